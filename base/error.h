@@ -1,0 +1,40 @@
+/* Errors that the caller owns, and notices that the caller prints. */
+#pragma once
+
+#include <stdbool.h>
+
+#define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+typedef enum {
+    ERROR_NONE,
+    ERROR_FAILED,      /* the work could not be done */
+    ERROR_INPUT,       /* bad usage, settings or files */
+    ERROR_MEMORY,      /* host or device memory ran out, or would */
+    ERROR_INTERRUPTED, /* a signal or a full disk; the run can be resumed */
+} ErrorKind;
+
+typedef struct {
+    ErrorKind kind;
+    char message[2048]; /* "place: cause" */
+} Error;
+
+void error_set(Error *error, ErrorKind kind, const char *format, ...) PRINTF_LIKE(3);
+/* Appends errno's text. A full disk becomes ERROR_INTERRUPTED and ENOMEM becomes ERROR_MEMORY, whatever `kind` is. */
+void error_set_errno(Error *error, ErrorKind kind, const char *format, ...) PRINTF_LIKE(3);
+/* Puts a place before the message that is already there. */
+void error_add_place(Error *error, const char *format, ...) PRINTF_LIKE(2);
+
+/* The same as expressions that are false, for `return fail(...)`. */
+#define fail(...) (error_set(__VA_ARGS__), false)
+#define fail_errno(...) (error_set_errno(__VA_ARGS__), false)
+#define fail_at(...) (error_add_place(__VA_ARGS__), false)
+#define fail_memory(error) fail(error, ERROR_MEMORY, "out of memory")
+
+/* Where a library sends what a user should hear. A zeroed one is silent. */
+typedef struct {
+    void (*say)(void *context, const char *line);
+    void *context;
+} Notifier;
+
+void notify(const Notifier *notifier, const char *format, ...) PRINTF_LIKE(2);

@@ -1,0 +1,19 @@
+/* What this process may use, and where its own files are. */
+#pragma once
+
+#include "base/files.h"
+
+#include <stdint.h>
+
+enum { MACHINE_MOST_CORES = 1024 };
+
+/* Lists the cores of the affinity mask, no more than the cgroup's quota pays for. Returns their count, at least 1. */
+int machine_cores(int cores[MACHINE_MOST_CORES]);
+int machine_core_count(void);
+/* The machine's memory, or the cgroup's limit if that is lower. */
+int64_t machine_memory_bytes(void);
+/* How many processes the kernel has killed for want of memory since it started. */
+int64_t machine_memory_kills(void);
+Path machine_name(void);
+/* Finds a file of our libexec folder, relative to the program or library that holds this function. */
+bool machine_find_helper(const char *name, Path *path, Error *error);

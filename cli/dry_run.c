@@ -1,0 +1,94 @@
+#include "cli/dry_run.h"
+
+#include "base/clock.h"
+#include "nn/backends.h"
+#include "nn/trainer.h"
+#include "search/budget.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct {
+    int networks;
+    double image_seconds, most_bytes; /* the mean, and the largest */
+} Sample;
+
+static bool time_networks(const Oracle *oracle, Sampler *sampler, Device *device, Sample *sample, Error *error) {
+    enum { MOST_NETWORKS = 16 };
+    Random random = random_start((uint64_t)oracle_settings(oracle)->search.seed, "dry run");
+    double end = clock_seconds() + 3;
+    for (int i = 0; i < MOST_NETWORKS && (!sample->networks || clock_seconds() < end); i++) {
+        double genes[MOST_LAYERS];
+        Architecture architecture;
+        sampler_draw(sampler, &random, genes);
+        space_decode(&oracle->space, genes, &architecture);
+        Graph *graph = architecture_lower(&architecture, error);
+        TrainingTask task = {.graph = graph,
+                             .training = oracle_settings(oracle)->training,
+                             .threads = 1,
+                             .memory_bytes = json_get_integer(json_array_get(oracle->farm.plans, 0), "memory_bytes")};
+        Timing timing;
+        bool timed = graph && time_steps(device, &task, 0.02, &timing, error);
+        free(graph);
+        if (!timed && error->kind != ERROR_MEMORY)
+            return false;
+        if (timed) {
+            sample->image_seconds += (1 / timing.images_per_second - sample->image_seconds) / ++sample->networks;
+            sample->most_bytes = fmax(sample->most_bytes, timing.memory_bytes);
+        }
+    }
+    return sample->networks > 0;
+}
+
+static void print_time(const Oracle *oracle, Sample sample) {
+    const Settings *settings = oracle_settings(oracle);
+    double trial =
+        sample.image_seconds * budget_epoch_work(oracle, &settings->training) * (double)settings->training.epochs;
+    double final = sample.image_seconds * budget_epoch_work(oracle, &settings->final) * (double)settings->final.epochs;
+    printf("time: about %s for a trial of %lld epochs%s (the mean of %d random networks, timed here)\n",
+           label_seconds(trial).text, (long long)settings->training.epochs,
+           settings->training.patience == UNSET ? "" : ", less if it stops early", sample.networks);
+    double workers = oracle->farm.workers;
+    double total = ceil((double)budget_most_trials(settings) / workers) * trial +
+                   ceil((double)settings->finalists / workers) * final;
+    if (settings->search.seconds != UNSET && settings->search.seconds < total)
+        printf("time: %s in all, as search.time says\n", label_seconds(settings->search.seconds).text);
+    else
+        printf("time: up to about %s in all on %d workers; infeasible and repeated candidates take none\n",
+               label_seconds(total).text, oracle->farm.workers);
+}
+
+bool dry_run(const Oracle *oracle, Sampler *sampler, Error *error) {
+    const Settings *settings = oracle_settings(oracle);
+    const Dataset *data = &oracle->farm.site.data;
+    json_auto_t *nested = settings_to_json(settings);
+    Buffer text = {0};
+    json_write_pretty(&text, nested);
+    fputs(buffer_text(&text), stdout);
+    buffer_free(&text);
+    int64_t trials = budget_most_trials(settings), finalists = settings->oracle.command ? 0 : settings->finalists;
+    if (trials == INT64_MAX)
+        printf("trainings: as many trials as fit in %s, and %lld final\n", label_seconds(settings->search.seconds).text,
+               (long long)finalists);
+    else
+        printf("trainings: at most %s trials, and %lld final\n", label_count(trials).text, (long long)finalists);
+    if (settings->oracle.command) {
+        puts("memory and time: they depend on oracle.command");
+        return true;
+    }
+    const Backend *backend = backend_load(settings->oracle.backend, error);
+    Device *device = backend ? backend->open(0, data, error) : NULL;
+    if (!device)
+        return false;
+    Sample sample = {0};
+    bool ok = time_networks(oracle, sampler, device, &sample, error);
+    backend->close(device);
+    if (!ok)
+        return false;
+    printf("memory: %s of data per rank, and up to about %s per worker, which may use %s\n",
+           label_bytes((double)data->memory_bytes).text, label_bytes(sample.most_bytes).text,
+           label_bytes(json_get_number(json_array_get(oracle->farm.plans, 0), "memory_bytes")).text);
+    print_time(oracle, sample);
+    return true;
+}

@@ -1,0 +1,37 @@
+#include "cli/layer_table.h"
+
+#include <stdio.h>
+
+static void print_row(const char *number, const char *name, const LayerSummary *summary, const char *output,
+                      const char *fields) {
+    printf("%2s  %-15s  %-12s  %10s  %13s%s%s\n", number, name, output,
+           summary ? label_count(summary->parameters).text : "", summary ? label_count(summary->macs).text : "",
+           *fields ? "  " : "", fields);
+}
+
+void print_layer_table(const Architecture *architecture, Limits limits) {
+    LayerSummary summaries[MOST_LAYERS + 1];
+    Verdict verdict = architecture_check(architecture, limits, summaries);
+    bool over_limit = verdict.fault == FAULT_PARAMETERS || verdict.fault == FAULT_MACS;
+    int count = architecture->layer_count,
+        known = verdict.layers_passed + (over_limit || (!verdict.fault && verdict.layers_passed == count));
+    printf("%2s  %-15s  %-12s  %10s  %13s\n", "", "layer", "output", "parameters", "MACs");
+    printf("%2s  %-15s  %s\n", "", "input", label_shape(architecture->input).text);
+    for (int i = 0; i <= count; i++) {
+        Buffer fields = {0};
+        if (i < count)
+            layer_describe(&fields, &architecture->layers[i]);
+        print_row(i < count ? label_count(i + 1).text : "", i < count ? architecture->layers[i].type->name : "output",
+                  i < known ? &summaries[i] : NULL, i < known ? label_shape(summaries[i].output).text : "-",
+                  i < count ? buffer_text(&fields) : "dense, softmax");
+        buffer_free(&fields);
+    }
+    Buffer reason = {0};
+    if (verdict.fault) {
+        verdict_explain(&reason, verdict, architecture, limits);
+        printf("infeasible, cost %.0f: %s\n", verdict_cost(verdict), buffer_text(&reason));
+    } else if (known > count) {
+        print_row("", "total", &(LayerSummary){.parameters = verdict.parameters, .macs = verdict.macs}, "", "");
+    }
+    buffer_free(&reason);
+}

@@ -1,0 +1,57 @@
+#include "cli/master.h"
+
+#include "base/clock.h"
+#include "oracle/rank.h"
+#include "search/budget.h"
+
+#include <math.h>
+
+bool master_run(const Arguments *arguments, Console *console, MasterAction action, Error *error) {
+    double started_at = console->shown_at = clock_seconds();
+    OracleRequest request = {.config = arguments_config(arguments, arguments->given[OPTION_OUT]),
+                             .data = arguments->given[OPTION_DATA],
+                             .notifier = console_notifier(console),
+                             .interrupted = program_catch_signals()};
+    if (!world_join(&request.world, &request.notifier, error))
+        return false;
+    if (request.world && request.world->rank) {
+        bool in_order = rank_serve(request.world, request.interrupted);
+        request.world->leave(request.world, in_order);
+        return in_order || fail(error, ERROR_FAILED, "cannot reach rank 0");
+    }
+    Oracle oracle;
+    bool ok = oracle_prepare(&oracle, &request, error) && action(arguments, &oracle, started_at, console, error);
+    oracle_close(&oracle, ok ? NULL : error);
+    if (!ok && error->kind == ERROR_INTERRUPTED) {
+        Error cause = *error;
+        error_set(error, cause.kind, "%s; the same command resumes the run", cause.message);
+    }
+    return ok;
+}
+
+void master_show_trials(const Oracle *oracle, Console *console, bool news, bool with_budget) {
+    if (!console_wants_progress(console, news))
+        return;
+    const Ledger *ledger = &oracle->ledger;
+    const Settings *settings = oracle_settings(oracle);
+    const Trial *best = cache_trial(&ledger->cache, ledger->best_trial);
+    int64_t failed = 0;
+    for (int status = 0; status < STATUS_COUNT; status++)
+        failed += status_is_failure((Status)status) ? ledger->status_counts[status] : 0;
+    Buffer line = {0};
+    buffer_printf(&line, "trials %s", label_count(ledger->finished).text);
+    if (with_budget && settings->search.trials != UNSET)
+        buffer_printf(&line, " of %s", label_count(settings->search.trials).text);
+    if (failed)
+        buffer_printf(&line, " (%s failed)", label_count(failed).text);
+    if (best)
+        buffer_printf(&line, " | best %.4f", best->outcome.cost);
+    if (best && !isnan(best->outcome.accuracy))
+        buffer_printf(&line, ", %.1f%%", 100 * best->outcome.accuracy);
+    if (best && best->parameters)
+        buffer_printf(&line, ", %s parameters", label_count(best->parameters).text);
+    double seconds = ledger_seconds(ledger), left = with_budget ? budget_seconds_left(oracle) : INFINITY;
+    console_progress(console, "%s | %s%s", buffer_text(&line), label_seconds(isfinite(left) ? left : seconds).text,
+                     isfinite(left) ? " left" : "");
+    buffer_free(&line);
+}

@@ -1,0 +1,116 @@
+#include "base/lines.h"
+#include "cli/layer_table.h"
+#include "cli/program.h"
+#include "search/start.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static const Command command = {
+    .name = "nas-decode",
+    .summary = "show the network that genes stand for",
+    .usages = {"[--json] [GENE...]", "[--json] --architecture FILE", "--start N"},
+    .description =
+        "Decodes genes in the configured space, and checks the network against the limits.\n"
+        "Without genes it reads one vector per line of stdin. An infeasible network is an answer, not an error.",
+    .options = {OPTION_JSON, OPTION_ARCHITECTURE, OPTION_START, COMMON_OPTIONS},
+    .most_operands = INT32_MAX,
+};
+
+static void show(const Arguments *arguments, const Space *space, const Architecture *architecture,
+                 const double *genes) {
+    if (arguments->given[OPTION_JSON]) {
+        json_auto_t *fields = candidate_to_json(architecture, space->limits, genes, (size_t)space->genes);
+        print_json(fields);
+        return;
+    }
+    print_layer_table(architecture, space->limits);
+    fputs(genes ? "genes:" : "genes: none, since the space does not hold this network", stdout);
+    for (int i = 0; genes && i < space->genes; i++)
+        printf(" %s", label_number(genes[i]).text);
+    puts("\n");
+}
+
+static bool show_text(const Arguments *arguments, const Space *space, const char *text, Error *error) {
+    double genes[MOST_LAYERS];
+    Architecture architecture;
+    if (!space_genes_from_text(space, text, genes, error))
+        return false;
+    space_decode(space, genes, &architecture);
+    show(arguments, space, &architecture, genes);
+    return true;
+}
+
+static bool show_operands(const Arguments *arguments, const Space *space, Error *error) {
+    Buffer text = {0};
+    for (int i = 0; i < arguments->operand_count; i++)
+        buffer_printf(&text, "%s ", arguments->operands[i]);
+    bool ok = show_text(arguments, space, buffer_text(&text), error);
+    buffer_free(&text);
+    return ok;
+}
+
+static bool show_stdin(const Arguments *arguments, const Space *space, Error *error) {
+    Lines lines = {.most_bytes = MOST_GENE_LINE_BYTES};
+    bool ok = true;
+    for (size_t number = 1; ok && !lines.ended; fflush(stdout)) {
+        lines_read(&lines, STDIN_FILENO);
+        for (Line line; ok && lines_next(&lines, &line); number++)
+            ok = (line_check_text(&line, lines.most_bytes, error) &&
+                  (line_is_blank(line) || show_text(arguments, space, line.text, error))) ||
+                 fail_at(error, "stdin:%zu", number);
+    }
+    lines_reset(&lines);
+    return ok;
+}
+
+static bool show_file(const Arguments *arguments, const Space *space, Error *error) {
+    Architecture architecture;
+    double genes[MOST_LAYERS];
+    json_auto_t *document = architecture_read_file(arguments->given[OPTION_ARCHITECTURE], &architecture, error);
+    if (document)
+        show(arguments, space, &architecture, space_encode(space, &architecture, genes, error) ? genes : NULL);
+    return document != NULL;
+}
+
+static bool show_start(const Arguments *arguments, Settings settings, const Space *space, Console *console,
+                       Error *error) {
+    int64_t count = 0;
+    Sampler sampler;
+    if (!arguments_whole(arguments, OPTION_START, 2, 1000000, &count, error) || !sampler_start(&sampler, space, error))
+        return false;
+    settings.search.optimizer = OPTIMIZER_TLBO;
+    settings.search.population = count;
+    Notifier notifier = console_notifier(console);
+    Optimizer *tlbo = start_optimizer(&settings, &sampler, &notifier, &(size_t){0}, error);
+    if (!tlbo)
+        return false;
+    double genes[MOST_LAYERS];
+    while (tlbo->ask(tlbo, genes, &(uint64_t){0}) == ASK_READY)
+        for (int i = 0; i < space->genes; i++)
+            printf("%s%c", label_number(genes[i]).text, i + 1 < space->genes ? ' ' : '\n');
+    tlbo->destroy(tlbo);
+    return true;
+}
+
+static bool decode(const Arguments *arguments, Console *console, Error *error) {
+    bool file = arguments->given[OPTION_ARCHITECTURE], start = arguments->given[OPTION_START];
+    if (file + start + (arguments->operand_count > 0) > 1)
+        return fail(error, ERROR_INPUT, "give only one of genes, --architecture and --start");
+    ConfigRequest request = arguments_config(arguments, NULL);
+    Settings settings = {0};
+    Space space = {0};
+    bool ok = config_load(&request, &settings, error) && settings_space(&settings, &space, error) &&
+              (file                       ? show_file(arguments, &space, error)
+               : start                    ? show_start(arguments, settings, &space, console, error)
+               : arguments->operand_count ? show_operands(arguments, &space, error)
+                                          : show_stdin(arguments, &space, error));
+    space_free(&space);
+    settings_free(&settings);
+    return ok;
+}
+
+int main(int count, char **words) {
+    return program_main(&command, count, words, decode);
+}

@@ -1,0 +1,85 @@
+#include "cli/dry_run.h"
+#include "cli/layer_table.h"
+#include "cli/master.h"
+#include "search/search.h"
+
+#include <stdio.h>
+
+static const Command command = {
+    .name = "nas-run",
+    .summary = "search a data set for a small network, and train it",
+    .usages = {"--data PATH --out DIR [--time DURATION] [--trials N] [OPTION...]"},
+    .description =
+        "Searches architectures within the limits, trains the best in full, and tests it once.\n"
+        "On a folder that holds a run, it resumes that run. It uses every GPU or core, alone or under mpirun or srun.",
+    .options = {OPTION_DATA, OPTION_OUT, OPTION_TIME, OPTION_TRIALS, OPTION_WORKERS, OPTION_DRY_RUN,
+                OPTION_RETRY_FAILED, COMMON_OPTIONS},
+};
+
+typedef struct {
+    Console *console;
+    int64_t shown_best;
+} Display;
+
+static void show_progress(void *context, const Oracle *oracle, SearchPhase phase) {
+    Display *display = context;
+    double shown_at = display->console->shown_at, limit = oracle_settings(oracle)->search.seconds;
+    if (phase == PHASE_SEARCH) {
+        master_show_trials(oracle, display->console, oracle->ledger.best_trial != display->shown_best, true);
+        if (display->console->shown_at != shown_at)
+            display->shown_best = oracle->ledger.best_trial;
+    } else if (phase == PHASE_FINAL && oracle->final_progress.epoch &&
+               console_wants_progress(display->console, false)) {
+        console_progress(
+            display->console, "final training: epoch %lld, %.0f%% done | %s%s", (long long)oracle->final_progress.epoch,
+            100 * oracle->final_progress.done,
+            label_seconds(limit == UNSET ? ledger_seconds(&oracle->ledger) : limit - ledger_seconds(&oracle->ledger))
+                .text,
+            limit == UNSET ? "" : " left");
+    }
+}
+
+static bool print_winner(const Oracle *oracle, const json_t *result, Error *error) {
+    const char *folder = oracle->ledger.folder.text;
+    Architecture winner;
+    json_auto_t *document = architecture_read_file(path_join(folder, "best.json").text, &winner, error);
+    if (!document)
+        return false;
+    printf("winner: trial %lld of %s, after %s\n", (long long)json_get_integer(result, "trial"),
+           label_count(json_get_integer(result, "trials")).text,
+           label_seconds(json_get_number(result, "seconds")).text);
+    print_layer_table(&winner, NO_LIMITS);
+    printf("validation cost: %.4f\n", json_get_number(result, "cost"));
+    if (json_is_number(json_object_get(result, "validation_accuracy")))
+        printf("validation accuracy: %.2f%%\n", 100 * json_get_number(result, "validation_accuracy"));
+    if (json_is_number(json_object_get(result, "test_accuracy")))
+        printf("test accuracy: %.2f%%\n", 100 * json_get_number(result, "test_accuracy"));
+    bool has_model = !oracle_settings(oracle)->oracle.command;
+    printf("%s: %s\n", has_model ? "model" : "architecture",
+           path_join(folder, has_model ? "model.safetensors" : "best.json").text);
+    return true;
+}
+
+static bool search(const Arguments *arguments, Oracle *oracle, double started_at, Console *console, Error *error) {
+    Sampler sampler;
+    if (!search_settle(oracle, &sampler, error))
+        return false;
+    if (arguments->given[OPTION_DRY_RUN])
+        return dry_run(oracle, &sampler, error);
+    Display display = {.console = console};
+    Search request = {oracle, arguments->given[OPTION_RETRY_FAILED], show_progress, &display};
+    json_auto_t *result = oracle_start(oracle, arguments->given[OPTION_OUT], started_at, error)
+                              ? search_run(&request, &sampler, error)
+                              : NULL;
+    console_end_progress(console);
+    return result && print_winner(oracle, result, error);
+}
+
+static bool run(const Arguments *arguments, Console *console, Error *error) {
+    return (arguments->given[OPTION_DRY_RUN] || arguments_need(arguments, OPTION_OUT, error)) &&
+           master_run(arguments, console, search, error);
+}
+
+int main(int count, char **words) {
+    return program_main(&command, count, words, run);
+}

@@ -1,0 +1,174 @@
+#include "base/clock.h"
+#include "base/machine.h"
+#include "cli/program.h"
+#include "nn/backends.h"
+#include "nn/model.h"
+#include "nn/trainer.h"
+#include "oracle/site.h"
+#include "run/result.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const Command command = {
+    .name = "nas-train",
+    .summary = "train one architecture",
+    .usages = {"ARCHITECTURE --data PATH --out DIR [OPTION...]", "ARCHITECTURE --bench [OPTION...]"},
+    .description = "Trains an architecture file with the training.* settings, as a search would in a trial.\n"
+                   "Writes model.safetensors and result.json, and prints the result as a line of JSON.",
+    .options = {OPTION_DATA, OPTION_OUT, OPTION_FINAL, OPTION_BENCH, OPTION_THREADS, COMMON_OPTIONS},
+    .most_operands = 1,
+};
+
+typedef struct {
+    Console *console;
+    const volatile sig_atomic_t *interrupted;
+    double started_at;
+    Architecture architecture;
+    Graph *graph;
+    Site site;
+    Device *device;
+    TrainingTask task;
+} Job;
+
+static bool show_progress(void *context, const TrainingProgress *progress) {
+    Job *job = context;
+    double seconds = clock_seconds() - job->started_at;
+    Notifier notifier = console_notifier(job->console);
+    if (progress->validation)
+        notify(&notifier, "epoch %lld: cost %.4f, accuracy %.1f%%, %s", (long long)progress->epoch,
+               progress->validation->cost, 100 * progress->validation->accuracy, label_seconds(seconds).text);
+    else if (console_wants_progress(job->console, false))
+        console_progress(job->console, "epoch %lld of %lld, %.0f%% done", (long long)progress->epoch,
+                         (long long)job->task.training.epochs, 100 * progress->done);
+    return !*job->interrupted;
+}
+
+static bool write_outputs(const Job *job, const Trained *trained, const char *folder, Error *error) {
+    json_auto_t *test = test_values(job->device, job->graph, trained->values, job->task.threads, error);
+    if (!test)
+        return false;
+    Result summary = {trained->validation.cost,
+                      trained->validation.accuracy,
+                      test,
+                      job->graph->parameters,
+                      job->graph->macs,
+                      trained->epochs,
+                      1,
+                      clock_seconds() - job->started_at,
+                      1};
+    json_auto_t *result = result_to_json(&summary);
+    json_object_update_new(result,
+                           json_pack("{sI sO ss}", "best_epoch", (json_int_t)trained->best_epoch, "curve",
+                                     trained->curve, "precision", precision_names[job->task.training.precision]));
+    Buffer model = {0};
+    bool ok = model_encode(&job->architecture, job->graph, trained->values, &job->site.data, &model, error) &&
+              file_replace(path_join(folder, "model.safetensors").text, model.bytes, model.size, error) &&
+              json_write_file(path_join(folder, "result.json").text, result, error);
+    buffer_free(&model);
+    if (ok)
+        print_json(result);
+    return ok;
+}
+
+static bool train_and_write(Job *job, const char *folder, Error *error) {
+    if (path_exists(path_join(folder, "journal.jsonl").text))
+        return fail(error, ERROR_INPUT, "%s holds a search, whose results this would replace; choose another folder",
+                    folder);
+    if (!folder_create(folder, error))
+        return false;
+    Notifier notifier = console_notifier(job->console);
+    int64_t examples = job->task.training.examples;
+    if (examples != UNSET && (size_t)examples < job->site.data.splits[SPLIT_TRAIN].count)
+        notify(&notifier, "training on %s examples (data.limit), as a trial does; --final trains in full",
+               label_count(examples).text);
+    job->interrupted = program_catch_signals();
+    job->started_at = job->console->shown_at = clock_seconds();
+    Trained trained;
+    bool ok = train(job->device, &job->task, &trained, error) &&
+              (trained.status == STATUS_TRAINED ||
+               fail(error, ERROR_FAILED, "the training diverged in epoch %lld; try a lower learning_rate",
+                    (long long)trained.epochs)) &&
+              write_outputs(job, &trained, folder, error);
+    trained_free(&trained);
+    return ok;
+}
+
+static bool bench(const Job *job, Error *error) {
+    Timing timing;
+    if (!time_steps(job->device, &job->task, 1, &timing, error))
+        return false;
+    json_auto_t *line = json_pack(
+        "{sf sI si ss ss sO sI}", "images_per_second", round(timing.images_per_second * 10) / 10, "batch",
+        (json_int_t)job->task.training.batch, "threads", job->task.threads, "precision",
+        precision_names[job->task.training.precision], "backend", job->device->backend->name, "device",
+        json_object_get(json_array_get(job->site.devices, 0), "name"), "memory_bytes", (json_int_t)timing.memory_bytes);
+    print_json(line);
+    return true;
+}
+
+static bool load_data(Job *job, const Arguments *arguments, const Notifier *notifier, Error *error) {
+    const Graph *graph = job->graph;
+    if (!arguments->given[OPTION_BENCH])
+        return site_load_data(&job->site, arguments->given[OPTION_DATA], notifier, error) &&
+               (architecture_check_task(&job->architecture, job->site.data.shape, job->site.data.classes, error) ||
+                fail_at(error, "%s", arguments->operands[0]));
+    /* At least half of the examples land in the training split. */
+    double count = fmax(2.0 * (double)job->task.training.batch + 4, fmin(4096, 3e7 / (double)shape_size(graph->input)));
+    return graph_check_size(graph, (int)job->task.training.batch, error) &&
+           dataset_of_noise(graph->input, VALUES_BYTE, graph->classes, (size_t)count, &job->site.data, error);
+}
+
+static bool prepare(Job *job, const Arguments *arguments, Error *error) {
+    Notifier notifier = console_notifier(job->console);
+    ConfigRequest request = arguments_config(arguments, NULL);
+    Site *site = &job->site;
+    int64_t threads = 1;
+    if (!arguments_whole(arguments, OPTION_THREADS, 1, MACHINE_MOST_CORES, &threads, error) ||
+        !config_load(&request, &site->settings, error) ||
+        !settings_put(&site->settings, "oracle.command", json_null(), error) ||
+        !site_find_devices(site, 0, &notifier, error) ||
+        !site_settle_precision(site, site_has_bf16(site) ? NULL : "this processor", &notifier, error))
+        return false;
+    Training training = arguments->given[OPTION_FINAL] ? site->settings.final : site->settings.training;
+    int64_t memory_bytes = site->settings.oracle.memory_bytes;
+    job->task = (TrainingTask){job->graph,
+                               training,
+                               architecture_seed(architecture_hash(&job->architecture), training.seed),
+                               (int)threads,
+                               memory_bytes == UNSET ? machine_memory_bytes() : memory_bytes,
+                               show_progress,
+                               job};
+    const Backend *backend =
+        load_data(job, arguments, &notifier, error) ? backend_load(site->settings.oracle.backend, error) : NULL;
+    job->device = backend ? backend->open(0, &site->data, error) : NULL;
+    return job->device != NULL;
+}
+
+static bool run(const Arguments *arguments, Console *console, Error *error) {
+    bool timed = arguments->given[OPTION_BENCH];
+    if (!arguments->operand_count)
+        return fail(error, ERROR_INPUT, "an architecture file is needed; see --help");
+    if (timed && (arguments->given[OPTION_DATA] || arguments->given[OPTION_OUT]))
+        return fail(error, ERROR_INPUT, "--bench trains on random data, so it takes no --data or --out");
+    if (!timed && (!arguments_need(arguments, OPTION_DATA, error) || !arguments_need(arguments, OPTION_OUT, error)))
+        return false;
+    Job job = {.console = console};
+    json_auto_t *document = architecture_read_file(arguments->operands[0], &job.architecture, error);
+    if (!document)
+        return false;
+    job.graph = architecture_lower(&job.architecture, error);
+    if (!job.graph)
+        return fail_at(error, "%s", arguments->operands[0]);
+    bool ok = prepare(&job, arguments, error) &&
+              (timed ? bench(&job, error) : train_and_write(&job, arguments->given[OPTION_OUT], error));
+    if (job.device)
+        job.device->backend->close(job.device);
+    site_free(&job.site);
+    free(job.graph);
+    return ok;
+}
+
+int main(int count, char **words) {
+    return program_main(&command, count, words, run);
+}

@@ -1,0 +1,69 @@
+/* The commands' options. The same tables give the parser, --help, the man pages and the completion. */
+#pragma once
+
+#include "run/config.h"
+
+typedef enum {
+    OPTION_END,
+    OPTION_DATA,
+    OPTION_OUT,
+    OPTION_TIME,
+    OPTION_TRIALS,
+    OPTION_WORKERS,
+    OPTION_DRY_RUN,
+    OPTION_RETRY_FAILED,
+    OPTION_FILES,
+    OPTION_ONCE,
+    OPTION_STDIO,
+    OPTION_JSON,
+    OPTION_ARCHITECTURE,
+    OPTION_START,
+    OPTION_BENCH,
+    OPTION_FINAL,
+    OPTION_THREADS,
+    OPTION_CONFIG,
+    OPTION_SET,
+    OPTION_SEED,
+    OPTION_BACKEND,
+    OPTION_HELP,
+    OPTION_VERSION,
+    OPTION_COUNT
+} OptionId;
+
+typedef struct {
+    const char *name;
+    const char *value;   /* its name in the help; NULL for a flag */
+    const char *setting; /* the key that it sets, or NULL */
+    const char *help;
+} Option;
+
+extern const Option option_table[OPTION_COUNT];
+
+#define COMMON_OPTIONS OPTION_CONFIG, OPTION_SET, OPTION_SEED, OPTION_BACKEND, OPTION_HELP, OPTION_VERSION
+
+typedef struct {
+    const char *name, *summary;
+    const char *usages[4]; /* each list ends with a zero */
+    const char *description;
+    OptionId options[OPTION_COUNT];
+    int most_operands;
+} Command;
+
+typedef struct {
+    const char *given[OPTION_COUNT]; /* the value, "" for a flag, or NULL */
+    const char **operands;
+    int operand_count;
+    char **assignments; /* of --set, then of the options that are settings */
+    size_t assignment_count;
+} Arguments;
+
+/* Free the arguments whatever this returns. */
+bool arguments_parse(const Command *command, int count, char **words, Arguments *arguments, Error *error);
+void arguments_free(Arguments *arguments);
+/* Fails unless the option was given. */
+bool arguments_need(const Arguments *arguments, OptionId option, Error *error);
+/* Leaves `*value` alone if the option was not given. */
+bool arguments_whole(const Arguments *arguments, OptionId option, int64_t least, int64_t most, int64_t *value,
+                     Error *error);
+/* `folder` is the run to resume, or NULL. */
+ConfigRequest arguments_config(const Arguments *arguments, const char *folder);

@@ -1,0 +1,69 @@
+#include "cli/program.h"
+
+#include "cli/manual.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { EXIT_FAILED = 1, EXIT_BAD_INPUT = 2, EXIT_RESUMABLE = 75 };
+
+static volatile sig_atomic_t interrupted;
+
+static void note_signal(int number) {
+    interrupted = number;
+}
+
+const volatile sig_atomic_t *program_catch_signals(void) {
+    const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGUSR1};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        struct sigaction before;
+        sigaction(numbers[i], NULL, &before);
+        if (numbers[i] != SIGHUP || before.sa_handler != SIG_IGN) /* nohup */
+            sigaction(numbers[i], &(struct sigaction){.sa_handler = note_signal, .sa_flags = SA_RESTART}, NULL);
+    }
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    return &interrupted;
+}
+
+/* A closed standard descriptor would be the next file's, and get our messages. */
+static void fill_standard_descriptors(void) {
+    for (int descriptor = 0; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0)
+            open("/dev/null", O_RDWR);
+}
+
+static bool run(const Command *command, int count, char **words, Action action, Console *console, Error *error) {
+    /* The build calls these two. */
+    bool man_page = count == 2 && strcmp(words[1], "--print-man-page") == 0;
+    if (man_page || (count == 2 && strcmp(words[1], "--print-completion") == 0)) {
+        (man_page ? manual_print_man_page : manual_print_completion)(command);
+        return true;
+    }
+    Arguments arguments;
+    bool ok = arguments_parse(command, count, words, &arguments, error);
+    if (ok && arguments.given[OPTION_HELP])
+        manual_print_help(command);
+    else if (ok && arguments.given[OPTION_VERSION])
+        printf("%s %s\n", command->name, NAS_VERSION);
+    else
+        ok = ok && action(&arguments, console, error);
+    arguments_free(&arguments);
+    return ok;
+}
+
+int program_main(const Command *command, int count, char **words, Action action) {
+    fill_standard_descriptors();
+    Console console = {0};
+    Error error = {ERROR_NONE, ""};
+    bool ok = run(command, count, words, action, &console, &error) &&
+              ((fflush(stdout) == 0 && !ferror(stdout)) || fail(&error, ERROR_FAILED, "cannot write to stdout"));
+    console_end_progress(&console);
+    if (ok)
+        return 0;
+    Notifier notifier = console_notifier(&console);
+    notify(&notifier, "%s: %s", command->name, error.message);
+    return error.kind == ERROR_INPUT ? EXIT_BAD_INPUT : error.kind == ERROR_INTERRUPTED ? EXIT_RESUMABLE : EXIT_FAILED;
+}

@@ -1,0 +1,19 @@
+# nas_folder(NAME USES target... SOURCES file...) makes the library nas_NAME of the current folder.
+#
+# Headers are included as "folder/file.h", but the source root is on no include path. Each library has a folder of its
+# own with one link in it, so an include of what a folder may not use fails the build.
+function(nas_folder name)
+  cmake_parse_arguments(FOLDER "" "" "USES;SOURCES" ${ARGN})
+  set(view ${PROJECT_BINARY_DIR}/views/${name})
+  file(MAKE_DIRECTORY ${view})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${view}/${name} SYMBOLIC)
+  add_library(nas_${name} STATIC ${FOLDER_SOURCES})
+  target_include_directories(nas_${name} PUBLIC ${view})
+  target_link_libraries(nas_${name} PUBLIC ${FOLDER_USES})
+endfunction()
+
+# A program that only our own commands start.
+function(nas_helper name)
+  add_executable(${name} ${ARGN})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
+endfunction()

@@ -1,0 +1,181 @@
+#include "data/dataset.h"
+
+#include "base/hash.h"
+#include "base/random.h"
+#include "data/split.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* The start of the shared memory. It never leaves the machine or outlives the run. */
+typedef struct {
+    Shape shape;
+    ValueType type;
+    int classes;
+    size_t count, split_counts[SPLIT_COUNT], name_bytes;
+    uint64_t fingerprint;
+} Header;
+
+typedef struct {
+    size_t labels, rows, mean, scale, names, values, end;
+} Layout;
+
+static size_t advance(size_t *end, size_t bytes) {
+    size_t start = (*end + 63) / 64 * 64;
+    *end = start + bytes;
+    return start;
+}
+
+static Layout lay_out(const Header *header) {
+    Layout at = {.end = sizeof *header};
+    at.labels = advance(&at.end, header->count * sizeof(int32_t));
+    at.rows = advance(&at.end, header->count * sizeof(uint32_t));
+    at.mean = advance(&at.end, (size_t)header->shape.channels * sizeof(float));
+    at.scale = advance(&at.end, (size_t)header->shape.channels * sizeof(float));
+    at.names = advance(&at.end, header->name_bytes);
+    at.values = advance(&at.end, header->count * example_bytes(header->shape, header->type));
+    return at;
+}
+
+static void point_into(Dataset *dataset) {
+    const Header *header = dataset->memory;
+    const char *memory = dataset->memory;
+    Layout at = lay_out(header);
+    dataset->shape = header->shape;
+    dataset->type = header->type;
+    dataset->classes = header->classes;
+    dataset->count = header->count;
+    dataset->fingerprint = header->fingerprint;
+    dataset->values = memory + at.values;
+    dataset->labels = (const int32_t *)(memory + at.labels);
+    dataset->mean = (const float *)(memory + at.mean);
+    dataset->scale = (const float *)(memory + at.scale);
+    dataset->class_names = memory + at.names;
+    const uint32_t *rows = (const uint32_t *)(memory + at.rows);
+    for (int split = 0; split < SPLIT_COUNT; rows += header->split_counts[split++])
+        dataset->splits[split] = (Split){rows, header->split_counts[split]};
+}
+
+/* Sums are kept per position in the example, which vectorizes, and around `origin`, which keeps them exact. */
+static void add_example(const Examples *examples, uint32_t row, const double *origin, double *sums, double *squares) {
+    size_t size = (size_t)shape_size(examples->shape), start = row * size;
+    for (size_t i = 0; i < size; i++) {
+        double value = examples->type == VALUES_BYTE ? (double)((const uint8_t *)examples->values)[start + i]
+                                                     : (double)((const float *)examples->values)[start + i];
+        sums[i] += value - origin[i];
+        squares[i] += (value - origin[i]) * (value - origin[i]);
+    }
+}
+
+static bool measure_channels(const Examples *examples, Split train, float *mean, float *scale, Error *error) {
+    size_t size = (size_t)shape_size(examples->shape), channels = (size_t)examples->shape.channels;
+    double *origin = calloc(3 * size, sizeof(double));
+    if (!origin)
+        return fail_memory(error);
+    double *sums = origin + size, *squares = sums + size, count = (double)train.count * (double)size / (double)channels;
+    for (size_t i = 0; examples->type == VALUES_FLOAT && i < size; i++)
+        origin[i] = ((const float *)examples->values)[train.rows[0] * size + i % channels];
+    for (size_t i = 0; i < train.count; i++)
+        add_example(examples, train.rows[i], origin, sums, squares);
+    for (size_t channel = 0; channel < channels; channel++) {
+        double sum = 0, square = 0;
+        for (size_t i = channel; i < size; i += channels) {
+            sum += sums[i];
+            square += squares[i];
+        }
+        double variance = square / count - (sum / count) * (sum / count);
+        mean[channel] = (float)(origin[channel] + sum / count);
+        scale[channel] = variance > 1e-30 ? (float)(1 / sqrt(variance)) : 1;
+    }
+    free(origin);
+    return true;
+}
+
+static uint64_t fingerprint_of(const Examples *examples) {
+    Shape shape = examples->shape;
+    int64_t facts[] = {shape.height, shape.width,       shape.channels,
+                       shape.flat,   examples->classes, (int64_t)examples->test_count};
+    uint64_t hash = hash_bytes(hash_bytes(0, facts, sizeof facts), examples->labels, examples->count * sizeof(int32_t));
+    return hash_bytes(hash, examples->values, examples->count * example_bytes(shape, examples->type));
+}
+
+static bool fill(char *memory, Header header, const Examples *examples, SplitOptions options, Error *error) {
+    Layout at = lay_out(&header);
+    uint32_t *rows = (uint32_t *)(memory + at.rows);
+    if (!split_rows(examples, options, rows, header.split_counts, error))
+        return false;
+    header.fingerprint = fingerprint_of(examples);
+    memcpy(memory, &header, sizeof header);
+    memcpy(memory + at.labels, examples->labels, header.count * sizeof(int32_t));
+    memcpy(memory + at.names, examples->class_names, header.name_bytes);
+    memcpy(memory + at.values, examples->values, at.end - at.values);
+    return measure_channels(examples, (Split){rows, header.split_counts[SPLIT_TRAIN]}, (float *)(memory + at.mean),
+                            (float *)(memory + at.scale), error);
+}
+
+bool dataset_create(const Examples *examples, SplitOptions options, Dataset *dataset, Error *error) {
+    Header header = {
+        .shape = examples->shape, .type = examples->type, .classes = examples->classes, .count = examples->count};
+    for (int i = 0; i < examples->classes; i++)
+        header.name_bytes += strlen(examples->class_names + header.name_bytes) + 1;
+    size_t bytes = lay_out(&header).end;
+    int descriptor = memfd_create("nas-data", MFD_CLOEXEC);
+    void *memory = MAP_FAILED;
+    if (descriptor >= 0 && ftruncate(descriptor, (off_t)bytes) == 0)
+        memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, descriptor, 0);
+    bool ok = memory != MAP_FAILED ? fill(memory, header, examples, options, error)
+                                   : fail_errno(error, ERROR_FAILED, "cannot hold %zu bytes of data", bytes);
+    if (memory != MAP_FAILED)
+        munmap(memory, bytes);
+    if (ok)
+        return dataset_map(descriptor, dataset, error);
+    if (descriptor >= 0)
+        close(descriptor);
+    return false;
+}
+
+bool dataset_map(int descriptor, Dataset *dataset, Error *error) {
+    off_t bytes = lseek(descriptor, 0, SEEK_END);
+    void *memory =
+        bytes < (off_t)sizeof(Header) ? MAP_FAILED : mmap(NULL, (size_t)bytes, PROT_READ, MAP_SHARED, descriptor, 0);
+    if (memory == MAP_FAILED) {
+        error_set_errno(error, ERROR_FAILED, "cannot map the shared data");
+        close(descriptor);
+        return false;
+    }
+    *dataset = (Dataset){.descriptor = descriptor, .memory = memory, .memory_bytes = (size_t)bytes};
+    point_into(dataset);
+    return true;
+}
+
+bool dataset_of_noise(Shape shape, ValueType type, int classes, size_t count, Dataset *dataset, Error *error) {
+    void *values = calloc(count, example_bytes(shape, type));
+    int32_t *labels = calloc(count, sizeof *labels);
+    char *names = calloc((size_t)classes, 1);
+    bool ok = (values && labels && names) || fail_memory(error);
+    Random random = random_start(1, "noise");
+    for (size_t i = 0; ok && i < count * (size_t)shape_size(shape); i++)
+        if (type == VALUES_BYTE)
+            ((uint8_t *)values)[i] = (uint8_t)random_bits(&random);
+        else
+            ((float *)values)[i] = (float)(10 * random_uniform(&random) - 3);
+    for (size_t i = 0; ok && i < count; i++)
+        labels[i] = i < 2 ? 0 : (int32_t)random_below(&random, (uint64_t)classes);
+    Examples examples = {shape, type, classes, count, 1, values, labels, names};
+    ok = ok && dataset_create(&examples, (SplitOptions){0.1, 1}, dataset, error);
+    free(values);
+    free(labels);
+    free(names);
+    return ok;
+}
+
+void dataset_free(Dataset *dataset) {
+    if (dataset->memory) {
+        munmap((void *)dataset->memory, dataset->memory_bytes);
+        close(dataset->descriptor);
+    }
+    *dataset = (Dataset){0};
+}

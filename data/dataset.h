@@ -1,0 +1,60 @@
+/* One immutable data set with its splits, in memory that other processes can map. */
+#pragma once
+
+#include "base/error.h"
+#include "base/shape.h"
+
+typedef enum { VALUES_BYTE, VALUES_FLOAT } ValueType;
+typedef enum { SPLIT_TRAIN, SPLIT_VALIDATION, SPLIT_TEST, SPLIT_COUNT } SplitKind;
+
+typedef struct {
+    const uint32_t *rows;
+    size_t count;
+} Split;
+
+typedef struct {
+    Shape shape;
+    ValueType type;
+    int classes;
+    size_t count;
+    const void *values; /* [row][height][width][channel], as stored */
+    const int32_t *labels;
+    /* Every prefix of the training split holds the classes in their proportions. */
+    Split splits[SPLIT_COUNT];
+    /* Per channel, over the training split. A network sees (value - mean) * scale. */
+    const float *mean, *scale;
+    const char *class_names; /* one after another, each ending with NUL */
+    uint64_t fingerprint;    /* of the examples and labels, however they were stored or split */
+    int descriptor;
+    const void *memory;
+    size_t memory_bytes;
+} Dataset;
+
+/* What a reader finds. The last `test_count` examples are the test data. */
+typedef struct {
+    Shape shape;
+    ValueType type;
+    int classes;
+    size_t count, test_count;
+    const void *values;
+    const int32_t *labels;
+    const char *class_names;
+} Examples;
+
+typedef struct {
+    double validation; /* the share of the training data */
+    uint64_t seed;
+} SplitOptions;
+
+/* Copies the examples. Without test data, a tenth of each class is set aside for it. */
+bool dataset_create(const Examples *examples, SplitOptions options, Dataset *dataset, Error *error);
+/* Maps another process's data set from its `descriptor`, which this one then owns. */
+bool dataset_map(int descriptor, Dataset *dataset, Error *error);
+/* Seeded noise with random labels, for timing and checking back ends. */
+bool dataset_of_noise(Shape shape, ValueType type, int classes, size_t count, Dataset *dataset, Error *error);
+/* Accepts a zeroed one. */
+void dataset_free(Dataset *dataset);
+
+static inline size_t example_bytes(Shape shape, ValueType type) {
+    return (size_t)size_product(shape_size(shape), type == VALUES_FLOAT ? sizeof(float) : 1);
+}

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "data/dataset.h"
+
+/* Orders all rows as training, validation, test, each stratified by class, and counts the three. */
+bool split_rows(const Examples *examples, SplitOptions options, uint32_t *rows, size_t counts[SPLIT_COUNT],
+                Error *error);

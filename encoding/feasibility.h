@@ -1,0 +1,41 @@
+/* Whether an architecture can be built within the limits, what it costs if not, and its graph if so. */
+#pragma once
+
+#include "encoding/architecture.h"
+
+#define FAILURE_COST 1000.0
+
+/* A negative limit is none. */
+typedef struct {
+    int64_t parameters, macs;
+} Limits;
+
+#define NO_LIMITS ((Limits){-1, -1})
+
+/* Nothing is known of a custom layer's output, so checks and totals end before the first one. */
+typedef struct {
+    Fault fault;
+    int layers_passed;        /* enabled layers before the fault, or before a custom layer */
+    int64_t parameters, macs; /* including the layer that passed a limit */
+} Verdict;
+
+typedef struct {
+    Shape output;
+    int64_t parameters, macs;
+} LayerSummary;
+
+/* `summaries` may be NULL; else it gets one for each layer that passed, and one for the output layer if that did. */
+Verdict architecture_check(const Architecture *architecture, Limits limits, LayerSummary *summaries);
+/* The graded cost of an infeasible candidate. */
+double verdict_cost(Verdict verdict);
+/* A stable word for the journal. */
+const char *fault_name(Fault fault);
+/* Appends the place and the cause of a fault. */
+void verdict_explain(Buffer *out, Verdict verdict, const Architecture *architecture, Limits limits);
+
+/* Fails on a fault or a custom layer. The caller frees the graph with free(). */
+Graph *architecture_lower(const Architecture *architecture, Error *error);
+/* The fields that describe a candidate: "feasible", "genes" (null if `genes` is NULL), "architecture", "parameters",
+ * "macs", and for an infeasible one "cost" and "reason". Past a limit, the totals are still those of the whole network.
+ */
+json_t *candidate_to_json(const Architecture *architecture, Limits limits, const double *genes, size_t gene_count);

@@ -1,0 +1,58 @@
+/* A network lowered to ops: what the screen counts and the back ends run.
+ *
+ * Tensor 0 is the input and op i writes tensor i + 1. Tensors are NHWC, and the last one holds the logits.
+ * A network's values are one float vector: all `parameters` in op order, then all `statistics`. Weights lie as
+ * [out][kernel_h][kernel_w][in], where `in` is 1 for a depthwise op and the whole flattened input for a dense one. */
+#pragma once
+
+#include "base/shape.h"
+
+#define NORM_MOMENTUM 0.1
+#define NORM_EPSILON 1e-5
+
+typedef enum {
+    OP_CONV,
+    OP_DEPTHWISE,
+    OP_DENSE,
+    OP_NORM,
+    OP_ACTIVATION,
+    OP_ADD,
+    OP_MAX_POOL,
+    OP_AVG_POOL,
+    OP_DROPOUT
+} OpKind;
+
+typedef enum { ACTIVATION_LINEAR, ACTIVATION_RELU, ACTIVATION_SIGMOID, ACTIVATION_TANH } Activation;
+typedef enum { PADDING_VALID, PADDING_SAME } Padding;
+
+typedef struct {
+    int kernel_h, kernel_w, stride_h, stride_w;
+    int pad_top, pad_left, pad_bottom, pad_right;
+} Window;
+
+typedef struct {
+    int64_t offset, count;
+} Span;
+
+typedef struct {
+    OpKind kind;
+    int layer;        /* the output layer's number is the count of listed layers */
+    int input, other; /* tensors; `other` is an add's second one */
+    Shape in, out;
+    Window window; /* 1x1 for ops that have none */
+    Activation activation;
+    double rate;        /* the share that dropout drops */
+    Span weights, bias; /* a norm's scale and shift; absent ones count 0 */
+    Span statistics;    /* a norm's running means, then its variances */
+} Op;
+
+typedef struct {
+    Shape input;
+    int classes, op_count;
+    int64_t parameters, statistics, macs;
+    Op ops[];
+} Graph;
+
+static inline size_t graph_value_count(const Graph *graph) {
+    return (size_t)size_sum(graph->parameters, graph->statistics);
+}

@@ -1,0 +1,74 @@
+/* Layer types, their fields, and one layer with its values. */
+#pragma once
+
+#include "base/json.h"
+#include "encoding/lowering.h"
+
+enum { MOST_FIELDS = 8 };
+
+typedef enum { FIELD_COUNT, FIELD_SHARE, FIELD_FLAG, FIELD_CHOICE } FieldKind;
+
+#define REQUIRED (-1.0)
+
+typedef struct {
+    const char *name;
+    FieldKind kind;
+    double fallback;            /* or REQUIRED */
+    const char *both_axes;      /* the name that sets this field and its twin, or NULL */
+    const char *const *choices; /* a value is a position in these */
+} Field;
+
+typedef struct {
+    const char *name;
+    /* Ends at the first without a name. Add at the end only: stored runs' seeds depend on the positions. */
+    Field fields[MOST_FIELDS + 1];
+    /* NULL for `custom`, which is opaque. */
+    Tensor (*lower)(Lowering *lowering, Tensor x, const double *values);
+} LayerType;
+
+typedef struct Entry Entry;
+
+/* A custom layer borrows the JSON object it was read from, or the space's entry it was decoded from. */
+typedef struct {
+    const LayerType *type;
+    double values[MOST_FIELDS];
+    const json_t *object;
+    const Entry *entry;
+    uint64_t cell;
+} Layer;
+
+extern const LayerType conv_layer, separable_layer, residual_layer, max_pool_layer, avg_pool_layer,
+    global_avg_pool_layer, batch_norm_layer, dropout_layer, dense_layer, custom_layer;
+extern const char *const activation_names[];
+
+/* Fields that several types share. `window_from` reads the four values of WINDOW_FIELDS. */
+#define AXIS_FIELDS(name)                      \
+    {name "_h", FIELD_COUNT, 1, name, NULL}, { \
+        name "_w", FIELD_COUNT, 1, name, NULL  \
+    }
+#define WINDOW_FIELDS AXIS_FIELDS("kernel"), AXIS_FIELDS("stride")
+#define COUNT_FIELD(name) \
+    { name, FIELD_COUNT, REQUIRED, NULL, NULL }
+#define ACTIVATION_FIELD \
+    { "activation", FIELD_CHOICE, ACTIVATION_LINEAR, NULL, activation_names }
+
+static inline Window window_from(const double *values) {
+    return window_of((int)values[0], (int)values[1], (int)values[2], (int)values[3]);
+}
+
+/* The type that `object` names, once its keys are known ones and the required are there. */
+bool layer_type_from_json(const json_t *object, const LayerType **type, Error *error);
+/* The fields that `key` of `object` sets, as a bit each: `kernel_h` beats `kernel`. */
+unsigned layer_fields_of_key(const LayerType *type, const json_t *object, const char *key);
+/* Reads a value for `key`, which must be one of the type's. */
+bool layer_value_from_json(const LayerType *type, const char *key, const json_t *value, double *number, Error *error);
+/* A layer of this type with every field at its fallback. */
+Layer layer_blank(const LayerType *type);
+
+bool layer_from_json(const json_t *object, Layer *layer, Error *error);
+/* The canonical form: defaults filled, axes split. */
+json_t *layer_to_json(const Layer *layer);
+/* Equal canonical forms give equal hashes. */
+uint64_t layer_hash(uint64_t hash, const Layer *layer);
+/* Appends the fields for people, such as "filters 16, kernel 3x3". */
+void layer_describe(Buffer *out, const Layer *layer);

@@ -1,0 +1,24 @@
+#include "encoding/layer.h"
+
+enum { FILTERS, WINDOW, PADDING = WINDOW + 4, ACTIVATION, BATCH_NORM };
+
+static const char *const padding_names[] = {"valid", "same", NULL};
+
+static Tensor lower(Lowering *lowering, Tensor x, const double *values) {
+    bool normed = values[BATCH_NORM] != 0;
+    x = lower_conv(lowering, x, (int)values[FILTERS], window_from(values + WINDOW), (Padding)values[PADDING],
+                   normed ? WITHOUT_BIAS : WITH_BIAS);
+    if (normed)
+        x = lower_norm(lowering, x);
+    return lower_activation(lowering, x, (Activation)values[ACTIVATION]);
+}
+
+const LayerType conv_layer = {
+    .name = "conv",
+    .fields = {COUNT_FIELD("filters"),
+               WINDOW_FIELDS,
+               {"padding", FIELD_CHOICE, PADDING_VALID, NULL, padding_names},
+               ACTIVATION_FIELD,
+               {"batch_norm", FIELD_FLAG, false, NULL, NULL}},
+    .lower = lower,
+};

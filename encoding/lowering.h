@@ -1,0 +1,45 @@
+/* The ops that a layer type builds itself from. Each call infers a shape, counts, and records the op if asked to. */
+#pragma once
+
+#include "encoding/graph.h"
+
+typedef enum {
+    FAULT_NONE,
+    FAULT_NO_LAYERS,
+    FAULT_EMPTY_OUTPUT,
+    FAULT_NEEDS_IMAGE,
+    FAULT_DENSE_FIRST,
+    FAULT_PARAMETERS,
+    FAULT_MACS,
+    FAULT_COUNT
+} Fault;
+
+enum { MOST_OPS_PER_LAYER = 8 };
+
+typedef struct {
+    int id;
+    Shape shape;
+} Tensor;
+
+typedef struct {
+    Op *ops; /* NULL to count only */
+    int op_count, layer;
+    int64_t parameters, statistics, macs;
+    Fault fault; /* the first one; later calls return their input */
+} Lowering;
+
+typedef enum { WITHOUT_BIAS, WITH_BIAS } Bias;
+
+/* The padding of `window` is worked out from `padding`. */
+Tensor lower_conv(Lowering *lowering, Tensor x, int filters, Window window, Padding padding, Bias bias);
+Tensor lower_depthwise(Lowering *lowering, Tensor x, Window window);
+Tensor lower_dense(Lowering *lowering, Tensor x, int units);
+Tensor lower_norm(Lowering *lowering, Tensor x);
+Tensor lower_activation(Lowering *lowering, Tensor x, Activation activation);
+Tensor lower_add(Lowering *lowering, Tensor x, Tensor other);
+Tensor lower_pool(Lowering *lowering, Tensor x, OpKind kind, Window window);
+Tensor lower_dropout(Lowering *lowering, Tensor x, double rate);
+
+static inline Window window_of(int kernel_h, int kernel_w, int stride_h, int stride_w) {
+    return (Window){.kernel_h = kernel_h, .kernel_w = kernel_w, .stride_h = stride_h, .stride_w = stride_w};
+}

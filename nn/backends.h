@@ -1,0 +1,10 @@
+/* Finds a back end by name. */
+#pragma once
+
+#include "nn/backend.h"
+#include "run/settings.h"
+
+/* `kind` is not BACKEND_AUTO. The GPU's is a plug-in, which stays loaded. */
+const Backend *backend_load(BackendKind kind, Error *error);
+/* Trains a small network with every op for a few steps, on this device and on the CPU, and fails if they differ. */
+bool backend_compare_with_cpu(const Backend *backend, int device_index, Error *error);

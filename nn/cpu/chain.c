@@ -1,0 +1,191 @@
+/* Drives the pointwise kernels for a chain, and does the norm's per-channel arithmetic. */
+#include "nn/cpu/memory.h"
+#include "nn/cpu/network.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Whole channels and, where that stays short, whole vectors. Long enough that a sum's store has landed before the
+ * next period loads it. */
+static size_t period_of(size_t channels) {
+    enum { SHORTEST = 128, LONGEST = 1024 };
+    size_t unit = channels;
+    while (unit % WIDEST_VECTOR && unit <= LONGEST)
+        unit += channels;
+    if (unit > LONGEST)
+        unit = channels * ((size_t)2 * SHORTEST / channels + 1);
+    return unit * ((SHORTEST + unit - 1) / unit);
+}
+
+bool chain_create(const Chain *chain, int threads, ChainState *state) {
+    state->period = period_of((size_t)chain->shape.channels);
+    size_t room = whole_vectors(state->period);
+    float *memory = floats_create(room * (FACTOR_COUNT + 1 + 3 * (size_t)threads));
+    state->totals = calloc(2 * (size_t)chain->shape.channels, sizeof(double));
+    state->factors[0] = memory;
+    if (!memory || !state->totals)
+        return false;
+    for (size_t i = 1; i < FACTOR_COUNT; i++)
+        state->factors[i] = memory + i * room;
+    state->inverse_deviation = memory + FACTOR_COUNT * room;
+    state->sums = state->inverse_deviation + room;
+    return true;
+}
+
+void chain_destroy(ChainState *state) {
+    free(state->factors[0]);
+    free(state->totals);
+}
+
+static Sums sums_of(const ChainState *state, int lane) {
+    size_t room = whole_vectors(state->period);
+    float *origin = state->sums + 3 * room * (size_t)lane;
+    return (Sums){origin, origin + room, origin + 2 * room};
+}
+
+static void repeat(ChainState *state, int first_factor, int end_factor, size_t channels) {
+    for (int factor = first_factor; factor < end_factor; factor++)
+        for (size_t done = channels; done < state->period; done *= 2)
+            memcpy(state->factors[factor] + done, state->factors[factor],
+                   (done < state->period - done ? done : state->period - done) * sizeof(float));
+}
+
+static void set_norm(CpuNetwork *network, int index, size_t channel, double mean, double variance) {
+    ChainState *state = &network->chains[index];
+    Home home = home_of(network, network->plan.chains[index].norm);
+    double inverse = 1 / sqrt(variance + NORM_EPSILON), scale = network->weights[home.weights + channel] * inverse;
+    state->inverse_deviation[channel] = (float)inverse;
+    state->factors[FACTOR_MEAN][channel] = (float)mean;
+    state->factors[FACTOR_SCALE][channel] = (float)scale;
+    state->factors[FACTOR_SHIFT][channel] = (float)(network->weights[home.bias + channel] - mean * scale);
+}
+
+static float *running_statistics(const CpuNetwork *network, const Op *norm) {
+    return network->statistics + (norm->statistics.offset - network->graph->parameters);
+}
+
+void chain_prepare(CpuNetwork *network, int index, bool training) {
+    const Chain *chain = &network->plan.chains[index];
+    ChainState *state = &network->chains[index];
+    size_t channels = (size_t)chain->shape.channels;
+    if (chain->bias) {
+        memcpy(state->factors[FACTOR_SHIFT], network->weights + home_of(network, chain->bias).bias,
+               channels * sizeof(float));
+        repeat(state, FACTOR_SHIFT, FACTOR_COUNT, channels);
+    } else if (chain->norm && !training) {
+        const float *running = running_statistics(network, chain->norm);
+        for (size_t c = 0; c < channels; c++)
+            set_norm(network, index, c, running[c], running[channels + c]);
+        repeat(state, FACTOR_SCALE, FACTOR_COUNT, channels);
+    }
+}
+
+static Pointwise pointwise_of(const Chain *chain, const ChainState *state, const Tile *tile) {
+    size_t image_floats = (size_t)shape_size(chain->shape);
+    Pointwise op = {.count = image_floats * (size_t)tile->images,
+                    .period = state->period,
+                    .keep = 1,
+                    .scale = chain->norm ? state->factors[FACTOR_SCALE] : NULL,
+                    .shift = chain->norm || chain->bias ? state->factors[FACTOR_SHIFT] : NULL,
+                    .activation = chain->activation ? chain->activation->activation : ACTIVATION_LINEAR};
+    if (chain->dropout && tile->batch->step) {
+        op.key = dropout_key(tile->batch->step->key, (int)(chain->dropout - tile->network->graph->ops));
+        op.position = (uint32_t)(image_floats * (size_t)tile->first);
+        op.threshold = dropout_threshold(chain->dropout->rate);
+        op.keep = (float)(1 - chain->dropout->rate);
+    }
+    return op;
+}
+
+/* Deviations from the first pixel are summed, not the values: their squares would cancel badly in floats. */
+static void run_moments(const Pointwise *op, size_t channels, const Tile *tile, Sums sums) {
+    float *origin = (float *)sums.origin;
+    for (size_t at = 0; tile->opens && at < op->period; at += channels)
+        memcpy(origin + at, tile->areas[0], channels * sizeof(float));
+    tile->network->kernels->moments(op->count, op->period, tile->areas[0], sums);
+}
+
+static void run_unapply(const Chain *chain, const ChainState *state, const Pointwise *op, const Tile *tile, Sums sums) {
+    Sums wanted = {state->factors[FACTOR_MEAN], op->shift ? sums.first : NULL, chain->norm ? sums.second : NULL};
+    tile->network->kernels->unapply(op, tile->areas[0], tile->areas[1], tile->areas[2], wanted);
+    if (!chain->bias || !tile->closes)
+        return;
+    size_t channels = (size_t)chain->shape.channels;
+    float *gradient = tile->network->lanes[tile->lane].gradients + home_of(tile->network, chain->bias).bias;
+    memcpy(gradient, sums.first, channels * sizeof(float));
+    for (size_t at = channels; at < op->period; at += channels)
+        tile->network->kernels->add(gradient, sums.first + at, channels);
+}
+
+void chain_run(const Task *task, const Tile *tile) {
+    const CpuNetwork *network = tile->network;
+    const Chain *chain = &network->plan.chains[task->chain];
+    const ChainState *state = &network->chains[task->chain];
+    Pointwise op = pointwise_of(chain, state, tile);
+    Sums sums = sums_of(state, tile->lane);
+    if (tile->opens && (task->kind == TASK_MOMENTS || task->kind == TASK_UNAPPLY))
+        memset(sums.first, 0, 2 * whole_vectors(op.period) * sizeof(float));
+    if (task->kind == TASK_APPLY)
+        network->kernels->apply(&op, tile->areas[0], tile->areas[1], tile->areas[2]);
+    else if (task->kind == TASK_UNAPPLY)
+        run_unapply(chain, state, &op, tile, sums);
+    else if (task->kind == TASK_BLEND && chain->norm)
+        network->kernels->blend(op.count, op.period, state->factors, tile->areas[0], tile->areas[1], tile->areas[2]);
+    else if (task->kind == TASK_BLEND)
+        memcpy(tile->areas[2], tile->areas[0], op.count * sizeof(float));
+    else if (tile->batch->step)
+        run_moments(&op, (size_t)chain->shape.channels, tile, sums);
+}
+
+/* Sets the totals to the sums over all threads and all repeats, after `move`ing each thread's to an origin of zero. */
+static void add_up(const CpuNetwork *network, const Task *task, bool move) {
+    const ChainState *state = &network->chains[task->chain];
+    Shape shape = network->plan.chains[task->chain].shape;
+    size_t channels = (size_t)shape.channels;
+    double *first = state->totals, *second = first + channels;
+    memset(first, 0, 2 * channels * sizeof *first);
+    const Phase *phase = &network->plan.phases[task->phase];
+    for (int lane = 0; lane < network->plan.threads; lane++) {
+        Sums sums = sums_of(state, lane);
+        int tiles = plan_first_tile(&network->plan, phase, lane + 1) - plan_first_tile(&network->plan, phase, lane);
+        double count = (double)tiles * phase->images * shape.height * shape.width;
+        for (size_t at = 0; at < state->period; at += channels)
+            for (size_t c = 0; c < channels; c++) {
+                double origin = move ? sums.origin[c] : 0, offset = at ? 0 : count * origin;
+                first[c] += sums.first[at + c] + offset;
+                second[c] += sums.second[at + c] + origin * (2.0 * sums.first[at + c] + offset);
+            }
+    }
+}
+
+void chain_finish(CpuNetwork *network, const Task *task) {
+    const Chain *chain = &network->plan.chains[task->chain];
+    ChainState *state = &network->chains[task->chain];
+    size_t channels = (size_t)chain->shape.channels;
+    double count = (double)network->plan.batch * chain->shape.height * chain->shape.width;
+    const double *first = state->totals, *second = first + channels;
+    add_up(network, task, task->kind == TASK_MOMENTS);
+    if (task->kind == TASK_MOMENTS) {
+        float *running = running_statistics(network, chain->norm);
+        for (size_t c = 0; c < channels; c++) {
+            double mean = first[c] / count, variance = fabs(second[c] / count - mean * mean);
+            set_norm(network, task->chain, c, mean, variance);
+            running[c] += (float)(NORM_MOMENTUM * (mean - running[c]));
+            running[channels + c] +=
+                (float)(NORM_MOMENTUM * (variance * count / fmax(count - 1, 1) - running[channels + c]));
+        }
+        repeat(state, FACTOR_MEAN, FACTOR_COUNT, channels);
+        return;
+    }
+    Home home = home_of(network, chain->norm);
+    for (size_t c = 0; c < channels; c++) {
+        double inverse = state->inverse_deviation[c], scale = state->factors[FACTOR_SCALE][c];
+        network->lanes[0].gradients[home.weights + c] = (float)(second[c] * inverse);
+        network->lanes[0].gradients[home.bias + c] = (float)first[c];
+        state->factors[FACTOR_GRADIENT][c] = (float)scale;
+        state->factors[FACTOR_DEVIATION][c] = (float)(-scale * inverse * inverse * second[c] / count);
+        state->factors[FACTOR_CONSTANT][c] = (float)(-scale * first[c] / count);
+    }
+    repeat(state, FACTOR_GRADIENT, FACTOR_MEAN, channels);
+}

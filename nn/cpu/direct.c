@@ -1,0 +1,70 @@
+/* Our own convolution engine. It has no layout of its own and no set-up to speak of, and wastes nothing on borders. */
+#include "nn/cpu/memory.h"
+#include "nn/cpu/patches.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    Pass table;
+    PassRequest request;
+    Patches patches;
+    float *transposed; /* for PASS_DATA, unless depthwise */
+    size_t transposed_stride;
+} Direct;
+
+static void transpose_weights(Direct *direct, const float *weights) {
+    const Convolution *c = &direct->request.convolution;
+    size_t inputs = (size_t)c->depth, outputs = (size_t)c->out.channels, stride = (size_t)c->stride;
+    for (size_t tap = 0; tap < (size_t)c->window.kernel_h * (size_t)c->window.kernel_w; tap++)
+        direct->request.isa.kernels->transpose(weights + tap * inputs * stride, stride,
+                                               direct->transposed + tap * outputs * direct->transposed_stride,
+                                               direct->transposed_stride, inputs, outputs);
+}
+
+static bool run(Pass *pass, const PassCall *call) {
+    Direct *direct = (Direct *)pass;
+    const Convolution *c = &direct->request.convolution;
+    const Kernels *kernels = direct->request.isa.kernels;
+    PassKind kind = direct->request.kind;
+    Operands operands = {call->a, direct->transposed ? direct->transposed : call->b, call->c,
+                         kind == PASS_DATA ? c->in.channels : c->out.channels, kind == PASS_WEIGHTS};
+    if (call->opens && direct->transposed)
+        transpose_weights(direct, call->b);
+    if (call->opens && kind == PASS_WEIGHTS && c->in.flat)
+        operands.accumulate = false; /* a dense layer's one patch writes every weight */
+    else if (call->opens && kind == PASS_WEIGHTS)
+        memset(call->c, 0, (size_t)convolution_weight_floats(c) * sizeof(float));
+    for (size_t i = 0; i < direct->patches.count; i++)
+        (c->depthwise ? kernels->depthwise_product : kernels->product)(&direct->patches.patches[i], &operands);
+    return true;
+}
+
+static void destroy(Pass *pass) {
+    Direct *direct = (Direct *)pass;
+    patches_free(&direct->patches);
+    free(direct->transposed);
+    free(direct);
+}
+
+static bool prepare(Direct *direct) {
+    const Convolution *c = &direct->request.convolution;
+    if (direct->request.kind != PASS_DATA || c->depthwise)
+        return patches_build(&direct->request, c->stride, &direct->patches);
+    size_t inputs = (size_t)c->in.channels, taps = (size_t)c->window.kernel_h * (size_t)c->window.kernel_w;
+    direct->transposed_stride = inputs < WIDEST_VECTOR / 2 ? inputs : whole_vectors(inputs);
+    direct->transposed = floats_create(taps * (size_t)c->out.channels * direct->transposed_stride);
+    return direct->transposed && patches_build(&direct->request, (int)direct->transposed_stride, &direct->patches);
+}
+
+Pass *direct_pass_create(const PassRequest *request, Error *error) {
+    Direct *direct = malloc(sizeof *direct);
+    if (direct) {
+        *direct = (Direct){.table = {run, destroy}, .request = *request};
+        if (prepare(direct))
+            return &direct->table;
+        destroy(&direct->table);
+    }
+    (void)fail_memory(error);
+    return NULL;
+}

@@ -1,0 +1,81 @@
+/* The vector kernels. The files in kernels/ are compiled once for each instruction set.
+ * A kernel may read up to SLACK_FLOATS past the end of any array, and never writes there. */
+#pragma once
+
+#include "nn/backend.h"
+#include "nn/noise.h"
+
+enum { WIDEST_VECTOR = 16, SLACK_FLOATS = WIDEST_VECTOR };
+
+static inline size_t whole_vectors(size_t floats) {
+    return (floats + WIDEST_VECTOR - 1) / WIDEST_VECTOR * WIDEST_VECTOR;
+}
+
+/* Two offsets: one into A, and one into C for a row or into B for a step in depth. */
+typedef struct {
+    int32_t a, other;
+} Link;
+
+/* C[row.other + j] = the sum over depth of A[row.a + depth.a] * B[depth.other + j], for j < columns.
+ * In the depthwise product A is read at + j as well. */
+typedef struct {
+    const Link *rows, *depth;
+    int row_count, depth_count;
+} Patch;
+
+typedef struct {
+    const float *a, *b;
+    float *c;
+    int columns;
+    bool accumulate;
+} Operands;
+
+/* y = dropout(activation(x * scale + shift + other)), over `count` floats.
+ * Per-channel arrays are repeated to `period` floats, so that odd channel counts still fill the vectors. */
+typedef struct {
+    size_t count, period;
+    const float *scale, *shift; /* either may be NULL */
+    Activation activation;
+    uint32_t key, position, threshold; /* of dropout; a threshold of 0 keeps all */
+    float keep;                        /* the share that dropout keeps */
+} Pointwise;
+
+/* Running sums over the positions of a period. */
+typedef struct {
+    const float *origin;
+    float *first, *second;
+} Sums;
+
+typedef struct {
+    const Dataset *data;
+    const float *mean, *scale; /* repeated to a row's length */
+    void *row;                 /* room for one row */
+} Gather;
+
+typedef struct {
+    const char *name;
+    void (*product)(const Patch *patch, const Operands *operands);
+    void (*depthwise_product)(const Patch *patch, const Operands *operands);
+    void (*transpose)(const float *from, size_t from_stride, float *to, size_t to_stride, size_t rows, size_t columns);
+
+    /* `other` may be NULL, and `y` may be `x`. */
+    void (*apply)(const Pointwise *op, const float *x, const float *other, float *y);
+    /* Takes `gradient`, in place, back through dropout and activation. Adds it to `first`, and its product with
+     * x - origin to `second`, where those are not NULL. */
+    void (*unapply)(const Pointwise *op, const float *x, const float *y, float *gradient, Sums sums);
+    /* Adds x - origin to `first` and its square to `second`. */
+    void (*moments)(size_t count, size_t period, const float *x, Sums sums);
+    /* out = factors[0] * gradient + factors[1] * (x - factors[3]) + factors[2] */
+    void (*blend)(size_t count, size_t period, float *const factors[4], const float *gradient, const float *x,
+                  float *out);
+
+    /* `winners` holds, for a max pool, each output's place in its window. */
+    void (*pool)(const Op *op, int images, const float *x, float *y, float *winners);
+    void (*unpool)(const Op *op, int images, const float *dy, const float *winners, float *dx);
+
+    void (*gather)(const Gather *gather, uint32_t row, Jitter jitter, float *image);
+    void (*add)(float *sum, const float *term, size_t count);
+    /* `count` is whole vectors. */
+    void (*adam)(Step step, size_t count, const float *gradient, float *first, float *second, float *weights);
+    void (*to_bf16)(const float *from, uint16_t *to, size_t count);
+} Kernels;

@@ -1,0 +1,96 @@
+/* Pooling, with the channels across the vector. A max pool's first largest value wins. */
+#include "nn/cpu/kernels/vector.h"
+
+typedef struct {
+    size_t channels, in_row, out_row; /* in floats */
+    Window window;
+    float share;
+} Geometry;
+
+static Geometry geometry_of(const Op *op) {
+    size_t channels = (size_t)op->in.channels;
+    return (Geometry){channels, channels * (size_t)op->in.width, channels * (size_t)op->out.width, op->window,
+                      1 / ((float)op->window.kernel_h * (float)op->window.kernel_w)};
+}
+
+INLINE void pool_pixel(bool largest, Geometry g, const float *x, float *y, float *winners) {
+    for (size_t c = 0; c < g.channels; c += LANES) {
+        Vector value = largest ? load(x + c) : splat(0), winner = splat(0);
+        Integers place = {0};
+        for (int ky = 0; ky < g.window.kernel_h; ky++)
+            for (int kx = 0; kx < g.window.kernel_w; kx++, place += 1) {
+                Vector next = load(x + (size_t)ky * g.in_row + (size_t)kx * g.channels + c);
+                winner = if_above(next, value, (Vector)place, winner);
+                value = largest ? larger(next, value) : value + next;
+            }
+        store(y + c, largest ? value : value * g.share, g.channels - c);
+        if (largest)
+            store(winners + c, winner, g.channels - c);
+    }
+}
+
+INLINE void pool_images(bool largest, Geometry g, const Op *op, int images, const float *x, float *y, float *winners) {
+    size_t at = 0;
+    for (int image = 0; image < images; image++, x += (size_t)op->in.height * g.in_row)
+        for (size_t oy = 0; oy < (size_t)op->out.height; oy++)
+            for (size_t ox = 0; ox < (size_t)op->out.width; ox++, at += g.channels)
+                pool_pixel(largest, g,
+                           x + oy * (size_t)g.window.stride_h * g.in_row + ox * (size_t)g.window.stride_w * g.channels,
+                           y + at, largest ? winners + at : NULL);
+}
+
+void KERNEL(pool)(const Op *op, int images, const float *x, float *y, float *winners) {
+    if (op->kind == OP_MAX_POOL)
+        pool_images(true, geometry_of(op), op, images, x, y, winners);
+    else
+        pool_images(false, geometry_of(op), op, images, x, y, NULL);
+}
+
+/* The outputs whose windows cover an input position, as that moves along its axis. */
+typedef struct {
+    int first, end;
+} Cover;
+
+INLINE Cover cover_next(Cover cover, int position, int kernel, int stride, int outputs) {
+    cover.end += cover.end < outputs && (int64_t)cover.end * stride == position;
+    cover.first += cover.first < cover.end && (int64_t)cover.first * stride + kernel == position;
+    return cover;
+}
+
+INLINE void unpool_pixel(bool largest, Geometry g, int iy, int ix, Cover rows, Cover columns, const float *dy,
+                         const float *winners, float *dx) {
+    for (size_t c = 0; c < g.channels; c += LANES) {
+        Vector sum = splat(0);
+        for (int oy = rows.first; oy < rows.end; oy++)
+            for (int ox = columns.first; ox < columns.end; ox++) {
+                size_t at = (size_t)oy * g.out_row + (size_t)ox * g.channels + c;
+                int place = (iy - oy * g.window.stride_h) * g.window.kernel_w + ix - ox * g.window.stride_w;
+                sum += largest ? (Vector)((Integers)load(dy + at) & ((Integers)load(winners + at) == place))
+                               : load(dy + at);
+            }
+        store(dx + c, largest ? sum : sum * g.share, g.channels - c);
+    }
+}
+
+INLINE void unpool_images(bool largest, Geometry g, const Op *op, int images, const float *dy, const float *winners,
+                          float *dx) {
+    for (int image = 0; image < images; image++) {
+        size_t start = (size_t)image * (size_t)op->out.height * g.out_row;
+        Cover rows = {0};
+        for (int iy = 0; iy < op->in.height; iy++) {
+            rows = cover_next(rows, iy, g.window.kernel_h, g.window.stride_h, op->out.height);
+            Cover columns = {0};
+            for (int ix = 0; ix < op->in.width; ix++, dx += g.channels) {
+                columns = cover_next(columns, ix, g.window.kernel_w, g.window.stride_w, op->out.width);
+                unpool_pixel(largest, g, iy, ix, rows, columns, dy + start, largest ? winners + start : NULL, dx);
+            }
+        }
+    }
+}
+
+void KERNEL(unpool)(const Op *op, int images, const float *dy, const float *winners, float *dx) {
+    if (op->kind == OP_MAX_POOL)
+        unpool_images(true, geometry_of(op), op, images, dy, winners, dx);
+    else
+        unpool_images(false, geometry_of(op), op, images, dy, NULL, dx);
+}

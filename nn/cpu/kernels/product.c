@@ -1,0 +1,92 @@
+/* The matrix product behind our own convolutions. A block of rows x vectors of C stays in registers. */
+#include "nn/cpu/kernels/vector.h"
+
+enum {
+    MOST_ROWS = 8,
+    MOST_VECTORS = 3,
+    PANEL_BYTES = 16 << 10, /* of B, which stays in L1 while all rows pass */
+};
+
+/* 32 registers hold 8 rows of 3 vectors; 16 hold 12 sums. */
+INLINE int rows_for(int vectors) {
+    return LANES == 16 || vectors == 1 ? MOST_ROWS : 12 / vectors;
+}
+
+/* The first four arguments are constants. Rows past `row_count` repeat the last one and are not stored. */
+INLINE void block(bool depthwise, int rows, int vectors, Patch patch, Operands at) {
+    Vector sums[MOST_ROWS][MOST_VECTORS];
+    const float *a[MOST_ROWS];
+    UNROLLED for (int r = 0; r < rows; r++) {
+        Link row = patch.rows[r < patch.row_count ? r : patch.row_count - 1];
+        a[r] = at.a + row.a;
+        UNROLLED for (ptrdiff_t v = 0; v < vectors; v++) sums[r][v] =
+            at.accumulate ? load(at.c + row.other + v * LANES) : splat(0);
+    }
+    for (const Link *step = patch.depth, *end = step + patch.depth_count; step < end; step++) {
+        Vector b[MOST_VECTORS];
+        ptrdiff_t offset = step->a;
+        UNROLLED for (ptrdiff_t v = 0; v < vectors; v++) b[v] = load(at.b + step->other + v * LANES);
+        UNROLLED for (int r = 0; r < rows; r++) {
+            UNROLLED for (ptrdiff_t v = 0; v < vectors; v++) sums[r][v] +=
+                (depthwise ? load(a[r] + offset + v * LANES) : splat(a[r][offset])) * b[v];
+        }
+    }
+    UNROLLED for (int r = 0; r < rows; r++) {
+        if (r >= patch.row_count)
+            break;
+        float *c = at.c + patch.rows[r].other;
+        UNROLLED for (ptrdiff_t v = 0; v < vectors; v++)
+            store(c + v * LANES, sums[r][v], v + 1 < vectors ? LANES : (size_t)(at.columns - v * LANES));
+    }
+}
+
+INLINE void panel(bool depthwise, int vectors, Patch patch, Operands at) {
+    int rows = rows_for(vectors);
+    for (; patch.row_count > rows / 2; patch.rows += rows, patch.row_count -= rows)
+        block(depthwise, rows, vectors, patch, at);
+    if (patch.row_count > 1)
+        block(depthwise, rows / 2, vectors, patch, at);
+    else if (patch.row_count == 1)
+        block(depthwise, 1, vectors, patch, at);
+}
+
+#define PANEL(name, depthwise, vectors)                                                  \
+    static __attribute__((noinline)) void name(const Patch *patch, const Operands *at) { \
+        panel(depthwise, vectors, *patch, *at);                                          \
+    }
+
+PANEL(full_1, false, 1)
+PANEL(full_2, false, 2)
+PANEL(full_3, false, 3)
+PANEL(depthwise_1, true, 1)
+PANEL(depthwise_2, true, 2)
+PANEL(depthwise_3, true, 3)
+
+typedef void (*Panel)(const Patch *patch, const Operands *at);
+
+static void multiply(const Panel *panels, bool depthwise, const Patch *patch, const Operands *operands) {
+    for (int column = 0, vectors; column < operands->columns; column += vectors * LANES) {
+        int left = (operands->columns - column + LANES - 1) / LANES;
+        vectors = left == 4 ? 2 : left < MOST_VECTORS ? left : MOST_VECTORS;
+        Operands at = {operands->a + (depthwise ? column : 0), operands->b + column, operands->c + column,
+                       operands->columns - column, operands->accumulate};
+        int most_depth = PANEL_BYTES / (vectors * (int)sizeof(Vector));
+        int pieces = patch->depth_count / most_depth + 1;
+        Patch piece = *patch;
+        for (int done = 0; pieces > 0; pieces--, done += piece.depth_count, at.accumulate = true) {
+            piece.depth = patch->depth + done;
+            piece.depth_count = (patch->depth_count - done) / pieces;
+            panels[vectors - 1](&piece, &at);
+        }
+    }
+}
+
+void KERNEL(product)(const Patch *patch, const Operands *operands) {
+    static const Panel panels[] = {full_1, full_2, full_3};
+    multiply(panels, false, patch, operands);
+}
+
+void KERNEL(depthwise_product)(const Patch *patch, const Operands *operands) {
+    static const Panel panels[] = {depthwise_1, depthwise_2, depthwise_3};
+    multiply(panels, true, patch, operands);
+}

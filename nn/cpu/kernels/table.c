@@ -1,0 +1,18 @@
+#include "nn/cpu/kernels/vector.h"
+
+const Kernels KERNEL(kernels) = {
+    .name = ISA_NAME,
+    .product = KERNEL(product),
+    .depthwise_product = KERNEL(depthwise_product),
+    .transpose = KERNEL(transpose),
+    .apply = KERNEL(apply),
+    .unapply = KERNEL(unapply),
+    .moments = KERNEL(moments),
+    .blend = KERNEL(blend),
+    .pool = KERNEL(pool),
+    .unpool = KERNEL(unpool),
+    .gather = KERNEL(gather),
+    .add = KERNEL(add),
+    .adam = KERNEL(adam),
+    .to_bf16 = KERNEL(to_bf16),
+};

@@ -1,0 +1,150 @@
+/* Sizes a network, and then allocates it. */
+#include "nn/cpu/network.h"
+
+#include "nn/cpu/memory.h"
+
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void assign_homes(CpuNetwork *network) {
+    for (int i = 0; i < network->graph->op_count; i++) {
+        const Op *op = &network->graph->ops[i];
+        Convolution convolution = convolution_of(op);
+        int64_t weights =
+            op->kind == OP_NORM || !op->weights.count ? op->weights.count : convolution_weight_floats(&convolution);
+        network->homes[i].weights = network->parameter_floats;
+        network->homes[i].bias = network->parameter_floats + whole_vectors((size_t)weights);
+        network->parameter_floats = network->homes[i].bias + whole_vectors((size_t)op->bias.count);
+    }
+}
+
+static bool request_of(const CpuNetwork *network, const Task *task, PassRequest *request) {
+    if (!task_pass(task, &request->kind))
+        return false;
+    request->convolution = convolution_of(task->op);
+    request->images = network->plan.phases[task->phase].images;
+    request->isa = ((const CpuDevice *)network->table.device)->isa;
+    request->bf16 = network->options.precision == PRECISION_BF16;
+    return true;
+}
+
+static bool check_memory(CpuNetwork *network, Error *error) {
+    const Plan *plan = &network->plan;
+    double parameters = (double)network->parameter_floats;
+    double lane_bytes = ((double)plan->tile_floats + parameters) * sizeof(float);
+    PassRequest request;
+    for (int i = 0; i < plan->task_count; i++)
+        if (request_of(network, &plan->tasks[i], &request))
+            lane_bytes += pass_bytes(&request);
+    /* Weights, two moments, and the trainer's copy of the best values. */
+    network->table.bytes = ((double)plan->batch_floats + 4 * parameters) * sizeof(float) + plan->threads * lane_bytes;
+    return network_check_memory(&network->table, &network->options, error);
+}
+
+static size_t row_floats(const CpuNetwork *network) {
+    return (size_t)network->graph->input.width * (size_t)network->graph->input.channels;
+}
+
+static bool allocate_shared(CpuNetwork *network) {
+    const Dataset *data = network->table.device->data;
+    size_t parameters = network->parameter_floats, classes = (size_t)network->graph->classes;
+    size_t sizes[] = {parameters, parameters,          parameters,          (size_t)network->graph->statistics,
+                      classes,    row_floats(network), row_floats(network), network->plan.batch_floats};
+    float **arrays[] = {&network->weights,    &network->first_moments, &network->second_moments,
+                        &network->statistics, &network->class_weights, &network->row_mean,
+                        &network->row_scale,  &network->arena};
+    size_t total = 0;
+    for (size_t i = 0; i < COUNT_OF(sizes); i++)
+        total += whole_vectors(sizes[i]);
+    float *memory = network->weights = floats_create(total);
+    network->chains = calloc((size_t)network->plan.chain_count, sizeof(ChainState));
+    network->lanes = calloc((size_t)network->plan.threads, sizeof(Lane));
+    if (!memory || !network->chains || !network->lanes)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(sizes); memory += whole_vectors(sizes[i++]))
+        *arrays[i] = memory;
+    memcpy(network->class_weights, network->options.class_weights, classes * sizeof(float));
+    for (size_t i = 0; i < row_floats(network); i++) {
+        network->row_mean[i] = data->mean[i % (size_t)data->shape.channels];
+        network->row_scale[i] = data->scale[i % (size_t)data->shape.channels];
+    }
+    for (int i = 0; i < network->plan.chain_count; i++)
+        if (!chain_create(&network->plan.chains[i], network->plan.threads, &network->chains[i]))
+            return false;
+    return true;
+}
+
+static bool allocate_lane(const CpuNetwork *network, Lane *lane, Error *error) {
+    lane->arena = floats_create(network->plan.tile_floats + network->parameter_floats + row_floats(network));
+    lane->passes = calloc((size_t)network->plan.task_count, sizeof(Pass *));
+    if (!lane->arena || !lane->passes)
+        return fail_memory(error);
+    lane->gradients = lane->arena + network->plan.tile_floats;
+    lane->row = lane->gradients + network->parameter_floats;
+    /* oneDNN shapes a primitive for the threads that it sees when it creates it. */
+    int threads = omp_get_max_threads();
+    omp_set_num_threads(1);
+    bool ok = true;
+    PassRequest request;
+    for (int i = 0; ok && i < network->plan.task_count; i++)
+        if (request_of(network, &network->plan.tasks[i], &request)) {
+            lane->passes[i] = pass_create(&request, error);
+            ok = lane->passes[i] != NULL;
+        }
+    omp_set_num_threads(threads);
+    return ok;
+}
+
+static bool build(CpuNetwork *network, Error *error) {
+    if (!plan_create(network->graph, network->options.batch, network->options.threads, &network->plan, error))
+        return false;
+    network->homes = calloc((size_t)network->graph->op_count, sizeof(Home));
+    if (!network->homes)
+        return fail_memory(error);
+    assign_homes(network);
+    if (!check_memory(network, error))
+        return false;
+    if (!allocate_shared(network))
+        return fail_memory(error);
+    for (int i = 0; i < network->plan.threads; i++)
+        if (!allocate_lane(network, &network->lanes[i], error))
+            return false;
+    return true;
+}
+
+Network *cpu_network_create(Device *device, const Graph *graph, const NetworkOptions *options, Error *error) {
+    CpuNetwork *network = malloc(sizeof *network);
+    if (!network) {
+        (void)fail_memory(error);
+        return NULL;
+    }
+    *network = (CpuNetwork){.table = {.device = device},
+                            .graph = graph,
+                            .kernels = ((CpuDevice *)device)->isa.kernels,
+                            .options = *options};
+    if (build(network, error))
+        return &network->table;
+    cpu_network_destroy(&network->table);
+    return NULL;
+}
+
+void cpu_network_destroy(Network *table) {
+    CpuNetwork *network = (CpuNetwork *)table;
+    for (int i = 0; network->lanes && i < network->plan.threads; i++) {
+        Lane *lane = &network->lanes[i];
+        for (int task = 0; lane->passes && task < network->plan.task_count; task++)
+            if (lane->passes[task])
+                lane->passes[task]->destroy(lane->passes[task]);
+        free(lane->passes);
+        free(lane->arena);
+    }
+    for (int i = 0; network->chains && i < network->plan.chain_count; i++)
+        chain_destroy(&network->chains[i]);
+    free(network->chains);
+    free(network->lanes);
+    free(network->weights);
+    free(network->homes);
+    plan_free(&network->plan);
+    free(network);
+}

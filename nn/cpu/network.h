@@ -1,0 +1,85 @@
+/* The state of a network on the CPU, which the files of this folder share. */
+#pragma once
+
+#include "nn/cpu/plan.h"
+
+typedef struct {
+    Device table;
+    Isa isa;
+} CpuDevice;
+
+/* Where an op's parameters lie in the arrays of weights, gradients and Adam's moments. */
+typedef struct {
+    size_t weights, bias;
+} Home;
+
+enum { FACTOR_GRADIENT, FACTOR_DEVIATION, FACTOR_CONSTANT, FACTOR_MEAN, FACTOR_SCALE, FACTOR_SHIFT, FACTOR_COUNT };
+
+/* A chain's per-channel numbers, each repeated to `period` floats. */
+typedef struct {
+    size_t period;
+    float *factors[FACTOR_COUNT];
+    float *inverse_deviation;
+    float *sums;    /* for each thread: origin, first and second */
+    double *totals; /* two for each channel */
+} ChainState;
+
+/* What one thread owns. */
+typedef struct {
+    float *arena, *gradients, *row;
+    Pass **passes; /* by task */
+    double loss;
+    bool failed;
+} Lane;
+
+typedef struct {
+    Network table;
+    const Graph *graph;
+    const Kernels *kernels;
+    NetworkOptions options;
+    Plan plan;
+    Home *homes;
+    size_t parameter_floats;
+    float *weights, *first_moments, *second_moments, *statistics, *class_weights, *arena;
+    float *row_mean, *row_scale;
+    ChainState *chains;
+    Lane *lanes;
+} CpuNetwork;
+
+/* The examples of one pass through the plan. */
+typedef struct {
+    const uint32_t *rows;
+    int count;        /* when inferring, the batch is filled up with the last row */
+    const Step *step; /* NULL when inferring */
+    float *logits;
+} Batch;
+
+typedef struct {
+    CpuNetwork *network;
+    const Batch *batch;
+    int lane, first, images;
+    bool opens, closes; /* the thread's first and last tile of the phase */
+    float *areas[AREAS_PER_TASK];
+} Tile;
+
+static inline Home home_of(const CpuNetwork *network, const Op *op) {
+    return network->homes[op - network->graph->ops];
+}
+
+/* network.c */
+Network *cpu_network_create(Device *device, const Graph *graph, const NetworkOptions *options, Error *error);
+void cpu_network_destroy(Network *network);
+
+/* step.c */
+bool cpu_train(Network *network, const uint32_t *rows, const Step *steps, size_t step_count, double *loss,
+               Error *error);
+bool cpu_infer(Network *network, const uint32_t *rows, size_t count, float *logits, Error *error);
+
+/* chain.c */
+bool chain_create(const Chain *chain, int threads, ChainState *state);
+void chain_destroy(ChainState *state);
+/* Before a batch: takes up the bias, or when inferring folds the norm's running statistics into a scale and a shift. */
+void chain_prepare(CpuNetwork *network, int index, bool training);
+void chain_run(const Task *task, const Tile *tile);
+/* After all tiles of a task that needs the whole batch. */
+void chain_finish(CpuNetwork *network, const Task *task);

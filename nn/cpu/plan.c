@@ -1,0 +1,104 @@
+/* Groups a step's tasks into phases, sizes their tiles, and places the areas. */
+#include "nn/cpu/plan.h"
+#include "nn/cpu/patches.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* A constant, and not the machine's L2, since the tiles decide the order of sums. */
+#define TILE_BYTES (384.0 * 1024)
+/* A patch needs about this many pixels to fill its blocks of rows, and to pay for reading its weights. */
+#define PIXELS_PER_PATCH 64.0
+
+typedef struct {
+    double least, most;
+} TileRange;
+
+static TileRange tile_range(const Plan *plan, const Task *task) {
+    double bytes = 0, share = fmax(floor((double)plan->batch / plan->threads), 1), least = 1;
+    for (int i = 0; i < AREAS_PER_TASK; i++)
+        if (task->areas[i] != NO_AREA && (i == 0 || task->areas[i] != task->areas[0]))
+            bytes += (double)plan->areas[task->areas[i]].image_floats * sizeof(float);
+    PassKind kind;
+    if (task_pass(task, &kind)) {
+        Convolution c = convolution_of(task->op);
+        Shape written = kind == PASS_DATA ? c.in : c.out;
+        least = PIXELS_PER_PATCH * patches_count(&c, kind) / written.height / written.width;
+        least = fmin(exp2(ceil(log2(least))), fmin(16, 2 * TILE_BYTES / bytes));
+    }
+    least = fmax(fmin(least, share), 1);
+    return (TileRange){least, fmin(fmax(TILE_BYTES / bytes, least), share)};
+}
+
+/* Tiles divide the batch, and where they can, evenly among the threads. */
+static int tile_images(const Plan *plan, TileRange range) {
+    int best = 1;
+    for (int images = 2; images <= range.most; images++)
+        if (plan->batch % images == 0 && (plan->batch / images % plan->threads == 0 || images <= range.least))
+            best = images;
+    return best;
+}
+
+static void group_phases(Plan *plan) {
+    for (int first = 0, end; first < plan->task_count; first = end) {
+        TileRange range = tile_range(plan, &plan->tasks[first]);
+        for (end = first + 1; end < plan->task_count && !plan->tasks[end - 1].needs_batch; end++) {
+            TileRange next = tile_range(plan, &plan->tasks[end]);
+            TileRange both = {fmax(range.least, next.least), fmin(range.most, next.most)};
+            if (both.least > both.most)
+                break;
+            range = both;
+        }
+        for (int i = first; i < end; i++)
+            plan->tasks[i].phase = plan->phase_count;
+        plan->phases[plan->phase_count++] = (Phase){first, end, tile_images(plan, range)};
+    }
+}
+
+static size_t area_floats(const Plan *plan, const Area *area) {
+    int images = area->per_tile ? plan->phases[plan->tasks[area->first_task].phase].images : plan->batch;
+    return whole_vectors(area->image_floats * (size_t)images) + SLACK_FLOATS;
+}
+
+/* Other tiles of a phase are at other tasks, so an area of the batch is in use for whole phases. */
+static bool live_together(const Plan *plan, const Area *earlier, const Area *later) {
+    if (earlier->per_tile != later->per_tile)
+        return false;
+    return later->per_tile ? earlier->last_task >= later->first_task
+                           : plan->tasks[earlier->last_task].phase >= plan->tasks[later->first_task].phase;
+}
+
+/* First fit, so that memory which is still in the cache is used again. */
+static void place_area(Plan *plan, Area *area) {
+    area->per_tile = plan->tasks[area->first_task].phase == plan->tasks[area->last_task].phase;
+    size_t floats = area_floats(plan, area);
+    for (bool moved = true; moved;) {
+        moved = false;
+        for (const Area *other = plan->areas; other < area; other++) {
+            size_t end = other->offset + area_floats(plan, other);
+            if (live_together(plan, other, area) && area->offset < end && other->offset < area->offset + floats) {
+                area->offset = end;
+                moved = true;
+            }
+        }
+    }
+    size_t *arena = area->per_tile ? &plan->tile_floats : &plan->batch_floats;
+    *arena = area->offset + floats > *arena ? area->offset + floats : *arena;
+}
+
+bool plan_create(const Graph *graph, int batch, int threads, Plan *plan, Error *error) {
+    *plan = (Plan){.batch = batch, .threads = threads < (batch + 1) / 2 ? threads : (batch + 1) / 2};
+    if (!graph_check_size(graph, batch, error) || !plan_list_tasks(graph, plan, error))
+        return false;
+    group_phases(plan);
+    for (int i = 0; i < plan->area_count; i++)
+        place_area(plan, &plan->areas[i]);
+    return true;
+}
+
+void plan_free(Plan *plan) {
+    free(plan->chains);
+    free(plan->tasks);
+    free(plan->phases);
+    free(plan->areas);
+}

@@ -1,0 +1,182 @@
+#include "nn/model.h"
+
+#include "base/files.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "safetensors are little-endian");
+
+#define MOST_MODEL_BYTES ((size_t)8 << 30)
+
+typedef struct {
+    Label name;
+    Span span;
+} Part;
+
+enum { PART_WEIGHT, PART_BIAS, PART_MEAN, PART_VARIANCE, PART_KINDS };
+
+/* A part that the op lacks has an empty span. */
+static Part part_of(const Graph *graph, int index, int kind) {
+    static const char *const names[] = {"weight", "bias", "running_mean", "running_variance"};
+    const Op *op = &graph->ops[index];
+    int64_t half = op->statistics.count / 2;
+    Span spans[] = {
+        op->weights, op->bias, {op->statistics.offset, half}, {size_sum(op->statistics.offset, half), half}};
+    int within_layer = 0;
+    for (int i = 0; i < index; i++)
+        within_layer += graph->ops[i].layer == op->layer && graph->ops[i].weights.count;
+    Part part = {.span = spans[kind]};
+    snprintf(part.name.text, sizeof part.name.text, "layers.%d.%d.%s", op->layer, within_layer, names[kind]);
+    return part;
+}
+
+static json_t *shape_of(const Op *op, int kind) {
+    if (kind != PART_WEIGHT || op->kind == OP_NORM)
+        return json_pack("[i]", op->out.channels);
+    if (op->kind == OP_DENSE)
+        return json_pack("[iI]", op->out.channels, (json_int_t)shape_size(op->in));
+    return json_pack("[iiii]", op->out.channels, op->window.kernel_h, op->window.kernel_w,
+                     op->kind == OP_CONV ? op->in.channels : 1);
+}
+
+/* The format allows only texts as metadata. Takes the reference. */
+static json_t *as_text(json_t *value) {
+    Buffer text = {0};
+    json_write(&text, value);
+    json_t *string = json_string(buffer_text(&text));
+    buffer_free(&text);
+    json_decref(value);
+    return string;
+}
+
+static json_t *metadata_of(const Architecture *architecture, const Dataset *data) {
+    json_t *mean = json_array(), *scale = json_array(), *names = json_array();
+    for (int i = 0; i < data->shape.channels; i++) {
+        json_array_append_new(mean, json_real(data->mean[i]));
+        json_array_append_new(scale, json_real(data->scale[i]));
+    }
+    const char *name = data->class_names;
+    for (int i = 0; i < data->classes; i++, name += strlen(name) + 1)
+        json_array_append_new(names, json_from_text(name));
+    json_t *preprocessing = json_pack("{ss so so}", "values", data->type == VALUES_BYTE ? "uint8" : "float32", "mean",
+                                      mean, "scale", scale);
+    return json_pack("{ss so so so}", "nas_format", label_count(MODEL_FORMAT).text, "architecture",
+                     as_text(architecture_to_json(architecture)), "preprocessing", as_text(preprocessing),
+                     "class_names", as_text(names));
+}
+
+bool model_encode(const Architecture *architecture, const Graph *graph, const float *values, const Dataset *data,
+                  Buffer *out, Error *error) {
+    json_auto_t *header = json_pack("{so}", "__metadata__", metadata_of(architecture, data));
+    for (int i = 0; i < graph->op_count; i++)
+        for (int kind = 0; kind < PART_KINDS; kind++) {
+            Part part = part_of(graph, i, kind);
+            json_int_t start = part.span.offset * 4, end = start + part.span.count * 4;
+            if (part.span.count)
+                json_object_set_new(header, part.name.text,
+                                    json_pack("{ss so s[II]}", "dtype", "F32", "shape", shape_of(&graph->ops[i], kind),
+                                              "data_offsets", start, end));
+        }
+    Buffer text = {0};
+    json_write(&text, header);
+    buffer_printf(&text, "%*s", (int)(-text.size % 8), "");
+    buffer_add(out, &(uint64_t){text.size}, sizeof(uint64_t));
+    buffer_add(out, text.bytes, text.size);
+    buffer_add(out, values, graph_value_count(graph) * sizeof(float));
+    bool ok = header && !text.failed && !out->failed;
+    buffer_free(&text);
+    return ok || fail_memory(error);
+}
+
+static json_t *read_embedded(const json_t *metadata, const char *key, Error *error) {
+    const char *text = json_get_text(metadata, key);
+    json_t *value = json_read_line(text, strlen(text), error);
+    if (!value)
+        error_add_place(error, "metadata \"%s\"", key);
+    return value;
+}
+
+static bool read_metadata(const json_t *metadata, Model *model, Error *error) {
+    long format = strtol(json_get_text(metadata, "nas_format"), NULL, 10);
+    if (format < 1)
+        return fail(error, ERROR_INPUT, "not a model of ours: the metadata has no \"nas_format\"");
+    if (format > MODEL_FORMAT)
+        return fail(error, ERROR_INPUT, "format %ld is from a later release; this one reads up to %d", format,
+                    MODEL_FORMAT);
+    json_auto_t *architecture = read_embedded(metadata, "architecture", error);
+    if (!architecture || !architecture_from_json(architecture, &model->architecture, error))
+        return false;
+    model->graph = architecture_lower(&model->architecture, error);
+    model->preprocessing = model->graph ? read_embedded(metadata, "preprocessing", error) : NULL;
+    model->class_names = model->preprocessing ? read_embedded(metadata, "class_names", error) : NULL;
+    if (!model->class_names)
+        return false;
+    size_t channels = (size_t)model->graph->input.channels;
+    return (json_array_size(model->class_names) == (size_t)model->graph->classes &&
+            json_array_size(json_object_get(model->preprocessing, "mean")) == channels &&
+            json_array_size(json_object_get(model->preprocessing, "scale")) == channels) ||
+           fail(error, ERROR_INPUT, "the class names or the preprocessing do not fit the architecture");
+}
+
+static bool read_part(const json_t *header, const char *data, size_t size, Model *model, int index, int kind,
+                      Error *error) {
+    Part part = part_of(model->graph, index, kind);
+    if (!part.span.count)
+        return true;
+    const json_t *tensor = json_object_get(header, part.name.text), *offsets = json_object_get(tensor, "data_offsets");
+    json_auto_t *shape = shape_of(&model->graph->ops[index], kind);
+    int64_t start, end;
+    if (strcmp(json_get_text(tensor, "dtype"), "F32") != 0 || !json_equal(shape, json_object_get(tensor, "shape")))
+        return fail(error, ERROR_INPUT, "%s: expected an F32 tensor of shape %s", part.name.text,
+                    label_json(shape).text);
+    if (!json_whole(json_array_get(offsets, 0), 0, (int64_t)size, &start) ||
+        !json_whole(json_array_get(offsets, 1), start, (int64_t)size, &end) || end - start != part.span.count * 4)
+        return fail(error, ERROR_INPUT, "%s: its data_offsets do not fit its shape and the file", part.name.text);
+    memcpy(model->values + part.span.offset, data + start, (size_t)(end - start));
+    return true;
+}
+
+bool model_decode(const void *bytes, size_t size, Model *model, Error *error) {
+    *model = (Model){0};
+    uint64_t header_bytes = UINT64_MAX;
+    if (size >= sizeof header_bytes)
+        memcpy(&header_bytes, bytes, sizeof header_bytes);
+    if (size < sizeof header_bytes || header_bytes > size - sizeof header_bytes)
+        return fail(error, ERROR_INPUT, "truncated, or not a safetensors file");
+    const char *text = (const char *)bytes + sizeof header_bytes;
+    size_t data_bytes = size - sizeof header_bytes - header_bytes;
+    json_auto_t *header = json_read_line(text, header_bytes, error);
+    if (!header)
+        return fail_at(error, "header");
+    if (!read_metadata(json_object_get(header, "__metadata__"), model, error))
+        return false;
+    if (graph_value_count(model->graph) > data_bytes / sizeof(float))
+        return fail(error, ERROR_INPUT, "truncated: it has fewer values than its architecture needs");
+    model->values = calloc(graph_value_count(model->graph), sizeof(float));
+    if (!model->values)
+        return fail_memory(error);
+    for (int i = 0; i < model->graph->op_count; i++)
+        for (int kind = 0; kind < PART_KINDS; kind++)
+            if (!read_part(header, text + header_bytes, data_bytes, model, i, kind, error))
+                return false;
+    return true;
+}
+
+bool model_load(const char *path, Model *model, Error *error) {
+    *model = (Model){0};
+    Buffer content = {0};
+    bool ok = file_read(path, MOST_MODEL_BYTES, &content, error) &&
+              (model_decode(content.bytes, content.size, model, error) || fail_at(error, "%s", path));
+    buffer_free(&content);
+    return ok;
+}
+
+void model_free(Model *model) {
+    free(model->graph);
+    free(model->values);
+    json_decref(model->preprocessing);
+    json_decref(model->class_names);
+    *model = (Model){0};
+}

@@ -1,0 +1,15 @@
+/* Reads a worker's lines. */
+#pragma once
+
+#include "base/json.h"
+#include "run/status.h"
+
+enum { MOST_ANSWER_BYTES = 16 << 20 };
+
+/* The line's object, with null for NaN and Infinity; NULL for any other line. */
+json_t *answer_parse(const char *line, size_t size);
+/* Turns a worker's answer into a report: always a known "status" and a finite "cost", and only checked fields. */
+json_t *answer_report(const json_t *answer, int64_t trial);
+/* The report of a trial that got no usable answer. */
+json_t *failure_report(Status status, const char *cause);
+Status report_status(const json_t *report);

@@ -1,0 +1,38 @@
+/* Work that waits for a worker: earlier batches first, and within a batch the costliest networks first. */
+#pragma once
+
+#include "base/buffer.h"
+
+#include <stdint.h>
+
+enum { MOST_ATTEMPTS = 20 };
+
+typedef enum { WORK_TRIAL, WORK_FINAL, WORK_TEST } WorkKind;
+
+typedef struct {
+    WorkKind kind;
+    int64_t trial, batch, macs, proposals;
+    Buffer job;        /* as text, which takes a tenth of the memory of the object */
+    Buffer model;      /* for WORK_TEST */
+    uint64_t *tickets; /* of those who wait for the answer */
+    size_t ticket_count, ticket_capacity;
+    int sharers; /* how many finalists share a rank's cores, at most */
+    double started;
+    int failed_on[MOST_ATTEMPTS]; /* workers */
+    int failures, excused;
+} Work;
+
+/* Accepts NULL. */
+void work_free(Work *work);
+
+/* Starts zeroed. It owns the work in it. */
+typedef struct {
+    Work **heap;
+    size_t count, capacity;
+} Queue;
+
+bool queue_put(Queue *queue, Work *work);
+/* Both give NULL when it is empty. The second takes time in proportion to the queue's length. */
+Work *queue_take(Queue *queue);
+Work *queue_take_cheapest(Queue *queue);
+void queue_free(Queue *queue);

@@ -1,0 +1,13 @@
+/* Decodes and checks a batch of candidates, on all cores. */
+#pragma once
+
+#include "encoding/space.h"
+
+typedef struct {
+    Verdict verdict;
+    uint64_t hash; /* of a feasible one's canonical architecture */
+} Screened;
+
+Screened screen_architecture(const Architecture *architecture, Limits limits);
+/* `genes` holds `count` vectors of finite numbers. */
+void screen(const Space *space, const double *genes, size_t count, Screened *results);

@@ -1,0 +1,27 @@
+/* What one rank has to work with: the settings, its devices, and the data. */
+#pragma once
+
+#include "data/dataset.h"
+#include "run/settings.h"
+
+/* Starts zeroed, with `settings` filled in. */
+typedef struct {
+    Settings settings;
+    json_t *devices; /* its GPUs, or the one entry that describes its processor */
+    bool on_gpus;
+    Dataset data; /* empty if a user's worker reads the data itself */
+} Site;
+
+/* Asks a short-lived worker what the machine has, and settles `oracle.backend`. With `auto` it takes the GPUs if they
+ * work and else says why not, unless Slurm gave the job GPUs: then that is an error. */
+bool site_find_devices(Site *site, int local_rank, const Notifier *notifier, Error *error);
+/* Loads the data, and sets `space.input` and `space.classes` from it. `path` may be NULL with `oracle.command`. */
+bool site_load_data(Site *site, const char *path, const Notifier *notifier, Error *error);
+/* Settles `training.precision` and `final.precision`. `lacking_bf16` names a place without bf16, or is NULL. */
+bool site_settle_precision(Site *site, const char *lacking_bf16, const Notifier *notifier, Error *error);
+bool site_has_bf16(const Site *site);
+/* The data's fingerprint; empty without a data set. */
+Label site_fingerprint(const Site *site);
+/* What the master needs to know of this rank. */
+json_t *site_hello(const Site *site);
+void site_free(Site *site);

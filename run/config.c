@@ -1,0 +1,245 @@
+#include "run/config.h"
+
+#include "base/files.h"
+#include "run/presets.h"
+
+#include <string.h>
+
+typedef struct {
+    json_t *values;
+    json_t *stored;       /* the values of the run being resumed, or NULL */
+    bool seeds_inherited; /* `space.seeds` comes from a preset */
+} Draft;
+
+static bool is_group(const char *key) {
+    static const char *const groups[] = {"data", "space", "limits", "training", "final", "search", "oracle", NULL};
+    return text_find(groups, key) >= 0;
+}
+
+static void inherit_all_final_keys(json_t *values) {
+    for (const Rule *rule = training_rules; rule->key; rule++)
+        json_object_del(values, path_format("final.%s", rule->key).text);
+}
+
+static bool assign(Draft *draft, const char *key, json_t *value, Error *error) {
+    if (strcmp(key, "final") == 0 && json_is_null(value)) {
+        inherit_all_final_keys(draft->values);
+        return true;
+    }
+    if (is_group(key)) {
+        if (!json_is_object(value))
+            return fail(error, ERROR_INPUT, "%s: expected an object of settings, got %s", key, label_json(value).text);
+        const char *inner;
+        json_t *member;
+        json_object_foreach (value, inner, member)
+            if (!assign(draft, path_format("%s.%s", key, inner).text, member, error))
+                return false;
+        return true;
+    }
+    const Rule *rule = settings_rule(key, error);
+    Settings scratch;
+    if (!rule)
+        return false;
+    if (!rule_read(rule, value, &scratch, error))
+        return fail_at(error, "%s", key);
+    draft->seeds_inherited &= strcmp(key, "space.seeds") != 0;
+    return json_object_set(draft->values, key, value) == 0 || fail_memory(error);
+}
+
+static bool assign_document(Draft *draft, json_t *document, Error *error) {
+    static const char *const not_settings[] = {"base", "format", "data_fingerprint", NULL};
+    if (!json_is_object(document))
+        return fail(error, ERROR_INPUT, "expected an object of settings");
+    if (json_get_integer(document, "format") > RUN_FORMAT)
+        return fail(error, ERROR_INPUT, "format %lld is from a later release; this one reads up to %d",
+                    (long long)json_get_integer(document, "format"), RUN_FORMAT);
+    const char *key;
+    json_t *value;
+    json_object_foreach (document, key, value)
+        if (text_find(not_settings, key) < 0 && !assign(draft, key, value, error))
+            return false;
+    return true;
+}
+
+static const Preset *find_preset(const char *name) {
+    for (const Preset *preset = presets; preset->name; preset++)
+        if (strcmp(preset->name, name) == 0)
+            return preset;
+    return NULL;
+}
+
+static bool refuse_preset(const char *name, const char *what, Error *error) {
+    Buffer names = {0};
+    for (const Preset *preset = presets; preset->name; preset++)
+        buffer_printf(&names, "%s%s", names.size ? ", " : "", preset->name);
+    error_set(error, ERROR_INPUT, "no %s named \"%s\"; the presets are %s", what, name, buffer_text(&names));
+    buffer_free(&names);
+    return false;
+}
+
+static bool start_from_preset(Draft *draft, const char *name, Error *error);
+
+static bool start_from_document(Draft *draft, json_t *document, Error *error) {
+    json_t *base = json_object_get(document, "base");
+    if (base && !json_is_null(base) && !json_is_string(base))
+        return fail(error, ERROR_INPUT, "base: expected a preset's name, got %s", label_json(base).text);
+    if (!json_is_null(base) && !start_from_preset(draft, base ? json_string_value(base) : "default", error))
+        return fail_at(error, "base");
+    /* A run's config.json is complete, so what it leaves out of `final` is inherited. */
+    if (json_object_get(document, "format"))
+        inherit_all_final_keys(draft->values);
+    return assign_document(draft, document, error);
+}
+
+static bool start_from_preset(Draft *draft, const char *name, Error *error) {
+    if (draft->stored && strcmp(json_get_text(draft->stored, "base"), name) == 0)
+        return json_object_update(draft->values, draft->stored) == 0 || fail_memory(error);
+    const Preset *preset = find_preset(name);
+    if (!preset)
+        return refuse_preset(name, "preset", error);
+    json_auto_t *document = json_read_line(preset->text, strlen(preset->text), error);
+    if (!document || !start_from_document(draft, document, error))
+        return false;
+    draft->seeds_inherited = true;
+    return json_object_set_new(draft->values, "base", json_string(name)) == 0 || fail_memory(error);
+}
+
+static bool start(Draft *draft, const char *config, Error *error) {
+    if (!config && draft->stored)
+        return json_object_update(draft->values, draft->stored) == 0 || fail_memory(error);
+    if (!config || find_preset(config))
+        return start_from_preset(draft, config ? config : "default", error);
+    if (!strpbrk(config, "./") && !path_exists(config))
+        return refuse_preset(config, "preset or file", error);
+    json_auto_t *document = json_read_file(config, error);
+    return document && (start_from_document(draft, document, error) || fail_at(error, "%s", config));
+}
+
+static bool assign_text(Draft *draft, const char *assignment, Error *error) {
+    const char *equals = strchr(assignment, '=');
+    if (!equals)
+        return fail(error, ERROR_INPUT, "--set %s: expected KEY=VALUE", assignment);
+    Path key = path_format("%.*s", (int)(equals - assignment), assignment);
+    json_auto_t *value = json_read_line(equals + 1, strlen(equals + 1), error);
+    if (!value && (equals[1] == '[' || equals[1] == '{'))
+        return fail_at(error, "%s", key.text);
+    if (!value)
+        value = json_from_text(equals + 1);
+    return assign(draft, key.text, value, error);
+}
+
+/* Leaves `*values` NULL if the folder holds no run. "data_fingerprint" goes to `fingerprint`. */
+static bool read_stored(const char *folder, json_t **values, Path *fingerprint, Error *error) {
+    Path path = path_join(folder, "config.json");
+    if (!path_exists(path.text))
+        return true;
+    json_auto_t *document = json_read_file(path.text, error);
+    if (!document)
+        return false;
+    if (json_get_integer(document, "format") < 1)
+        return fail(error, ERROR_INPUT, "%s is not a run's: it has no \"format\". Choose another folder", path.text);
+    Draft draft = {.values = *values = settings_fallbacks()};
+    json_object_set(draft.values, "base", json_object_get(document, "base"));
+    *fingerprint = path_format("%s", json_get_text(document, "data_fingerprint"));
+    return assign_document(&draft, document, error) || fail_at(error, "%s", path.text);
+}
+
+static json_t *value_in_force(const json_t *values, const char *key) {
+    json_t *value = json_object_get(values, key);
+    if (!value && strncmp(key, "final.", 6) == 0)
+        return value_in_force(values, path_format("training.%s", key + 6).text);
+    const char *dot = strchr(key, '.');
+    return json_is_null(value) && dot && strcmp(dot, ".seed") == 0 ? json_object_get(values, "seed") : value;
+}
+
+static bool same_value(const json_t *a, const json_t *b) {
+    return json_is_number(a) && json_is_number(b) ? json_number_value(a) == json_number_value(b) : json_equal(a, b);
+}
+
+/* The stored run settled what "auto" means, so that asks for the same again. */
+static void keep_settled_choices(json_t *values, const json_t *stored) {
+    static const char *const keys[] = {"oracle.backend", "training.precision", "final.precision"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (strcmp(json_get_text(values, keys[i]), "auto") == 0)
+            json_object_set(values, keys[i], value_in_force(stored, keys[i]));
+}
+
+static bool refuse_changes(const char *folder, const json_t *stored, const json_t *values, Error *error) {
+    json_auto_t *both = json_copy((json_t *)stored);
+    json_object_update(both, (json_t *)values);
+    json_object_del(both, "base");
+    Buffer changes = {0};
+    const char *key;
+    json_t *ignored;
+    json_object_foreach (both, key, ignored) {
+        const Rule *rule = settings_rule(key, error);
+        const json_t *before = value_in_force(stored, key), *now = value_in_force(values, key);
+        if (rule && !(rule->flags & MAY_CHANGE) && !same_value(before, now))
+            buffer_printf(&changes, "\n  %s is %s there, not %s", key, label_json(before).text, label_json(now).text);
+    }
+    bool same = !changes.size;
+    if (!same)
+        error_set(error, ERROR_INPUT, "%s holds a run with other settings; keep them or choose another folder:%s",
+                  folder, changes.bytes);
+    buffer_free(&changes);
+    return same;
+}
+
+/* A preset's seeds need not fit a space that the user changed. The user's own seeds must. */
+static bool settle_seeds(Settings *settings, bool inherited, Error *error) {
+    Space space;
+    json_auto_t *held = json_array();
+    bool ok = settings_space(settings, &space, error);
+    for (size_t i = 0; ok && i < json_array_size(settings->space.seeds); i++) {
+        double genes[MOST_LAYERS];
+        if (settings_seed_genes(settings, &space, i, genes, error))
+            json_array_append(held, json_array_get(settings->space.seeds, i));
+        else
+            ok = inherited;
+    }
+    space_free(&space);
+    return ok && settings_put(settings, "space.seeds", json_incref(held), error);
+}
+
+bool config_load(const ConfigRequest *request, Settings *settings, Error *error) {
+    json_auto_t *stored = NULL;
+    json_auto_t *values = settings_fallbacks();
+    Path fingerprint;
+    if (request->folder && !read_stored(request->folder, &stored, &fingerprint, error))
+        return false;
+    Draft draft = {values, stored, stored != NULL};
+    if (!start(&draft, request->config, error))
+        return false;
+    for (size_t i = 0; i < request->assignment_count; i++)
+        if (!assign_text(&draft, request->assignments[i], error))
+            return false;
+    if (stored)
+        keep_settled_choices(values, stored);
+    if (!settings_from_values(values, settings, error))
+        return false;
+    if (!settle_seeds(settings, draft.seeds_inherited, error))
+        return request->config && !find_preset(request->config) ? fail_at(error, "%s", request->config) : false;
+    return true;
+}
+
+bool config_check_stored(const char *folder, const Settings *settings, const char *fingerprint, Error *error) {
+    json_auto_t *stored = NULL;
+    Path stored_fingerprint;
+    if (!read_stored(folder, &stored, &stored_fingerprint, error))
+        return false;
+    if (!stored)
+        return true;
+    if (strcmp(stored_fingerprint.text, fingerprint ? fingerprint : "") != 0)
+        return fail(error, ERROR_INPUT,
+                    "%s holds a run on other data: its data_fingerprint is %s, and that of --data is %s", folder,
+                    stored_fingerprint.text[0] ? stored_fingerprint.text : "none", fingerprint ? fingerprint : "none");
+    return refuse_changes(folder, stored, settings->values, error);
+}
+
+bool config_store(const char *folder, const Settings *settings, const char *fingerprint, Error *error) {
+    json_auto_t *document = json_pack("{si ss?}", "format", RUN_FORMAT, "data_fingerprint", fingerprint);
+    if (json_object_update_new(document, settings_to_json(settings)) != 0)
+        return fail_memory(error);
+    return config_check_stored(folder, settings, fingerprint, error) &&
+           json_write_file(path_join(folder, "config.json").text, document, error);
+}

@@ -1,0 +1,83 @@
+#include "run/journal.h"
+
+#include "base/clock.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static bool visit_lines(Journal *journal, FILE *file, JournalVisitor visit, void *context, Error *error) {
+    char *line = NULL;
+    size_t capacity = 0, number = 0;
+    bool ok = true;
+    for (ssize_t size; ok && (size = getline(&line, &capacity, file)) > 0 && line[size - 1] == '\n';) {
+        json_auto_t *event = json_read_line(line, (size_t)size, error);
+        number++;
+        if (!event && fgetc(file) == EOF)
+            break;
+        ok = (event && visit(context, event, (JournalPlace){journal->size, size}, error)) ||
+             fail_at(error, "%s:%zu", journal->path.text, number);
+        journal->size += size;
+    }
+    free(line);
+    /* Only what was seen to be the last line may be cut off. */
+    return ok && ((feof(file) && !ferror(file)) || fail_errno(error, ERROR_FAILED, "%s", journal->path.text));
+}
+
+bool journal_open(Journal *journal, const char *folder, JournalVisitor visit, void *context, Error *error) {
+    *journal = (Journal){.path = path_join(folder, "journal.jsonl")};
+    journal->descriptor = open(journal->path.text, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    FILE *file = journal->descriptor < 0 ? NULL : fopen(journal->path.text, "re");
+    if (!file)
+        return fail_errno(error, ERROR_INPUT, "%s", journal->path.text);
+    bool ok = visit_lines(journal, file, visit, context, error);
+    fclose(file);
+    return ok && (ftruncate(journal->descriptor, journal->size) == 0 ||
+                  fail_errno(error, ERROR_FAILED, "%s", journal->path.text));
+}
+
+bool journal_append(Journal *journal, const json_t *event, JournalPlace *place, Error *error) {
+    Buffer line = {0};
+    json_write(&line, event);
+    buffer_add_text(&line, "\n");
+    bool ok = (event && !line.failed) || fail_memory(error);
+    if (ok && !file_write_all(journal->descriptor, line.bytes, line.size)) {
+        ok = fail_errno(error, ERROR_FAILED, "cannot write %s", journal->path.text);
+        if (ftruncate(journal->descriptor, journal->size) != 0)
+            journal_close(journal); /* nothing may follow a torn line */
+    }
+    if (ok && place)
+        *place = (JournalPlace){journal->size, (int64_t)line.size};
+    journal->size += ok ? (int64_t)line.size : 0;
+    journal->unsynced |= ok;
+    buffer_free(&line);
+    return ok;
+}
+
+bool journal_sync(Journal *journal, double spacing_seconds, Error *error) {
+    if (!journal->unsynced || clock_seconds() < journal->synced_at + spacing_seconds)
+        return true;
+    if (fdatasync(journal->descriptor) != 0)
+        return fail_errno(error, ERROR_FAILED, "cannot write %s", journal->path.text);
+    journal->unsynced = false;
+    journal->synced_at = clock_seconds();
+    return true;
+}
+
+json_t *journal_fetch(const Journal *journal, JournalPlace place, Error *error) {
+    char *line = malloc((size_t)place.size);
+    json_t *event = NULL;
+    if (line && pread(journal->descriptor, line, (size_t)place.size, place.offset) == place.size)
+        event = json_read_line(line, (size_t)place.size, error);
+    else
+        error_set_errno(error, ERROR_FAILED, "cannot read %s", journal->path.text);
+    free(line);
+    return event;
+}
+
+void journal_close(Journal *journal) {
+    if (journal->path.text[0] && journal->descriptor >= 0)
+        close(journal->descriptor);
+    journal->descriptor = -1;
+}

@@ -1,0 +1,13 @@
+/* result.json, as nas-run and nas-train write it. */
+#pragma once
+
+#include "base/json.h"
+
+typedef struct {
+    double cost, validation_accuracy; /* the accuracy is NaN if unknown */
+    const json_t *test;               /* with "test_accuracy", "balanced_accuracy" and "confusion"; or NULL */
+    int64_t parameters, macs, epochs, trials;
+    double seconds, utilization;
+} Result;
+
+json_t *result_to_json(const Result *result);

@@ -1,0 +1,152 @@
+#include "run/settings.h"
+
+#include "base/files.h"
+
+#include <string.h>
+
+const char *const optimizer_names[] = {"tlbo", "random", NULL};
+const char *const backend_names[] = {"auto", "cpu", "cudnn", NULL};
+
+#define AT(member) offsetof(Settings, member)
+#define LARGE 0x1p53
+
+static const Rule rules[] = {
+    {"seed", RULE_WHOLE, 0, AT(seed), "1", 0, LARGE, NULL},
+    {"data.validation", RULE_NUMBER, 0, AT(data.validation), "0.1", 1e-4, 0.9, NULL},
+    {"data.limit", RULE_WHOLE, MAY_BE_NULL, AT(data.limit), "null", 1, LARGE, NULL},
+    {"data.seed", RULE_WHOLE, MAY_BE_NULL, AT(data.seed), "null", 0, LARGE, NULL},
+    {"space.layers", RULE_WHOLE, 0, AT(space.layers), "8", 1, MOST_LAYERS, NULL},
+    {"space.types", RULE_LIST, 0, AT(space.types), "[]", 0, 0, NULL},
+    {"space.seeds", RULE_LIST, MAY_BE_NULL, AT(space.seeds), "[]", 0, 0, NULL},
+    {"space.input", RULE_LIST, 0, AT(space.input), "[32, 32, 3]", 0, 0, NULL},
+    {"space.classes", RULE_WHOLE, 0, AT(space.classes), "10", 2, MOST_CLASSES, NULL},
+    {"limits.parameters", RULE_WHOLE, MAY_BE_NULL, AT(limits.parameters), "null", 0, LARGE, NULL},
+    {"limits.macs", RULE_WHOLE, MAY_BE_NULL, AT(limits.macs), "null", 0, LARGE, NULL},
+    {"final.candidates", RULE_WHOLE, 0, AT(finalists), "1", 1, 1000, NULL},
+    {"search.optimizer", RULE_CHOICE, 0, AT(search.optimizer), "\"tlbo\"", 0, 0, optimizer_names},
+    {"search.population", RULE_WHOLE, 0, AT(search.population), "20", 2, 1e6, NULL},
+    {"search.cycles", RULE_WHOLE, MAY_BE_NULL | MAY_CHANGE, AT(search.cycles), "null", 0, 1e9, NULL},
+    {"search.trials", RULE_WHOLE, MAY_BE_NULL | MAY_CHANGE, AT(search.trials), "null", 1, 1e9, NULL},
+    {"search.time", RULE_SECONDS, MAY_BE_NULL | MAY_CHANGE, AT(search.seconds), "null", 1e-3, 1e9, NULL},
+    {"search.seed", RULE_WHOLE, MAY_BE_NULL, AT(search.seed), "null", 0, LARGE, NULL},
+    {"oracle.workers", RULE_WHOLE, MAY_BE_NULL | MAY_CHANGE, AT(oracle.workers), "null", 1, 1024, NULL},
+    {"oracle.trials_per_gpu", RULE_WHOLE, MAY_CHANGE, AT(oracle.trials_per_gpu), "1", 1, 64, NULL},
+    {"oracle.memory_bytes", RULE_BYTES, MAY_BE_NULL | MAY_CHANGE, AT(oracle.memory_bytes), "null", 1, LARGE, NULL},
+    {"oracle.backend", RULE_CHOICE, 0, AT(oracle.backend), "\"auto\"", 0, 0, backend_names},
+    {"oracle.timeout", RULE_SECONDS, MAY_BE_NULL | MAY_BE_AUTO | MAY_CHANGE, AT(oracle.timeout_seconds), "\"auto\"",
+     1e-3, 1e9, NULL},
+    {"oracle.retries", RULE_WHOLE, MAY_CHANGE, AT(oracle.retries), "1", 0, 15, NULL},
+    {"oracle.command", RULE_LIST, MAY_BE_NULL, AT(oracle.command), "null", 0, 0, NULL},
+    {0},
+};
+
+static const char *const training_groups[] = {"training", "final"};
+
+static void add_fallbacks(json_t *values, const char *prefix, const Rule *list) {
+    for (; list->key; list++)
+        json_object_set_new(values, path_format("%s%s", prefix, list->key).text,
+                            json_loads(list->fallback, JSON_DECODE_ANY, NULL));
+}
+
+json_t *settings_fallbacks(void) {
+    json_t *values = json_pack("{sn}", "base");
+    add_fallbacks(values, "", rules);
+    add_fallbacks(values, "training.", training_rules);
+    return values;
+}
+
+const Rule *settings_rule(const char *key, Error *error) {
+    const Rule *found = rule_find(rules, key);
+    if (found)
+        return found;
+    Suggestion nearest = {.word = key};
+    for (const Rule *rule = rules; rule->key; rule++)
+        suggestion_offer(&nearest, rule->key);
+    for (size_t group = 0; group < COUNT_OF(training_groups); group++)
+        for (const Rule *rule = training_rules; rule->key; rule++) {
+            Path name = path_format("%s.%s", training_groups[group], rule->key);
+            if (strcmp(name.text, key) == 0)
+                return rule;
+            suggestion_offer(&nearest, name.text);
+        }
+    error_set(error, ERROR_INPUT, "unknown setting \"%s\"; did you mean \"%s\"?", key, nearest.best);
+    return NULL;
+}
+
+static bool read_rules(json_t *values, const char *prefix, const Rule *list, void *record, Error *error) {
+    for (; list->key; list++) {
+        Path key = path_format("%s%s", prefix, list->key);
+        json_t *value = json_object_get(values, key.text);
+        if (value && !rule_read(list, value, record, error))
+            return fail_at(error, "%s", key.text);
+    }
+    return true;
+}
+
+static bool check_command(const json_t *command, Error *error) {
+    bool ok = !command || json_array_size(command);
+    for (size_t i = 0; i < json_array_size(command); i++)
+        ok &= json_is_string(json_array_get(command, i));
+    return ok ||
+           fail(error, ERROR_INPUT, "oracle.command: expected a list of texts, such as [\"python3\", \"worker.py\"]");
+}
+
+bool settings_from_values(json_t *values, Settings *settings, Error *error) {
+    json_incref(values);
+    settings_free(settings);
+    settings->values = values;
+    if (!read_rules(values, "", rules, settings, error) ||
+        !read_rules(values, "training.", training_rules, &settings->training, error))
+        return false;
+    settings->training.seconds = UNSET;
+    settings->final = settings->training;
+    if (!read_rules(values, "final.", training_rules, &settings->final, error))
+        return false;
+    settings->training.examples = settings->data.limit;
+    settings->final.examples = UNSET;
+    int64_t *seeds[] = {&settings->data.seed, &settings->search.seed, &settings->training.seed, &settings->final.seed};
+    for (size_t i = 0; i < COUNT_OF(seeds); i++)
+        if (*seeds[i] == UNSET)
+            *seeds[i] = settings->seed;
+    return check_command(settings->oracle.command, error);
+}
+
+bool settings_put(Settings *settings, const char *key, json_t *value, Error *error) {
+    if (json_object_set_new(settings->values, key, value) != 0)
+        return fail_memory(error);
+    return settings_from_values(settings->values, settings, error);
+}
+
+void settings_free(Settings *settings) {
+    json_decref(settings->values);
+    *settings = (Settings){0};
+}
+
+json_t *settings_to_json(const Settings *settings) {
+    json_t *nested = json_object(), *value;
+    const char *key;
+    json_object_foreach (settings->values, key, value) {
+        const char *dot = strchr(key, '.');
+        size_t length = dot ? (size_t)(dot - key) : 0;
+        if (dot && !json_object_getn(nested, key, length))
+            json_object_setn_new(nested, key, length, json_object());
+        json_object_set(dot ? json_object_getn(nested, key, length) : nested, dot ? dot + 1 : key, value);
+    }
+    return nested;
+}
+
+bool settings_space(const Settings *settings, Space *space, Error *error) {
+    if (!space_from_json((int)settings->space.layers, settings->space.types, space, error))
+        return false;
+    space->classes = (int)settings->space.classes;
+    space->limits = settings->limits;
+    return shape_from_json(settings->space.input, &space->input, error) || fail_at(error, "space.input");
+}
+
+bool settings_seed_genes(const Settings *settings, const Space *space, size_t index, double *genes, Error *error) {
+    Architecture seed;
+    Path place = path_format("space.seeds[%zu]", index);
+    if (!architecture_read_layers(json_array_get(settings->space.seeds, index), place.text, &seed, error))
+        return false;
+    return space_encode(space, &seed, genes, error) || fail_at(error, "%s", place.text);
+}

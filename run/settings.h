@@ -1,0 +1,56 @@
+/* Every setting, checked and typed. docs/settings.md explains each. */
+#pragma once
+
+#include "encoding/space.h"
+#include "run/training.h"
+
+typedef enum { OPTIMIZER_TLBO, OPTIMIZER_RANDOM } OptimizerKind;
+typedef enum { BACKEND_AUTO, BACKEND_CPU, BACKEND_CUDNN } BackendKind;
+
+extern const char *const optimizer_names[], *const backend_names[];
+
+/* Numbers are UNSET where the setting is null, except that the seeds of the parts inherit `seed`. */
+typedef struct {
+    json_t *values; /* the same as one object with dotted keys, plus "base" */
+    int64_t seed;
+    struct {
+        double validation;
+        int64_t limit, seed;
+    } data;
+    struct {
+        int64_t layers, classes;
+        json_t *types, *seeds, *input;
+    } space;
+    Limits limits;
+    Training training, final;
+    int64_t finalists;
+    struct {
+        OptimizerKind optimizer;
+        int64_t population, cycles, trials, seed;
+        double seconds;
+    } search;
+    struct {
+        int64_t workers, trials_per_gpu, memory_bytes, retries;
+        double timeout_seconds;
+        BackendKind backend;
+        json_t *command;
+    } oracle;
+} Settings;
+
+/* An object with dotted keys: every setting at its fallback. */
+json_t *settings_fallbacks(void);
+/* The rule of a dotted key. If there is none, the error suggests the nearest key. */
+const Rule *settings_rule(const char *key, Error *error);
+
+/* Types an object with dotted keys, of which it keeps a reference. `settings` is zeroed or was filled before. */
+bool settings_from_values(json_t *values, Settings *settings, Error *error);
+/* Changes one setting, and takes the reference to `value`. */
+bool settings_put(Settings *settings, const char *key, json_t *value, Error *error);
+void settings_free(Settings *settings);
+
+/* The nested form that config files have, with inherited `final` keys left out. */
+json_t *settings_to_json(const Settings *settings);
+/* Builds the space for `space.input` and `space.classes`. Free it whatever this returns. */
+bool settings_space(const Settings *settings, Space *space, Error *error);
+/* Encodes entry `index` of `space.seeds`. */
+bool settings_seed_genes(const Settings *settings, const Space *space, size_t index, double *genes, Error *error);

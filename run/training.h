@@ -1,0 +1,28 @@
+/* The recipe of one training: the keys under `training` and `final`, and a job's `training` object. */
+#pragma once
+
+#include "run/rule.h"
+
+typedef enum { SCHEDULE_CONSTANT, SCHEDULE_ONE_CYCLE } Schedule;
+typedef enum { CLASS_WEIGHTS_NONE, CLASS_WEIGHTS_BALANCED } ClassWeights;
+typedef enum { PRECISION_FP32, PRECISION_BF16, PRECISION_TF32, PRECISION_AUTO } Precision;
+
+typedef struct {
+    int64_t epochs, patience, batch, shift, seed;
+    double learning_rate, weight_decay, label_smoothing;
+    Schedule schedule;
+    ClassWeights class_weights;
+    Precision precision;
+    bool flip;
+    /* These two come with a job. */
+    int64_t examples; /* the most training examples to use, or UNSET */
+    double seconds;   /* the training shortens itself to end within this, or UNSET */
+} Training;
+
+extern const Rule training_rules[];
+extern const char *const precision_names[];
+
+/* Reads a job's object. Missing keys take their fallbacks and unknown ones are ignored. */
+bool training_from_json(const json_t *object, Training *training, Error *error);
+/* Without `seed`, since a job has its own. */
+json_t *training_to_json(const Training *training);

@@ -1,0 +1,146 @@
+#include "tests/nn/reference.h"
+
+#include "nn/noise.h"
+#include "tests/support/check.h"
+
+static size_t tensor_size(const Reference *net, int tensor) {
+    return (size_t)shape_size(tensor ? net->graph->ops[tensor - 1].out : net->graph->input) *
+           (size_t)net->options.batch;
+}
+
+static void gather(Reference *net, const uint32_t *rows, int images, const uint32_t *key) {
+    const Dataset *data = net->table.device->data;
+    Shape s = data->shape;
+    double *out = net->tensors[0];
+    for (int image = 0; image < images; image++) {
+        Jitter jitter =
+            key ? jitter_at(*key, image, net->options.flip, net->options.shift_h, net->options.shift_w) : (Jitter){0};
+        for (int i = 0; i < shape_size(s); i++) {
+            int c = i % s.channels, x = jitter_column(jitter, i / s.channels % s.width, s.width),
+                y = reflect(i / s.channels / s.width + jitter.down, s.height);
+            int64_t at = (((int64_t)rows[image] * s.height + y) * s.width + x) * s.channels + c;
+            double value = data->type == VALUES_BYTE ? (double)((const uint8_t *)data->values)[at]
+                                                     : ((const float *)data->values)[at];
+            *out++ = (value - data->mean[c]) * data->scale[c];
+        }
+    }
+}
+
+static const double *forward(Reference *net, const uint32_t *rows, int images, const uint32_t *key) {
+    net->margin = INFINITY;
+    gather(net, rows, images, key);
+    for (int i = 0; i < net->graph->op_count; i++)
+        reference_forward(net, i, images, key);
+    return net->tensors[net->graph->op_count];
+}
+
+double reference_loss(Reference *net, const uint32_t *rows, uint32_t key) {
+    int batch = net->options.batch, classes = net->graph->classes, last = net->graph->op_count;
+    const double *logits = forward(net, rows, batch, &key);
+    memset(net->gradients, 0, (size_t)net->graph->parameters * sizeof(double));
+    for (int i = 0; i <= last; i++)
+        memset(net->tensor_gradients[i], 0, tensor_size(net, i) * sizeof(double));
+    double loss = 0, smoothing = net->options.label_smoothing, *gradient = net->tensor_gradients[last];
+    for (int image = 0; image < batch; image++, logits += classes, gradient += classes) {
+        int label = net->table.device->data->labels[rows[image]];
+        double sum = 0, share = net->options.class_weights[label] / (double)batch;
+        for (int c = 0; c < classes; c++)
+            sum += exp(logits[c]);
+        for (int c = 0; c < classes; c++) {
+            double target = smoothing / classes + (c == label ? 1 - smoothing : 0);
+            loss -= share * target * (logits[c] - log(sum));
+            gradient[c] = share * (exp(logits[c]) / sum - target);
+        }
+    }
+    for (int i = last - 1; i >= 0; i--)
+        reference_backward(net, i, batch, key);
+    return loss;
+}
+
+static bool train(Network *network, const uint32_t *rows, const Step *steps, size_t count, double *loss, Error *error) {
+    (void)error;
+    Reference *net = (Reference *)network;
+    *loss = 0;
+    for (const Step *step = steps; step < steps + count; step++, rows += net->options.batch) {
+        *loss += reference_loss(net, rows, step->key) / (double)count;
+        for (int64_t i = 0; i < net->graph->parameters; i++) {
+            double g = net->gradients[i];
+            double m = net->first_moments[i] = ADAM_BETA1 * net->first_moments[i] + (1 - ADAM_BETA1) * g;
+            double v = net->second_moments[i] = ADAM_BETA2 * net->second_moments[i] + (1 - ADAM_BETA2) * g * g;
+            net->values[i] =
+                net->values[i] * step->decay - step->size * m / (sqrt(v) * step->correction + ADAM_EPSILON);
+        }
+    }
+    return true;
+}
+
+static bool narrow(const double *from, float *to, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        to[i] = (float)from[i];
+    return true;
+}
+
+static bool infer(Network *network, const uint32_t *rows, size_t count, float *logits, Error *error) {
+    (void)error;
+    Reference *net = (Reference *)network;
+    size_t classes = (size_t)net->graph->classes;
+    for (size_t i = 0; i < count; i++)
+        narrow(forward(net, rows + i, 1, NULL), logits + i * classes, classes);
+    return true;
+}
+
+static bool write_values(Network *network, const float *values, Error *error) {
+    (void)error;
+    Reference *net = (Reference *)network;
+    for (size_t i = 0; i < graph_value_count(net->graph); i++)
+        net->values[i] = values[i];
+    return true;
+}
+
+static bool read_values(Network *network, float *values, Error *error) {
+    (void)error;
+    return narrow(((Reference *)network)->values, values, graph_value_count(((Reference *)network)->graph));
+}
+
+static bool read_gradients(Network *network, float *gradients, Error *error) {
+    (void)error;
+    return narrow(((Reference *)network)->gradients, gradients, (size_t)((Reference *)network)->graph->parameters);
+}
+
+static Network *create(Device *device, const Graph *graph, const NetworkOptions *options, Error *error) {
+    (void)error;
+    Reference *net = zeroed(1, sizeof *net);
+    size_t count = graph_value_count(graph), tensors = (size_t)graph->op_count + 1,
+           class_bytes = (size_t)graph->classes * sizeof(float);
+    double *values = zeroed(4 * count, sizeof(double)), **lists = zeroed(2 * tensors, sizeof(double *));
+    *net = (Reference){{.device = device}, graph, *options,        values, values + count, values + 2 * count,
+                       values + 3 * count, lists, lists + tensors, 0};
+    net->options.class_weights = memcpy(zeroed(class_bytes, 1), options->class_weights, class_bytes);
+    for (size_t i = 0; i < 2 * tensors; i++)
+        lists[i] = zeroed(tensor_size(net, (int)(i % tensors)), sizeof(double));
+    return &net->table;
+}
+
+static void destroy(Network *network) {
+    Reference *net = (Reference *)network;
+    for (int i = 0; i < 2 * (net->graph->op_count + 1); i++)
+        free(net->tensors[i]);
+    free(net->tensors);
+    free(net->values);
+    free((void *)net->options.class_weights);
+    free(net);
+}
+
+static Device *open_device(int index, const Dataset *data, Error *error) {
+    (void)index, (void)error;
+    Device *device = zeroed(1, sizeof *device);
+    *device = (Device){.backend = &reference_backend, .data = data};
+    return device;
+}
+
+static void close_device(Device *device) {
+    free(device);
+}
+
+const Backend reference_backend = {"reference", 1e7,          NULL,        open_device,    close_device, create,
+                                   destroy,     write_values, read_values, read_gradients, train,        infer};

@@ -1,0 +1,23 @@
+/* The plain double-precision back end that the others are tested against. */
+#pragma once
+
+#include "nn/backend.h"
+
+typedef struct {
+    Network table;
+    const Graph *graph;
+    NetworkOptions options;
+    double *values, *gradients, *first_moments, *second_moments;
+    double **tensors, **tensor_gradients;
+    /* How close the latest forward pass came to a ReLU's kink or a tie in a max pool, where rounding picks a side. */
+    double margin;
+} Reference;
+
+extern const Backend reference_backend;
+
+/* A training batch's mean loss, and its gradients. Changes no parameter. */
+double reference_loss(Reference *reference, const uint32_t *rows, uint32_t key);
+
+/* reference_ops.c. `key` is NULL when inferring. */
+void reference_forward(Reference *reference, int op_index, int images, const uint32_t *key);
+void reference_backward(Reference *reference, int op_index, int images, uint32_t key);

@@ -1,0 +1,220 @@
+/* test_ops BACKEND [CASES]: every op of a back end against the reference, on that many random networks per family. */
+#include "nn/backends.h"
+#include "tests/nn/cases.h"
+#include "tests/nn/reference.h"
+#include "tests/support/check.h"
+
+#include <stdio.h>
+
+enum { STEPS = 3, SKIPPED = 77 };
+
+static const Backend *backend;
+static long cases_per_family = 40;
+
+static const Training recipe = {.learning_rate = 0.01, .weight_decay = 0.5};
+
+static double largest(const float *values, Span span) {
+    double most = 0;
+    for (int64_t i = span.offset; i < span.offset + span.count; i++)
+        most = fmax(most, fabsf(values[i]));
+    return most;
+}
+
+static void compare(const Case *drawn, const char *what, const float *got, const float *expected, Span span,
+                    double tolerance) {
+    for (int64_t i = span.offset; i < span.offset + span.count; i++)
+        require(fabs((double)got[i] - expected[i]) <= tolerance,
+                "%s %lld: %g, expected %g, at batch %d with %d threads in %s", what, (long long)(i - span.offset),
+                got[i], expected[i], drawn->options.batch, drawn->options.threads, buffer_text(&drawn->description));
+}
+
+static void compare_gradients(const Case *drawn, const float *got, const float *expected, double tolerance) {
+    /* A bias before a norm has no gradient but rounding, so each tensor's scale has a floor. */
+    double least_scale = 0.05 * largest(expected, (Span){0, drawn->graph->parameters});
+    for (int i = 0; i < drawn->graph->op_count; i++) {
+        const Op *op = &drawn->graph->ops[i];
+        compare(drawn, path_format("op %d, weight gradient", i).text, got, expected, op->weights,
+                tolerance * fmax(least_scale, largest(expected, op->weights)));
+        compare(drawn, path_format("op %d, bias gradient", i).text, got, expected, op->bias,
+                tolerance * fmax(least_scale, largest(expected, op->bias)));
+    }
+}
+
+static void compare_logits(const Case *drawn, Network *tried, Network *reference, double tolerance) {
+    Error error;
+    float got[CASE_ROWS * CASE_MOST_CLASSES + 1], expected[COUNT_OF(got)];
+    size_t rows = (size_t)drawn->options.batch + 3; /* a short last batch */
+    Span span = {0, (int64_t)rows * drawn->graph->classes};
+    got[span.count] = 1234;
+    assert_ok(backend->infer(tried, drawn->rows, rows, got, &error));
+    assert_ok(reference_backend.infer(reference, drawn->rows, rows, expected, &error));
+    compare(drawn, "logit", got, expected, span, tolerance * fmax(largest(expected, span), 1));
+    assert_true(got[span.count] == 1234);
+}
+
+/* Adam turns a gradient's rounding into a whole step, so it is checked on the back end's own gradients. */
+static void expect_update(int64_t count, Step step, const float *gradients, double *moments, float *values) {
+    for (int64_t i = 0; i < count; i++) {
+        double m = moments[2 * i] = 0.9 * moments[2 * i] + 0.1 * gradients[i];
+        double v = moments[2 * i + 1] = 0.999 * moments[2 * i + 1] + 0.001 * gradients[i] * gradients[i];
+        values[i] = (float)(values[i] * step.decay - step.size * m / (sqrt(v) * step.correction + 1e-8));
+    }
+}
+
+/* Returns how many steps' gradients it could compare. */
+static int check_case(Case *drawn, double tolerance) {
+    Error error;
+    Network *tried = case_open(drawn, backend), *reference = case_open(drawn, &reference_backend);
+    const Graph *graph = drawn->graph;
+    size_t count = graph_value_count(graph);
+    float *got = zeroed(2 * count, sizeof(float)), *expected = got + count;
+    double *moments = zeroed(2 * count, sizeof(double)), loss, expected_loss;
+    int compared = 0;
+    for (int i = 0; i < STEPS; i++) {
+        Step step = recipe_step(&recipe, recipe.learning_rate, i, 5);
+        assert_ok(backend->train(tried, drawn->rows + i, &step, 1, &loss, &error) &&
+                  backend->read_gradients(tried, got, &error));
+        assert_ok(reference_backend.train(reference, drawn->rows + i, &step, 1, &expected_loss, &error) &&
+                  reference_backend.read_gradients(reference, expected, &error));
+        require(fabs(loss / expected_loss - 1) <= tolerance / 10, "loss %g, expected %g in %s", loss, expected_loss,
+                buffer_text(&drawn->description));
+        if (((Reference *)reference)->margin > 3e-6) {
+            compare_gradients(drawn, got, expected, tolerance);
+            compared++;
+        }
+        expect_update(graph->parameters, step, got, moments, drawn->values);
+        assert_ok(backend->read_values(tried, got, &error) &&
+                  reference_backend.read_values(reference, expected, &error));
+        compare(drawn, "parameter", got, drawn->values, (Span){0, graph->parameters}, 2e-6);
+        compare(drawn, "statistic", got, expected, (Span){graph->parameters, graph->statistics},
+                tolerance / 10 * largest(expected, (Span){0, (int64_t)count}));
+        assert_ok(reference_backend.write_values(reference, memcpy(drawn->values, got, count * sizeof *got), &error));
+    }
+    compare_logits(drawn, tried, reference, tolerance / 10);
+    case_close(tried);
+    case_close(reference);
+    free(got);
+    free(moments);
+    return compared;
+}
+
+static void family_matches_reference(void **state) {
+    const Family *family = *state;
+    Random random = random_start(2, family->name);
+    int compared = 0;
+    for (int i = 0; i < cases_per_family; i++) {
+        Case drawn;
+        case_draw(&drawn, family, &random, 400000);
+        compared += check_case(&drawn, 1e-3);
+        case_free(&drawn);
+    }
+    assert_true(compared >= cases_per_family);
+}
+
+/* Large enough for several tiles and several pieces of depth, and smooth, so that reduced precision picks no other
+ * side. */
+static void check_large(Precision precision, double tolerance) {
+    static const char *const networks[] = {
+        "{'input': [24, 26, 3], 'classes': 4, 'layers': [{'type': 'conv', 'filters': 32, 'kernel': 3, 'padding': "
+        "'same', 'activation': 'tanh', 'batch_norm': true},"
+        "{'type': 'dropout', 'rate': 0.2}, {'type': 'conv', 'filters': 48, 'kernel': 3, 'stride': 2, 'padding': "
+        "'same', 'activation': 'sigmoid'},"
+        "{'type': 'avg_pool', 'kernel': 2, 'stride': 2}, {'type': 'conv', 'filters': 32, 'kernel': 3, 'padding': "
+        "'same', 'batch_norm': true}, {'type': 'dense', 'units': 30}]}",
+        "{'input': [9, 7, 33], 'classes': 3, 'layers': [{'type': 'conv', 'filters': 35, 'kernel': 2, 'activation': "
+        "'tanh'},"
+        "{'type': 'conv', 'filters': 37, 'kernel': 3, 'padding': 'same', 'activation': 'tanh'}, {'type': 'conv', "
+        "'filters': 66}]}"};
+    Random random = random_start(3, "large");
+    for (size_t i = 0; i < COUNT_OF(networks); i++) {
+        Case drawn;
+        case_of_graph(&drawn, graph_of(networks[i]), i ? 7 : 12, &random);
+        drawn.options.precision = precision;
+        assert_int_equal(check_case(&drawn, tolerance), STEPS);
+        case_free(&drawn);
+    }
+}
+
+TEST(large_networks_match_reference) {
+    check_large(PRECISION_FP32, 1e-3);
+}
+
+TEST(reduced_precision_stays_close) {
+    Error error;
+    json_auto_t *devices = backend->list_devices(&error);
+    const json_t *bf16 = json_object_get(json_array_get(devices, 0), "bf16");
+    if (json_is_false(bf16))
+        skip();
+    check_large(bf16 ? PRECISION_BF16 : PRECISION_TF32, 0.1);
+}
+
+static float *train_in_calls(const Case *drawn, size_t steps_per_call) {
+    Error error;
+    Step steps[6];
+    for (size_t i = 0; i < COUNT_OF(steps); i++)
+        steps[i] = recipe_step(&recipe, 0.01 / (double)(i + 1), (int64_t)i, 9);
+    Network *network = case_open(drawn, backend);
+    float *values = zeroed(graph_value_count(drawn->graph), sizeof(float)), logits[CASE_MOST_CLASSES];
+    for (size_t i = 0; i < COUNT_OF(steps); i += steps_per_call)
+        assert_ok(backend->train(network, drawn->rows + i * (size_t)drawn->options.batch, steps + i, steps_per_call,
+                                 &(double){0}, &error) &&
+                  backend->infer(network, drawn->rows, 1, logits, &error));
+    assert_ok(backend->read_values(network, values, &error));
+    case_close(network);
+    return values;
+}
+
+TEST(training_repeats_bit_for_bit_however_it_is_cut) {
+    Random random = random_start(4, "repeat");
+    for (int i = 0; i < 4; i++) {
+        Case drawn;
+        case_draw(&drawn, &families[FAMILY_COUNT - 1], &random, 200000);
+        float *whole = train_in_calls(&drawn, 6), *single = train_in_calls(&drawn, 1);
+        assert_memory_equal(whole, single, graph_value_count(drawn.graph) * sizeof(float));
+        assert_memory_not_equal(whole, drawn.values, graph_value_count(drawn.graph) * sizeof(float));
+        free(whole);
+        free(single);
+        case_free(&drawn);
+    }
+}
+
+TEST(a_network_past_the_memory_limit_is_refused) {
+    Error error;
+    Case drawn;
+    Random random = random_start(5, "memory");
+    case_of_graph(&drawn, graph_of("{'input': [8, 8, 1], 'classes': 2, 'layers': [{'type': 'conv', 'filters': 4000}]}"),
+                  16, &random);
+    Device *device = backend->open(0, &drawn.data, &error);
+    assert_ok(device);
+    drawn.options.memory_bytes = 1 << 20;
+    assert_refused(backend->create(device, drawn.graph, &drawn.options, &error), "oracle.memory_bytes allows 1 MiB");
+    assert_int_equal(error.kind, ERROR_MEMORY);
+    Graph *huge = graph_of("{'input': [8, 8, 1], 'classes': 2, 'layers': [{'type': 'conv', 'filters': 2000000000}, "
+                           "{'type': 'dense', 'units': 2000000000}]}");
+    assert_refused(backend->create(device, huge, &drawn.options, &error), "too large");
+    free(huge);
+    backend->close(device);
+    case_free(&drawn);
+}
+
+int main(int count, char **words) {
+    Error error = {ERROR_INPUT, "usage: test_ops BACKEND [CASES]"};
+    int kind = count > 1 ? text_find(backend_names, words[1]) : -1;
+    backend = kind > BACKEND_AUTO ? backend_load((BackendKind)kind, &error) : NULL;
+    json_auto_t *devices = backend ? backend->list_devices(&error) : NULL;
+    const char *isa = getenv("NAS_ISA"), *name = json_get_text(json_array_get(devices, 0), "name");
+    if (!devices || (kind == BACKEND_CPU && isa && strcmp(isa, name) != 0)) {
+        printf("cannot test: %s\n", devices ? "the processor lacks this instruction set" : error.message);
+        return backend ? SKIPPED : 1;
+    }
+    if (count > 2)
+        cases_per_family = strtol(words[2], NULL, 10);
+    struct CMUnitTest tests[FAMILY_COUNT + 4] = {[FAMILY_COUNT] = cmocka_unit_test(large_networks_match_reference),
+                                                 cmocka_unit_test(reduced_precision_stays_close),
+                                                 cmocka_unit_test(training_repeats_bit_for_bit_however_it_is_cut),
+                                                 cmocka_unit_test(a_network_past_the_memory_limit_is_refused)};
+    for (int i = 0; i < FAMILY_COUNT; i++)
+        tests[i] = (struct CMUnitTest){
+            .name = families[i].name, .test_func = family_matches_reference, .initial_state = (void *)&families[i]};
+    return cmocka_run_group_tests_name(name, tests, NULL, NULL);
+}

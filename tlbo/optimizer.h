@@ -1,0 +1,59 @@
+/* Optimizers on real vectors. The caller owns the loop: it asks for candidates and tells their scores. */
+#pragma once
+
+#include "base/error.h"
+#include "base/random.h"
+
+/* Any candidate that was measured beats any that was not; then the lower cost wins. */
+typedef struct {
+    double cost;
+    bool measured;
+} Score;
+
+static inline bool score_beats(Score a, Score b) {
+    return a.measured != b.measured ? a.measured : a.cost < b.cost;
+}
+
+typedef struct {
+    size_t dimensions;
+    double lower, upper; /* every gene lies in [lower, upper) */
+    uint64_t seed;
+    size_t population;
+    int64_t cycles;      /* negative for no end */
+    const double *seeds; /* `seed_count` vectors to start from; copied */
+    size_t seed_count;
+    /* Draws a feasible vector. NULL if all are feasible. */
+    void (*draw_feasible)(void *context, Random *random, double *genes);
+    void *context;
+} Problem;
+
+typedef enum {
+    ASK_READY, /* here is a candidate */
+    ASK_WAIT,  /* tell first */
+    ASK_DONE
+} Ask;
+
+typedef struct Optimizer Optimizer;
+
+/* An optimizer's state starts with this table. */
+struct Optimizer {
+    /* Whether it hands out stages, to be taken whole, rather than a candidate whenever it is asked. */
+    bool staged;
+    /* Tickets count up by one. */
+    Ask (*ask)(Optimizer *optimizer, double *genes, uint64_t *ticket);
+    /* In any order. Returns false, and changes nothing, for a ticket that is not open. */
+    bool (*tell)(Optimizer *optimizer, uint64_t ticket, Score score);
+    void (*destroy)(Optimizer *optimizer);
+};
+
+/* The paper's method: the start population, then a teacher and a learner stage in each cycle. */
+Optimizer *tlbo_create(const Problem *problem, Error *error);
+/* The seeds, then feasible vectors at random: as many as TLBO proposes with this population and these cycles. */
+Optimizer *random_search_create(const Problem *problem, Error *error);
+
+/* For optimizers. */
+double problem_clamp(const Problem *problem, double gene);
+void problem_draw_any(const Problem *problem, Random *random, double *genes);
+void problem_draw_feasible(const Problem *problem, Random *random, double *genes);
+/* How many candidates the population and the cycles allow; INT64_MAX for no end. */
+int64_t problem_most_proposals(size_t population, int64_t cycles);
