@@ -1,0 +1,10 @@
+function(bench_program name)
+  add_executable(bench_${name} ${name}.c)
+  target_link_libraries(bench_${name} PRIVATE ${ARGN})
+  set_target_properties(bench_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()
+
+bench_program(passes nas_nn OpenMP::OpenMP_C)
+bench_program(screen nas_oracle)
+bench_program(peak nas_encoding)
+target_compile_options(bench_peak PRIVATE -ffp-contract=fast)

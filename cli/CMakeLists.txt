@@ -1,10 +1,13 @@
 nas_folder(cli USES nas_run SOURCES console.c layer_table.c manual.c options.c program.c)
 
+add_custom_target(commands)
+
 function(nas_command name)
   cmake_parse_arguments(COMMAND "" "" "USES;SOURCES" ${ARGN})
   add_executable(${name} ${COMMAND_SOURCES})
   target_link_libraries(${name} PRIVATE nas_cli ${COMMAND_USES})
   add_dependencies(${name} nas-worker nas-keeper)
+  add_dependencies(commands ${name})
 endfunction()
 
 nas_helper(nas-worker nas_worker.c)

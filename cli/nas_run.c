@@ -45,7 +45,7 @@ static bool print_winner(const Oracle *oracle, const json_t *result, Error *erro
     json_auto_t *document = architecture_read_file(path_join(folder, "best.json").text, &winner, error);
     if (!document)
         return false;
-    printf("winner: trial %lld of %s, after %s\n", (long long)json_get_integer(result, "trial"),
+    printf("winner: trial %lld (%s done in %s)\n", (long long)json_get_integer(result, "trial"),
            label_count(json_get_integer(result, "trials")).text,
            label_seconds(json_get_number(result, "seconds")).text);
     print_layer_table(&winner, NO_LIMITS);

@@ -19,7 +19,7 @@ enum { PART_WEIGHT, PART_BIAS, PART_MEAN, PART_VARIANCE, PART_KINDS };
 
 /* A part that the op lacks has an empty span. */
 static Part part_of(const Graph *graph, int index, int kind) {
-    static const char *const names[] = {"weight", "bias", "running_mean", "running_variance"};
+    static const char *const names[] = {"weight", "bias", "running_mean", "running_var"};
     const Op *op = &graph->ops[index];
     int64_t half = op->statistics.count / 2;
     Span spans[] = {

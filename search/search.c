@@ -132,8 +132,8 @@ json_t *search_run(const Search *search, Sampler *sampler, Error *error) {
     free(loop.genes);
     if (!ok || !check_some_trained(oracle, loop.ending, error))
         return NULL;
-    notify(&oracle->notifier, "the search ends after %s trials: %s", label_count(oracle->ledger.finished).text,
-           endings[loop.ending]);
+    notify(&oracle->notifier, "the search ends, since %s; trials: %s", endings[loop.ending],
+           label_count(oracle->ledger.finished).text);
     oracle->counts_utilization = false;
     return finals_run(search, error);
 }

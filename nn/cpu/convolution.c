@@ -2,8 +2,6 @@
 
 #include "nn/cpu/patches.h"
 
-#include <stdlib.h>
-
 Convolution convolution_of(const Op *op) {
     Convolution c = {.in = op->in, .out = op->out, .window = op->window, .depthwise = op->kind == OP_DEPTHWISE};
     if (op->kind == OP_DENSE)
@@ -20,11 +18,21 @@ int64_t convolution_weight_floats(const Convolution *c) {
     return size_product((int64_t)c->window.kernel_h * c->window.kernel_w, (int64_t)c->depth * c->stride);
 }
 
+/* From bench/passes.c. Our engine is as fast or faster in fp32, and far faster on dense layers, except where one
+ * vector holds all columns: there it is short of loads. bf16 pays where the channels fill its pairs. */
 static bool suits_onednn(const PassRequest *request) {
+    const double most_patch_bytes = 8 << 20;
     const Convolution *c = &request->convolution;
-    if (getenv("FORCE"))
-        return !c->depthwise && !c->in.flat && (atoi(getenv("FORCE")) >> request->kind & 1);
-    return request->bf16 && !c->depthwise;
+    bool backward = request->kind == PASS_DATA;
+    int columns = backward ? c->in.channels : c->out.channels, depth = backward ? c->out.channels : c->in.channels;
+    bool spatial = c->window.kernel_h > 1 || c->window.kernel_w > 1;
+    if (c->depthwise || c->in.flat)
+        return false;
+    if (patches_bytes(c, request->images) > most_patch_bytes)
+        return true;
+    if (depth < WIDEST_VECTOR)
+        return false;
+    return request->bf16 || (request->isa.level == ISA_AVX512 && spatial && columns <= WIDEST_VECTOR);
 }
 
 Pass *pass_create(const PassRequest *request, Error *error) {

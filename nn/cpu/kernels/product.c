@@ -19,6 +19,8 @@ INLINE void block(bool depthwise, int rows, int vectors, Patch patch, Operands a
     UNROLLED for (int r = 0; r < rows; r++) {
         Link row = patch.rows[r < patch.row_count ? r : patch.row_count - 1];
         a[r] = at.a + row.a;
+        /* Left to itself, the compiler derives some of these from others inside the loop, and runs out of registers. */
+        __asm__("" : "+r"(a[r]));
         UNROLLED for (ptrdiff_t v = 0; v < vectors; v++) sums[r][v] =
             at.accumulate ? load(at.c + row.other + v * LANES) : splat(0);
     }

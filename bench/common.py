@@ -1,0 +1,42 @@
+"""What the benchmarks share: where things are, and how to run them."""
+
+import json
+import os
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("NAS_BUILD", ROOT / "build"))
+Word = str | int | float | Path
+
+
+def command(name: str) -> Path:
+    return BUILD / "bin" / name
+
+
+def run(words: Sequence[Word], environment: dict[str, str] | None = None, stdin: str = "") -> str:
+    """The command's stdout. A failure ends the benchmark with the command's stderr."""
+    done = subprocess.run(
+        [str(word) for word in words],
+        input=stdin,
+        capture_output=True,
+        text=True,
+        check=False,
+        env={**os.environ, **(environment or {})},
+    )
+    if done.returncode:
+        raise SystemExit(f"{words[0]} failed:\n{done.stderr}")
+    return done.stdout
+
+
+def settings(values: dict[str, Any]) -> list[str]:
+    return [word for key, value in values.items() for word in ("--set", f"{key}={json.dumps(value)}")]
+
+
+def processor() -> str:
+    fields = dict(
+        line.replace("\t", "").partition(": ")[::2] for line in Path("/proc/cpuinfo").read_text().splitlines()
+    )
+    return f"{fields.get('model name', 'unknown processor')}, family {fields.get('cpu family', '?')}"

@@ -1,0 +1,169 @@
+#include "nn/cpu/cpu.h"
+#include "nn/model.h"
+#include "nn/noise.h"
+#include "nn/pace.h"
+#include "nn/recipe.h"
+#include "nn/trainer.h"
+#include "tests/support/check.h"
+
+#define NETWORK                                                                                                       \
+    "{'input': [6, 6, 1], 'classes': 3, 'layers': [{'type': 'conv', 'filters': 8, 'kernel': 3, 'batch_norm': true}, " \
+    "{'type': 'dense', 'units': 40, 'activation': 'tanh'}]}"
+
+static const Training recipe = {
+    .epochs = 50, .patience = 3, .batch = 8, .learning_rate = 0.01, .examples = UNSET, .seconds = UNSET};
+
+typedef struct {
+    Graph *graph;
+    Dataset data;
+    Device *device;
+    Trained trained;
+} Fixture;
+
+static int setup(void **state) {
+    Error error;
+    Fixture *f = *state = zeroed(1, sizeof *f);
+    f->graph = graph_of(NETWORK);
+    f->device = dataset_of_noise(f->graph->input, VALUES_BYTE, 3, 200, &f->data, &error)
+                    ? cpu_backend.open(0, &f->data, &error)
+                    : NULL;
+    return !f->device;
+}
+
+static int teardown(void **state) {
+    Fixture *f = *state;
+    trained_free(&f->trained);
+    cpu_backend.close(f->device);
+    dataset_free(&f->data);
+    free(f->graph);
+    free(f);
+    return 0;
+}
+
+static void run(Fixture *f, Training training) {
+    Error error;
+    trained_free(&f->trained);
+    assert_ok(
+        train(f->device,
+              &(TrainingTask){.graph = f->graph, .training = training, .seed = 1, .threads = 1, .memory_bytes = UNSET},
+              &f->trained, &error));
+}
+
+TEST(early_stopping_keeps_the_best_weights) {
+    Error error;
+    Fixture *f = *state;
+    run(f, recipe); /* on noise it soon overfits */
+    assert_true(f->trained.epochs == f->trained.best_epoch + 3 &&
+                json_array_size(f->trained.curve) == (size_t)f->trained.epochs);
+    for (size_t i = 0; i < json_array_size(f->trained.curve); i++)
+        assert_true(json_real_value(json_array_get(f->trained.curve, i)) >= f->trained.validation.cost);
+    NetworkOptions options = recipe_options(&recipe, f->data.shape, 8);
+    options.class_weights = (float[]){1, 1, 1};
+    Network *network = cpu_backend.create(f->device, f->graph, &options, &error);
+    Evaluation plain, balanced;
+    assert_ok(network && cpu_backend.write_values(network, f->trained.values, &error) &&
+              evaluate(network, f->data.splits[SPLIT_VALIDATION], CLASS_WEIGHTS_NONE, &plain, NULL, &error));
+    assert_near(plain.cost, f->trained.validation.cost, 0);
+
+    /* Twice as much of one example changes the plain cost, and not the balanced one. */
+    uint32_t rows[] = {0, 0, 2};
+    while (f->data.labels[rows[2]] == f->data.labels[0])
+        rows[2]++;
+    assert_ok(evaluate(network, (Split){rows + 1, 2}, CLASS_WEIGHTS_NONE, &plain, NULL, &error) &&
+              evaluate(network, (Split){rows, 3}, CLASS_WEIGHTS_BALANCED, &balanced, NULL, &error));
+    assert_near(balanced.cost, plain.cost, 1e-12);
+    float weights[3];
+    recipe_class_weights(CLASS_WEIGHTS_BALANCED, &f->data, (Split){rows, 3}, weights);
+    assert_true(weights[0] == 0.75f && weights[f->data.labels[rows[2]]] == 1.5f);
+    cpu_backend.destroy(network);
+}
+
+TEST(every_option_changes_the_training_and_a_far_deadline_does_not) {
+    Fixture *f = *state;
+    Training base = recipe, changed[9];
+    base.epochs = 1;
+    for (size_t i = 0; i < COUNT_OF(changed); i++)
+        changed[i] = base;
+    changed[0].seconds = 1e6;
+    changed[1].batch = 5000;
+    changed[2].schedule = SCHEDULE_ONE_CYCLE;
+    changed[3].weight_decay = 0.5;
+    changed[4].label_smoothing = 0.1;
+    changed[5].flip = true;
+    changed[6].shift = 99;
+    changed[7].class_weights = CLASS_WEIGHTS_BALANCED;
+    changed[8].examples = 50;
+    run(f, base);
+    float weight = f->trained.values[0];
+    for (size_t i = 0; i < COUNT_OF(changed); i++) {
+        run(f, changed[i]);
+        require(f->trained.status == STATUS_TRAINED && (f->trained.values[0] == weight) == (i == 0), "option %zu", i);
+    }
+    base.learning_rate = 1e30;
+    run(f, base);
+    assert_int_equal(f->trained.status, STATUS_DIVERGED);
+}
+
+TEST(a_deadline_shortens_the_schedule_but_runs_all_of_it) {
+    Pace pace = pace_start(100, 50, 10, 20);
+    double now = 0, position = 0;
+    while (pace.steps_left) {
+        position = pace_step(&pace);
+        double seconds = now < 8 ? 0.01 : 0.02; /* the machine slows down */
+        now += seconds;
+        pace_adjust(&pace, 1, seconds, now);
+        now += pace.steps_taken % 50 && pace.steps_left ? 0 : 5 * seconds;
+    }
+    assert_near(now, 20, 0.2);
+    assert_near(position, 5000, 50);
+}
+
+TEST(noise_is_even) {
+    int kept = 0, both = 0, flips = 0, moves[5] = {0};
+    for (uint32_t i = 0; i < 100000; i++) {
+        bool keeps = noise_at(dropout_key(1, 2), i) >= dropout_threshold(0.3);
+        kept += keeps;
+        both += keeps && noise_at(dropout_key(1, 3), i) >= dropout_threshold(0.3);
+        Jitter jitter = jitter_at(i / 16, (int)i % 16, true, 0, 2);
+        flips += jitter.flip;
+        moves[jitter.right + 2] += !jitter.down;
+    }
+    assert_in_range(kept, 69400, 70600);
+    assert_in_range(both, 48400, 49600);
+    assert_in_range(flips, 49400, 50600);
+    for (size_t i = 0; i < COUNT_OF(moves); i++)
+        assert_in_range(moves[i], 19400, 20600);
+    assert_true(reflect(-2, 5) == 2 && reflect(6, 5) == 2 && jitter_column((Jitter){true, 0, -1}, 0, 5) == 3);
+}
+
+TEST(a_model_reads_back_and_a_cut_one_is_refused) {
+    Error error;
+    Fixture *f = *state;
+    run(f, recipe);
+    Architecture architecture;
+    json_auto_t *document = json_of(NETWORK);
+    Buffer bytes = {0};
+    Model model;
+    assert_ok(architecture_from_json(document, &architecture, &error) &&
+              model_encode(&architecture, f->graph, f->trained.values, &f->data, &bytes, &error) &&
+              model_decode(bytes.bytes, bytes.size, &model, &error));
+    assert_memory_equal(model.values, f->trained.values, graph_value_count(f->graph) * sizeof(float));
+    assert_true(json_real_value(json_array_get(json_object_get(model.preprocessing, "mean"), 0)) == f->data.mean[0]);
+    model_free(&model);
+    for (size_t size = 0; size < bytes.size; size += 1 + size / 8) {
+        assert_refused(model_decode(bytes.bytes, size, &model, &error), "truncated");
+        model_free(&model);
+    }
+    buffer_free(&bytes);
+}
+
+#define with_fixture(name) cmocka_unit_test_setup_teardown(name, setup, teardown)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {with_fixture(early_stopping_keeps_the_best_weights),
+                                       with_fixture(every_option_changes_the_training_and_a_far_deadline_does_not),
+                                       cmocka_unit_test(a_deadline_shortens_the_schedule_but_runs_all_of_it),
+                                       cmocka_unit_test(noise_is_even),
+                                       with_fixture(a_model_reads_back_and_a_cut_one_is_refused)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,91 @@
+"""Our networks against their PyTorch twins."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+import safetensors.torch
+import torch
+from harness import BUILD, ROOT, nas
+from torch import nn
+
+sys.path.insert(0, str(ROOT / "peers"))
+from torch_network import Residual, load_network
+
+
+class Masked(nn.Module):
+    """Dropout with our mask, which lies as NHWC."""
+
+    def __init__(self, rate):
+        super().__init__()
+        self.rate, self.mask = rate, None
+
+    def forward(self, x):
+        mask = self.mask.reshape(x.shape) if x.dim() == 2 else nchw(self.mask, x.shape[2:])
+        return x * mask.reshape(x.shape) / (1 - self.rate)
+
+
+class FlattenAsNhwc(nn.Module):
+    def forward(self, x):
+        return x.permute(0, 2, 3, 1).flatten(1) if x.dim() == 4 else x
+
+
+def nchw(values, size):
+    return values.reshape(4, *size, -1).permute(0, 3, 1, 2)
+
+
+def in_our_order(network):
+    for module in network:
+        yield from (
+            [*module.shortcut.modules(), *module.body.modules()] if isinstance(module, Residual) else module.modules()
+        )
+
+
+def twin_of(path, model_path):
+    network, spec = load_network(path)
+    for index, module in enumerate(network):
+        if isinstance(module, nn.Dropout | nn.Flatten):
+            network[index] = Masked(module.p) if isinstance(module, nn.Dropout) else FlattenAsNhwc()
+    tensors = safetensors.torch.load_file(model_path)
+    ops = sorted({tuple(map(int, name.split(".")[1:3])) for name in tensors})
+    modules = [module for module in in_our_order(network) if hasattr(module, "weight")]
+    for (layer, op), module in zip(ops, modules, strict=True):
+        prefix = f"layers.{layer}.{op}."
+        module.load_state_dict(
+            {
+                name.removeprefix(prefix): tensor.permute(0, 3, 1, 2) if tensor.dim() == 4 else tensor
+                for name, tensor in tensors.items()
+                if name.startswith(prefix)
+            }
+        )
+    return network.double(), spec
+
+
+@pytest.mark.parametrize("name", ["paper", "lenet", "odd", "resnet8", "separable"])
+def test_parameters_and_ten_losses_match(name, tmp_path):
+    path = ROOT / "networks" / f"{name}.json"
+    subprocess.run([BUILD / "tests" / "ten_steps", path, tmp_path], check=True)
+    network, spec = twin_of(path, tmp_path / "model.safetensors")
+    ours = json.loads(nas("decode", "--json", "--architecture", path).stdout)
+    assert ours["parameters"] == sum(tensor.numel() for tensor in network.parameters())
+
+    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimizer, 1e-3, total_steps=10, pct_start=0.2, anneal_strategy="linear", cycle_momentum=False
+    )
+    steps = json.loads((tmp_path / "steps.json").read_text())
+    assert len(steps) == 10
+    for step in steps:
+        for module, mask in zip(
+            [module for module in network if isinstance(module, Masked)], step["masks"], strict=True
+        ):
+            module.mask = torch.tensor(mask)
+        logits = network(nchw(torch.tensor(step["inputs"], dtype=torch.float64), spec["input"][:2]))
+        loss = nn.functional.cross_entropy(logits, torch.tensor(step["labels"]), label_smoothing=0.1)
+        assert step["reference"] == pytest.approx(loss.item(), rel=1e-5)
+        assert step["cpu"] == pytest.approx(loss.item(), rel=5e-3)
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+        schedule.step()
