@@ -38,6 +38,10 @@ void error_add_place(Error *error, const char *format, ...) {
     append_cause(error, cause.message);
 }
 
+int error_exit_status(const Error *error) {
+    return error->kind == ERROR_INPUT ? 2 : error->kind == ERROR_INTERRUPTED ? 75 : 1;
+}
+
 void notify(const Notifier *notifier, const char *format, ...) {
     if (!notifier->say)
         return;

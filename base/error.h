@@ -25,7 +25,10 @@ void error_set_errno(Error *error, ErrorKind kind, const char *format, ...) PRIN
 /* Puts a place before the message that is already there. */
 void error_add_place(Error *error, const char *format, ...) PRINTF_LIKE(2);
 
-/* The same as expressions that are false, for `return fail(...)`. */
+/* 1 for a failure, 2 for bad input, 75 for what can be resumed. */
+int error_exit_status(const Error *error);
+
+/* The first three as expressions that are false, for `return fail(...)`. */
 #define fail(...) (error_set(__VA_ARGS__), false)
 #define fail_errno(...) (error_set_errno(__VA_ARGS__), false)
 #define fail_at(...) (error_add_place(__VA_ARGS__), false)

@@ -11,6 +11,11 @@ enum { JSON_MOST_FILE_BYTES = 16 << 20 };
 json_t *json_read_file(const char *path, Error *error);
 /* Any JSON value. Errors name the column. */
 json_t *json_read_line(const char *line, size_t size, Error *error);
+/* An object as Python's json module or printf write it: NaN and Infinity become null, and stray bytes '?'.
+ * NULL for any other line. A NUL must follow the line. */
+json_t *json_read_leniently(const char *line, size_t size);
+/* Whether it could be put in a file of ours and read back: that rules out NUL in texts, and deep nesting. */
+bool json_is_storable(const json_t *value);
 /* Whether `value` is a whole number, such as 3 or 3.0, in [least, most]. */
 bool json_whole(const json_t *value, int64_t least, int64_t most, int64_t *whole);
 

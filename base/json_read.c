@@ -1,7 +1,9 @@
 #include "base/files.h"
 #include "base/json.h"
 
+#include <ctype.h>
 #include <math.h>
+#include <string.h>
 
 enum { FLAGS = JSON_REJECT_DUPLICATES | JSON_DECODE_ANY };
 
@@ -27,6 +29,39 @@ json_t *json_read_line(const char *line, size_t size, Error *error) {
     return value;
 }
 
+static void add_without_nan(Buffer *out, const char *line, size_t size) {
+    bool quoted = false;
+    for (size_t at = 0, length; at < size; at += length) {
+        const char *here = line + at;
+        length = quoted && *here == '\\' && at + 1 < size ? 2 : 1;
+        quoted ^= *here == '"';
+        bool finite = true;
+        if (!quoted && (isalnum((unsigned char)*here) || *here == '-')) {
+            char *end;
+            finite = isfinite(text_to_number(here, &end));
+            length = end > here ? (size_t)(end - here) : 1;
+        }
+        buffer_add(out, finite ? here : "null", finite ? length : 4);
+    }
+}
+
+json_t *json_read_leniently(const char *line, size_t size) {
+    if (line[strspn(line, " \t")] != '{')
+        return NULL;
+    json_t *object = json_loadb(line, size, 0, NULL);
+    if (object)
+        return object;
+    Buffer finite = {0}, printable = {0};
+    add_without_nan(&finite, line, size);
+    text_add_printable(&printable, finite.bytes, finite.size);
+    object = json_loadb(buffer_text(&printable), printable.size, JSON_ALLOW_NUL, NULL);
+    if (!object) /* an integer may be past 64 bits */
+        object = json_loadb(buffer_text(&printable), printable.size, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL);
+    buffer_free(&finite);
+    buffer_free(&printable);
+    return object;
+}
+
 bool json_whole(const json_t *value, int64_t least, int64_t most, int64_t *whole) {
     double real = json_real_value(value);
     if (json_is_integer(value))
@@ -50,4 +85,21 @@ double json_get_number(const json_t *object, const char *key) {
 const char *json_get_text(const json_t *object, const char *key) {
     const char *text = json_string_value(json_object_get(object, key));
     return text ? text : "";
+}
+
+static bool is_storable(json_t *value, int depth) {
+    const char *key;
+    size_t index;
+    json_t *member;
+    bool storable =
+        depth < 64 && (!json_is_string(value) || strlen(json_string_value(value)) == json_string_length(value));
+    json_object_foreach (value, key, member)
+        storable = storable && is_storable(member, depth + 1);
+    json_array_foreach (value, index, member)
+        storable = storable && is_storable(member, depth + 1);
+    return storable;
+}
+
+bool json_is_storable(const json_t *value) {
+    return is_storable((json_t *)value, 0);
 }

@@ -81,6 +81,11 @@ Path machine_name(void) {
     return name;
 }
 
+int machine_variable(const char *name) {
+    const char *text = getenv(name);
+    return text ? (int)strtol(text, NULL, 10) : 0;
+}
+
 bool machine_find_helper(const char *name, Path *path, Error *error) {
     static const char anchor = 0;
     Dl_info ignored;

@@ -15,5 +15,7 @@ int64_t machine_memory_bytes(void);
 /* How many processes the kernel has killed for want of memory since it started. */
 int64_t machine_memory_kills(void);
 Path machine_name(void);
+/* An environment variable's number; 0 if it is not set. */
+int machine_variable(const char *name);
 /* Finds a file of our libexec folder, relative to the program or library that holds this function. */
 bool machine_find_helper(const char *name, Path *path, Error *error);

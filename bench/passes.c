@@ -63,8 +63,8 @@ static bool time_file(const char *path, Isa isa, Error *error) {
     Graph *graph = document ? architecture_lower(&architecture, error) : NULL;
     Plan plan = {0};
     bool ok = graph && plan_create(graph, BATCH, 1, &plan, error);
-    for (int i = 0; ok && i < plan.task_count; i++) {
-        const Task *task = &plan.tasks[i];
+    for (int i = 0; ok && i < plan.list.task_count; i++) {
+        const Task *task = &plan.list.tasks[i];
         PassKind kind;
         if (task_pass(task, &kind))
             time_pass(task->op,

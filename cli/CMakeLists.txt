@@ -1,6 +1,7 @@
 nas_folder(cli USES nas_run SOURCES console.c layer_table.c manual.c options.c program.c)
 
 add_custom_target(commands)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)
 
 function(nas_command name)
   cmake_parse_arguments(COMMAND "" "" "USES;SOURCES" ${ARGN})
@@ -8,11 +9,26 @@ function(nas_command name)
   target_link_libraries(${name} PRIVATE nas_cli ${COMMAND_USES})
   add_dependencies(${name} nas-worker nas-keeper)
   add_dependencies(commands ${name})
+  install(TARGETS ${name})
+
+  set(man_page ${PROJECT_BINARY_DIR}/share/${name}.1)
+  set(completion ${PROJECT_BINARY_DIR}/share/${name})
+  add_custom_command(TARGET ${name} POST_BUILD
+    COMMAND ${name} --print-man-page > ${man_page}
+    COMMAND ${name} --print-completion > ${completion})
+  install(FILES ${man_page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+  install(FILES ${completion} DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 endfunction()
 
 nas_helper(nas-worker nas_worker.c)
 target_link_libraries(nas-worker PRIVATE nas_cli nas_nn)
+if(TARGET nas-cudnn)
+  add_dependencies(nas-worker nas-cudnn)
+endif()
 
 nas_command(nas-decode USES nas_search SOURCES nas_decode.c)
 nas_command(nas-train USES nas_nn nas_oracle SOURCES nas_train.c)
-nas_command(nas-run USES nas_search nas_mpi nas_nn SOURCES nas_run.c dry_run.c master.c)
+nas_command(nas-run USES nas_search nas_world nas_nn SOURCES nas_run.c dry_run.c master.c)
+nas_command(nas-oracle USES nas_search nas_world SOURCES nas_oracle.c master.c)
+
+configure_file(${PROJECT_SOURCE_DIR}/jobs/nas-job ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/nas-job COPYONLY)

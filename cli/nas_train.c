@@ -103,6 +103,8 @@ static bool bench(const Job *job, Error *error) {
         (json_int_t)job->task.training.batch, "threads", job->task.threads, "precision",
         precision_names[job->task.training.precision], "backend", job->device->backend->name, "device",
         json_object_get(json_array_get(job->site.devices, 0), "name"), "memory_bytes", (json_int_t)timing.memory_bytes);
+    if (timing.method)
+        json_object_set_new(line, "method", json_string(timing.method));
     print_json(line);
     return true;
 }

@@ -2,6 +2,7 @@
  *
  *   nas-worker BACKEND                answers jobs, with the data on WORKER_DATA_DESCRIPTOR and the GPU in NAS_DEVICE
  *   nas-worker BACKEND devices N      lists the devices, after trying number N modulo their count unless N is -1 */
+#include "base/machine.h"
 #include "cli/console.h"
 #include "nn/backends.h"
 #include "nn/service.h"
@@ -19,8 +20,7 @@ static bool list_devices(const Backend *backend, long tried, Error *error) {
 }
 
 static bool work(const Backend *backend, BackendKind kind, Error *error) {
-    const char *named = getenv("NAS_DEVICE");
-    int index = named ? (int)strtol(named, NULL, 10) : 0;
+    int index = machine_variable("NAS_DEVICE");
     Dataset data = {0};
     bool ok = dataset_map(WORKER_DATA_DESCRIPTOR, &data, error) &&
               (kind == BACKEND_CPU || backend_compare_with_cpu(backend, index, error));

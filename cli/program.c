@@ -7,8 +7,6 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { EXIT_FAILED = 1, EXIT_BAD_INPUT = 2, EXIT_RESUMABLE = 75 };
-
 static volatile sig_atomic_t interrupted;
 
 static void note_signal(int number) {
@@ -65,5 +63,5 @@ int program_main(const Command *command, int count, char **words, Action action)
         return 0;
     Notifier notifier = console_notifier(&console);
     notify(&notifier, "%s: %s", command->name, error.message);
-    return error.kind == ERROR_INPUT ? EXIT_BAD_INPUT : error.kind == ERROR_INTERRUPTED ? EXIT_RESUMABLE : EXIT_FAILED;
+    return error_exit_status(&error);
 }

@@ -5,6 +5,8 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+# Libraries from outside the system, such as a module's MPI or a conda prefix, are still found after the install.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 add_compile_definitions(_GNU_SOURCE NAS_VERSION="${PROJECT_VERSION}")
 
@@ -17,6 +19,9 @@ if(NAS_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   list(APPEND flags ${sanitizers} -g)
   add_link_options(${sanitizers})
+endif()
+if(NAS_FUZZ)
+  list(APPEND flags -fsanitize=fuzzer-no-link)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${flags}>")
 add_link_options(LINKER:--as-needed)

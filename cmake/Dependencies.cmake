@@ -1,13 +1,25 @@
-find_package(PkgConfig REQUIRED)
+# nas_import(TARGET HEADER LIBRARY [REQUIRED]) finds a library by its files, which needs no pkg-config.
+# It also suits oneDNN, whose own package file asks for C++ and, on Debian, for OpenCL's headers.
+function(nas_import target header library)
+  string(TOUPPER ${target} name)
+  find_path(${name}_INCLUDE_DIR ${header} ${ARGN})
+  find_library(${name}_LIBRARY NAMES ${library} ${ARGN})
+  if(${name}_INCLUDE_DIR AND ${name}_LIBRARY)
+    add_library(${target} UNKNOWN IMPORTED)
+    set_target_properties(${target} PROPERTIES
+      IMPORTED_LOCATION ${${name}_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE_DIR})
+  endif()
+endfunction()
+
 find_package(Threads REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
-find_package(MPI REQUIRED COMPONENTS C)
-find_package(ZLIB REQUIRED)
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.14)
-pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
-
-# oneDNN's own package file asks for C++ and, on Debian, for OpenCL's headers. We need neither.
-find_path(DNNL_INCLUDE_DIR dnnl.h REQUIRED)
-find_library(DNNL_LIBRARY dnnl REQUIRED)
-add_library(onednn UNKNOWN IMPORTED)
-set_target_properties(onednn PROPERTIES IMPORTED_LOCATION ${DNNL_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${DNNL_INCLUDE_DIR})
+if(NAS_MPI)
+  find_package(MPI REQUIRED COMPONENTS C)
+endif()
+nas_import(jansson jansson.h jansson REQUIRED)
+nas_import(dnnl dnnl.h dnnl REQUIRED)
+nas_import(zlib zlib.h z)
+nas_import(cmocka cmocka.h cmocka)
+if(NOT TARGET zlib)
+  message(STATUS "Without zlib: gzipped data files will be refused")
+endif()

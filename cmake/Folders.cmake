@@ -1,12 +1,17 @@
+# Headers are included as "folder/file.h", but the source root is on no include path. Each library has a view: a folder
+# of its own with one link in it. So an include of what a folder may not use fails the build.
+function(nas_view name result)
+  set(view ${PROJECT_BINARY_DIR}/views/${name})
+  get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)
+  file(MAKE_DIRECTORY ${view})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${view}/${folder} SYMBOLIC)
+  set(${result} ${view} PARENT_SCOPE)
+endfunction()
+
 # nas_folder(NAME USES target... SOURCES file...) makes the library nas_NAME of the current folder.
-#
-# Headers are included as "folder/file.h", but the source root is on no include path. Each library has a folder of its
-# own with one link in it, so an include of what a folder may not use fails the build.
 function(nas_folder name)
   cmake_parse_arguments(FOLDER "" "" "USES;SOURCES" ${ARGN})
-  set(view ${PROJECT_BINARY_DIR}/views/${name})
-  file(MAKE_DIRECTORY ${view})
-  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${view}/${name} SYMBOLIC)
+  nas_view(${name} view)
   add_library(nas_${name} STATIC ${FOLDER_SOURCES})
   target_include_directories(nas_${name} PUBLIC ${view})
   target_link_libraries(nas_${name} PUBLIC ${FOLDER_USES})
@@ -16,4 +21,5 @@ endfunction()
 function(nas_helper name)
   add_executable(${name} ${ARGN})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
+  install(TARGETS ${name} DESTINATION libexec)
 endfunction()

@@ -4,7 +4,6 @@
 #include "base/text.h"
 
 #include <string.h>
-#include <zlib.h>
 
 bool reader_find_file(const char *folder, const char *name, Path *path) {
     *path = path_join(folder, name);
@@ -17,10 +16,17 @@ bool reader_find_file(const char *folder, const char *name, Path *path) {
     return path_exists(path->text);
 }
 
+/* The data is held twice while it is loaded. */
+static size_t most_data_bytes(void) {
+    return (size_t)machine_memory_bytes() / 3;
+}
+
+#ifdef NAS_HAS_ZLIB
+#include <zlib.h>
+
 static bool unpack(gzFile file, const char *path, Buffer *content, Error *error) {
     enum { CHUNK_BYTES = 1 << 20 };
-    /* The data is held twice while it is loaded. */
-    size_t most_bytes = (size_t)machine_memory_bytes() / 3;
+    size_t most_bytes = most_data_bytes();
     for (int got = 1; got > 0;) {
         if (content->size > most_bytes)
             return fail(error, ERROR_INPUT, "%s: the data is larger than %s, a third of the memory", path,
@@ -48,3 +54,12 @@ bool reader_load_file(const char *path, Buffer *content, Error *error) {
     gzclose(file);
     return ok;
 }
+#else
+bool reader_load_file(const char *path, Buffer *content, Error *error) {
+    size_t start = content->size;
+    return file_read(path, most_data_bytes(), content, error) &&
+           (strncmp(buffer_text(content) + start, "\x1f\x8b\x08", 3) != 0 ||
+            fail(error, ERROR_INPUT, "%s is gzipped, and this build was made without zlib: unpack it with gunzip",
+                 path));
+}
+#endif

@@ -3,11 +3,8 @@
 
 #include "data/dataset.h"
 #include "encoding/graph.h"
+#include "nn/adam.h"
 #include "run/training.h"
-
-#define ADAM_BETA1 0.9
-#define ADAM_BETA2 0.999
-#define ADAM_EPSILON 1e-8
 
 typedef struct {
     int batch, threads;
@@ -18,12 +15,6 @@ typedef struct {
     int shift_h, shift_w; /* each less than its axis */
     int64_t memory_bytes; /* a network that needs more is ERROR_MEMORY before anything is allocated; UNSET for any */
 } NetworkOptions;
-
-/* One step of AdamW: w = w * decay - size * m / (sqrt(v) * correction + epsilon). */
-typedef struct {
-    float decay, size, correction;
-    uint32_t key; /* of this step's dropout and augmentation; see nn/noise.h */
-} Step;
 
 /* A back end's own state starts with these. */
 typedef struct Backend Backend;
@@ -36,7 +27,8 @@ typedef struct {
 
 typedef struct {
     Device *device;
-    double bytes; /* about how much it holds on the device */
+    double bytes;       /* about how much it holds on the device */
+    const char *method; /* how it runs a step, if there is more than one way */
 } Network;
 
 struct Backend {

@@ -55,7 +55,7 @@ static json_t *answer_of(const Trained *trained) {
         json_object_update_new(answer, json_pack("{sf sf sb}", "cost", trained->validation.cost, "accuracy",
                                                  trained->validation.accuracy, "shortened", trained->shortened));
     else
-        json_object_update_new(answer, json_pack("{sn ss}", "cost", "error", "the loss or a weight is not finite"));
+        json_object_update_new(answer, json_pack("{sn ss}", "cost", "reason", "the loss or a weight is not finite"));
     return answer;
 }
 
@@ -103,7 +103,7 @@ static bool serve_line(Device *device, const char *line, Voice *voice, Error *er
     if (!answer)
         answer = json_pack("{ss sn so}", "status",
                            status_names[error->kind == ERROR_MEMORY ? STATUS_OUT_OF_MEMORY : STATUS_CRASHED], "cost",
-                           "error", json_from_text(error->message));
+                           "reason", json_from_text(error->message));
     json_object_set_new(answer, "trial", json_integer(json_get_integer(job, "trial")));
     return (say(voice, answer) || fail_errno(error, ERROR_FAILED, "cannot answer")) && !device->lost;
 }

@@ -206,7 +206,7 @@ bool time_steps(Device *device, const TrainingTask *task, double seconds, Timing
     }
     if (ok) {
         qsort(rates, (size_t)count, sizeof *rates, compare_doubles);
-        *timing = (Timing){rates[count / 2], session.network->bytes};
+        *timing = (Timing){rates[count / 2], session.network->bytes, session.network->method};
     }
     session_close(&session);
     return ok;

@@ -40,6 +40,7 @@ json_t *test_values(Device *device, const Graph *graph, const float *values, int
 
 typedef struct {
     double images_per_second, memory_bytes;
+    const char *method; /* the network's */
 } Timing;
 
 /* Times whole steps for about `seconds`, by their median. */

@@ -1,4 +1,4 @@
-/* Reads a worker's lines. */
+/* Judges a worker's answers. */
 #pragma once
 
 #include "base/json.h"
@@ -6,8 +6,6 @@
 
 enum { MOST_ANSWER_BYTES = 16 << 20 };
 
-/* The line's object, with null for NaN and Infinity; NULL for any other line. */
-json_t *answer_parse(const char *line, size_t size);
 /* Turns a worker's answer into a report: always a known "status" and a finite "cost", and only checked fields. */
 json_t *answer_report(const json_t *answer, int64_t trial);
 /* The report of a trial that got no usable answer. */

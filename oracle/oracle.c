@@ -130,8 +130,9 @@ static void remember_failure(Oracle *oracle, const Work *work, const json_t *rep
     size_t length = strlen(said), shown = length < 600 ? length : 600;
     buffer_free(&oracle->last_failure);
     buffer_printf(&oracle->last_failure, "trial %lld %s: %s%s%.*s", (long long)work->trial,
-                  json_get_text(report, "status"), json_get_text(report, "error"), length ? "; its stderr ends:\n" : "",
-                  (int)shown - (length && said[length - 1] == '\n'), said + length - shown);
+                  json_get_text(report, "status"), json_get_text(report, "reason"),
+                  length ? "; its stderr ends:\n" : "", (int)shown - (length && said[length - 1] == '\n'),
+                  said + length - shown);
 }
 
 static bool finish(Oracle *oracle, const Work *work, const Message *message, Error *error) {

@@ -93,6 +93,10 @@ static void plan_node(const Node *node) {
         json_t *plan = plan_at(node, rank);
         size_t cores = json_array_size(json_object_get(plan, "cores"));
         json_object_del(plan, "cores");
+        /* Where Slurm does not bind tasks, the affinity mask is the whole node, and not what the job was given. */
+        size_t granted = (size_t)json_get_integer(hello_at(node, rank), "slurm_cores");
+        if (granted && cores > (granted + ranks - 1 - rank) / ranks)
+            cores = (granted + ranks - 1 - rank) / ranks;
         json_object_set_new(plan, "threads", json_integer(cores ? (json_int_t)cores : 1));
         json_object_set_new(plan, "workers", json_integer(count_workers(node, rank)));
         workers += json_get_number(plan, "workers");

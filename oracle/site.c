@@ -34,8 +34,7 @@ static json_t *probe(BackendKind backend, int tried, Error *error) {
 
 static bool slurm_gave_gpus(void) {
     static const char *const names[] = {"SLURM_JOB_GPUS", "SLURM_STEP_GPUS"};
-    const char *count = getenv("SLURM_GPUS_ON_NODE");
-    bool given = count && strtol(count, NULL, 10) > 0;
+    bool given = machine_variable("SLURM_GPUS_ON_NODE") > 0;
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const char *list = getenv(names[i]);
         given |= list && *list;
@@ -143,11 +142,12 @@ json_t *site_hello(const Site *site) {
     json_t *core_list = json_array();
     for (int i = 0; i < count; i++)
         json_array_append_new(core_list, json_integer(cores[i]));
-    const char *slurm_gpus = getenv("SLURM_GPUS_ON_NODE");
-    return json_pack("{ss so so sI sI sO sb sb si ss ss}", "kind", "hello", "host", json_from_text(machine_name().text),
-                     "cores", core_list, "memory_bytes", (json_int_t)machine_memory_bytes(), "data_bytes",
-                     (json_int_t)site->data.memory_bytes, "devices", site->devices, "on_gpus", site->on_gpus, "bf16",
-                     site_has_bf16(site), "slurm_gpus", slurm_gpus ? (int)strtol(slurm_gpus, NULL, 10) : 0,
+
+    return json_pack("{ss so so sI sI sO sb sb si si ss ss}", "kind", "hello", "host",
+                     json_from_text(machine_name().text), "cores", core_list, "memory_bytes",
+                     (json_int_t)machine_memory_bytes(), "data_bytes", (json_int_t)site->data.memory_bytes, "devices",
+                     site->devices, "on_gpus", site->on_gpus, "bf16", site_has_bf16(site), "slurm_gpus",
+                     machine_variable("SLURM_GPUS_ON_NODE"), "slurm_cores", machine_variable("SLURM_CPUS_ON_NODE"),
                      "fingerprint", site_fingerprint(site).text, "version", NAS_VERSION);
 }
 

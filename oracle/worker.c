@@ -170,7 +170,7 @@ static void take_answer(Worker *worker, const json_t *answer) {
 }
 
 static void take_line(Worker *worker, Line line) {
-    json_auto_t *object = line.too_long ? NULL : answer_parse(line.text, line.size);
+    json_auto_t *object = line.too_long ? NULL : json_read_leniently(line.text, line.size);
     const char *event = worker->crew->ours ? json_get_text(object, "event") : "";
     if (json_object_get(object, "trial") && worker->order.body)
         take_answer(worker, object);

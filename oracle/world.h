@@ -19,6 +19,8 @@ struct World {
 /* Joins the launcher's world. Without a launcher, `*world` is NULL and MPI is not started.
  * A launch that cannot work is an error, and one that wastes the job gets a warning. */
 bool world_join(World **world, const Notifier *notifier, Error *error);
+/* The part of that which starts MPI. */
+bool world_start(World **world, const Notifier *notifier, Error *error);
 
 /* How long to sleep between looks for messages, when the last one came `quiet_seconds` ago.
  * Open MPI cannot wait without burning a core, and each look costs about 25 microseconds. */

@@ -88,31 +88,7 @@ static void leave(World *table, bool in_order) {
     free(world);
 }
 
-static long number_in(const char *variable) {
-    const char *text = getenv(variable);
-    return text ? strtol(text, NULL, 10) : 0;
-}
-
-static bool run_alone(const Notifier *notifier, Error *error) {
-    long step_tasks = number_in("SLURM_STEP_NUM_TASKS");
-    if (step_tasks > 1)
-        return fail(error, ERROR_INPUT,
-                    "srun started %ld tasks without PMIx, so they cannot form one MPI world: use srun --mpi=pmix",
-                    step_tasks);
-    if (step_tasks == 1)
-        notify(notifier, "running alone: srun needs --mpi=pmix to start several ranks");
-    else if (number_in("SLURM_NTASKS") > 1)
-        notify(notifier,
-               "warning: this job has %ld tasks, but only this one process runs: start it with srun --mpi=pmix",
-               number_in("SLURM_NTASKS"));
-    return true;
-}
-
-bool world_join(World **joined, const Notifier *notifier, Error *error) {
-    *joined = NULL;
-    bool by_mpirun = getenv("OMPI_COMM_WORLD_SIZE") || (getenv("PMI_SIZE") && !getenv("SLURM_STEP_NUM_TASKS"));
-    if (!by_mpirun && !getenv("PMIX_RANK"))
-        return run_alone(notifier, error);
+bool world_start(World **joined, const Notifier *notifier, Error *error) {
     MpiWorld *world = calloc(1, sizeof *world);
     if (!world)
         return fail_memory(error);

@@ -164,7 +164,9 @@ static void keep_settled_choices(json_t *values, const json_t *stored) {
             json_object_set(values, keys[i], value_in_force(stored, keys[i]));
 }
 
-static bool refuse_changes(const char *folder, const json_t *stored, const json_t *values, Error *error) {
+/* `unsettled` lists keys to pass over. */
+static bool refuse_changes(const char *folder, const json_t *stored, const json_t *values, const char *const *unsettled,
+                           Error *error) {
     json_auto_t *both = json_copy((json_t *)stored);
     json_object_update(both, (json_t *)values);
     json_object_del(both, "base");
@@ -174,7 +176,7 @@ static bool refuse_changes(const char *folder, const json_t *stored, const json_
     json_object_foreach (both, key, ignored) {
         const Rule *rule = settings_rule(key, error);
         const json_t *before = value_in_force(stored, key), *now = value_in_force(values, key);
-        if (rule && !(rule->flags & MAY_CHANGE) && !same_value(before, now))
+        if (rule && !(rule->flags & MAY_CHANGE) && text_find(unsettled, key) < 0 && !same_value(before, now))
             buffer_printf(&changes, "\n  %s is %s there, not %s", key, label_json(before).text, label_json(now).text);
     }
     bool same = !changes.size;
@@ -219,7 +221,10 @@ bool config_load(const ConfigRequest *request, Settings *settings, Error *error)
         return false;
     if (!settle_seeds(settings, draft.seeds_inherited, error))
         return request->config && !find_preset(request->config) ? fail_at(error, "%s", request->config) : false;
-    return true;
+    /* The data and the devices have the last word on these, so config_check_stored compares them later. */
+    static const char *const unsettled[] = {"space.input", "space.classes", "training.precision", "final.precision",
+                                            NULL};
+    return !stored || refuse_changes(request->folder, stored, values, unsettled, error);
 }
 
 bool config_check_stored(const char *folder, const Settings *settings, const char *fingerprint, Error *error) {
@@ -233,7 +238,7 @@ bool config_check_stored(const char *folder, const Settings *settings, const cha
         return fail(error, ERROR_INPUT,
                     "%s holds a run on other data: its data_fingerprint is %s, and that of --data is %s", folder,
                     stored_fingerprint.text[0] ? stored_fingerprint.text : "none", fingerprint ? fingerprint : "none");
-    return refuse_changes(folder, stored, settings->values, error);
+    return refuse_changes(folder, stored, settings->values, (const char *const[]){NULL}, error);
 }
 
 bool config_store(const char *folder, const Settings *settings, const char *fingerprint, Error *error) {

@@ -1,5 +1,6 @@
 #include "tlbo/stages.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -101,8 +102,10 @@ static bool allocate(Tlbo *tlbo) {
 }
 
 Optimizer *tlbo_create(const Problem *problem, Error *error) {
-    if (problem->population < 2 || !problem->dimensions || !(problem->lower < problem->upper)) {
-        error_set(error, ERROR_INPUT, "TLBO needs two students, one dimension, and a lower bound below the upper");
+    if (problem->population < 2 || !problem->dimensions || problem->dimensions > INT32_MAX ||
+        !(problem->lower < problem->upper) || !isfinite(problem->upper - problem->lower)) {
+        error_set(error, ERROR_INPUT,
+                  "TLBO needs two students, one dimension, and finite bounds with the lower below the upper");
         return NULL;
     }
     Tlbo *tlbo = malloc(sizeof *tlbo);

@@ -1,6 +1,6 @@
 target_sources(nas_nn PRIVATE chain.c convolution.c cpu.c direct.c isa.c memory.c network.c onednn.c onednn_api.c patches.c
-  plan.c plan_tasks.c step.c)
-target_link_libraries(nas_nn PRIVATE onednn OpenMP::OpenMP_C)
+  plan.c step.c)
+target_link_libraries(nas_nn PRIVATE dnnl OpenMP::OpenMP_C)
 
 # The same kernels, once for each instruction set. isa.c picks one at run time.
 function(add_kernels isa)

@@ -53,7 +53,7 @@ static void repeat(ChainState *state, int first_factor, int end_factor, size_t c
 
 static void set_norm(CpuNetwork *network, int index, size_t channel, double mean, double variance) {
     ChainState *state = &network->chains[index];
-    Home home = home_of(network, network->plan.chains[index].norm);
+    Home home = home_of(network, network->plan.list.chains[index].norm);
     double inverse = 1 / sqrt(variance + NORM_EPSILON), scale = network->weights[home.weights + channel] * inverse;
     state->inverse_deviation[channel] = (float)inverse;
     state->factors[FACTOR_MEAN][channel] = (float)mean;
@@ -66,7 +66,7 @@ static float *running_statistics(const CpuNetwork *network, const Op *norm) {
 }
 
 void chain_prepare(CpuNetwork *network, int index, bool training) {
-    const Chain *chain = &network->plan.chains[index];
+    const Chain *chain = &network->plan.list.chains[index];
     ChainState *state = &network->chains[index];
     size_t channels = (size_t)chain->shape.channels;
     if (chain->bias) {
@@ -120,7 +120,7 @@ static void run_unapply(const Chain *chain, const ChainState *state, const Point
 
 void chain_run(const Task *task, const Tile *tile) {
     const CpuNetwork *network = tile->network;
-    const Chain *chain = &network->plan.chains[task->chain];
+    const Chain *chain = &network->plan.list.chains[task->chain];
     const ChainState *state = &network->chains[task->chain];
     Pointwise op = pointwise_of(chain, state, tile);
     Sums sums = sums_of(state, tile->lane);
@@ -141,7 +141,7 @@ void chain_run(const Task *task, const Tile *tile) {
 /* Sets the totals to the sums over all threads and all repeats, after `move`ing each thread's to an origin of zero. */
 static void add_up(const CpuNetwork *network, const Task *task, bool move) {
     const ChainState *state = &network->chains[task->chain];
-    Shape shape = network->plan.chains[task->chain].shape;
+    Shape shape = network->plan.list.chains[task->chain].shape;
     size_t channels = (size_t)shape.channels;
     double *first = state->totals, *second = first + channels;
     memset(first, 0, 2 * channels * sizeof *first);
@@ -160,7 +160,7 @@ static void add_up(const CpuNetwork *network, const Task *task, bool move) {
 }
 
 void chain_finish(CpuNetwork *network, const Task *task) {
-    const Chain *chain = &network->plan.chains[task->chain];
+    const Chain *chain = &network->plan.list.chains[task->chain];
     ChainState *state = &network->chains[task->chain];
     size_t channels = (size_t)chain->shape.channels;
     double count = (double)network->plan.batch * chain->shape.height * chain->shape.width;

@@ -1,13 +1,9 @@
-/* One pass of a convolution, depthwise convolution or dense layer over a tile of images, on one thread. */
+/* One pass of a convolution, depthwise convolution or dense layer over a tile of images, on one thread.
+ * The weights' gradient is summed over the thread's tiles of a step. */
 #pragma once
 
 #include "nn/cpu/isa.h"
-
-typedef enum {
-    PASS_FORWARD, /* x, weights -> y */
-    PASS_DATA,    /* dy, weights -> dx */
-    PASS_WEIGHTS, /* x, dy -> the weights' gradient, summed over the tiles of a step */
-} PassKind;
+#include "nn/tasks.h"
 
 /* A dense layer is a 1x1 convolution of one pixel. Weights lie as [kernel_h][kernel_w][depth][stride],
  * with the output channels first in each `stride`, and zeros after them. */

@@ -34,8 +34,8 @@ static bool check_memory(CpuNetwork *network, Error *error) {
     double parameters = (double)network->parameter_floats;
     double lane_bytes = ((double)plan->tile_floats + parameters) * sizeof(float);
     PassRequest request;
-    for (int i = 0; i < plan->task_count; i++)
-        if (request_of(network, &plan->tasks[i], &request))
+    for (int i = 0; i < plan->list.task_count; i++)
+        if (request_of(network, &plan->list.tasks[i], &request))
             lane_bytes += pass_bytes(&request);
     /* Weights, two moments, and the trainer's copy of the best values. */
     network->table.bytes = ((double)plan->batch_floats + 4 * parameters) * sizeof(float) + plan->threads * lane_bytes;
@@ -58,7 +58,7 @@ static bool allocate_shared(CpuNetwork *network) {
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
         total += whole_vectors(sizes[i]);
     float *memory = network->weights = floats_create(total);
-    network->chains = calloc((size_t)network->plan.chain_count, sizeof(ChainState));
+    network->chains = calloc((size_t)network->plan.list.chain_count, sizeof(ChainState));
     network->lanes = calloc((size_t)network->plan.threads, sizeof(Lane));
     if (!memory || !network->chains || !network->lanes)
         return false;
@@ -69,15 +69,15 @@ static bool allocate_shared(CpuNetwork *network) {
         network->row_mean[i] = data->mean[i % (size_t)data->shape.channels];
         network->row_scale[i] = data->scale[i % (size_t)data->shape.channels];
     }
-    for (int i = 0; i < network->plan.chain_count; i++)
-        if (!chain_create(&network->plan.chains[i], network->plan.threads, &network->chains[i]))
+    for (int i = 0; i < network->plan.list.chain_count; i++)
+        if (!chain_create(&network->plan.list.chains[i], network->plan.threads, &network->chains[i]))
             return false;
     return true;
 }
 
 static bool allocate_lane(const CpuNetwork *network, Lane *lane, Error *error) {
     lane->arena = floats_create(network->plan.tile_floats + network->parameter_floats + row_floats(network));
-    lane->passes = calloc((size_t)network->plan.task_count, sizeof(Pass *));
+    lane->passes = calloc((size_t)network->plan.list.task_count, sizeof(Pass *));
     if (!lane->arena || !lane->passes)
         return fail_memory(error);
     lane->gradients = lane->arena + network->plan.tile_floats;
@@ -87,8 +87,8 @@ static bool allocate_lane(const CpuNetwork *network, Lane *lane, Error *error) {
     omp_set_num_threads(1);
     bool ok = true;
     PassRequest request;
-    for (int i = 0; ok && i < network->plan.task_count; i++)
-        if (request_of(network, &network->plan.tasks[i], &request)) {
+    for (int i = 0; ok && i < network->plan.list.task_count; i++)
+        if (request_of(network, &network->plan.list.tasks[i], &request)) {
             lane->passes[i] = pass_create(&request, error);
             ok = lane->passes[i] != NULL;
         }
@@ -133,13 +133,13 @@ void cpu_network_destroy(Network *table) {
     CpuNetwork *network = (CpuNetwork *)table;
     for (int i = 0; network->lanes && i < network->plan.threads; i++) {
         Lane *lane = &network->lanes[i];
-        for (int task = 0; lane->passes && task < network->plan.task_count; task++)
+        for (int task = 0; lane->passes && task < network->plan.list.task_count; task++)
             if (lane->passes[task])
                 lane->passes[task]->destroy(lane->passes[task]);
         free(lane->passes);
         free(lane->arena);
     }
-    for (int i = 0; network->chains && i < network->plan.chain_count; i++)
+    for (int i = 0; network->chains && i < network->plan.list.chain_count; i++)
         chain_destroy(&network->chains[i]);
     free(network->chains);
     free(network->lanes);

@@ -18,7 +18,7 @@ static TileRange tile_range(const Plan *plan, const Task *task) {
     double bytes = 0, share = fmax(floor((double)plan->batch / plan->threads), 1), least = 1;
     for (int i = 0; i < AREAS_PER_TASK; i++)
         if (task->areas[i] != NO_AREA && (i == 0 || task->areas[i] != task->areas[0]))
-            bytes += (double)plan->areas[task->areas[i]].image_floats * sizeof(float);
+            bytes += (double)plan->list.areas[task->areas[i]].image_floats * sizeof(float);
     PassKind kind;
     if (task_pass(task, &kind)) {
         Convolution c = convolution_of(task->op);
@@ -40,23 +40,23 @@ static int tile_images(const Plan *plan, TileRange range) {
 }
 
 static void group_phases(Plan *plan) {
-    for (int first = 0, end; first < plan->task_count; first = end) {
-        TileRange range = tile_range(plan, &plan->tasks[first]);
-        for (end = first + 1; end < plan->task_count && !plan->tasks[end - 1].needs_batch; end++) {
-            TileRange next = tile_range(plan, &plan->tasks[end]);
+    for (int first = 0, end; first < plan->list.task_count; first = end) {
+        TileRange range = tile_range(plan, &plan->list.tasks[first]);
+        for (end = first + 1; end < plan->list.task_count && !plan->list.tasks[end - 1].needs_batch; end++) {
+            TileRange next = tile_range(plan, &plan->list.tasks[end]);
             TileRange both = {fmax(range.least, next.least), fmin(range.most, next.most)};
             if (both.least > both.most)
                 break;
             range = both;
         }
         for (int i = first; i < end; i++)
-            plan->tasks[i].phase = plan->phase_count;
+            plan->list.tasks[i].phase = plan->phase_count;
         plan->phases[plan->phase_count++] = (Phase){first, end, tile_images(plan, range)};
     }
 }
 
 static size_t area_floats(const Plan *plan, const Area *area) {
-    int images = area->per_tile ? plan->phases[plan->tasks[area->first_task].phase].images : plan->batch;
+    int images = area->per_tile ? plan->phases[plan->list.tasks[area->first_task].phase].images : plan->batch;
     return whole_vectors(area->image_floats * (size_t)images) + SLACK_FLOATS;
 }
 
@@ -65,16 +65,16 @@ static bool live_together(const Plan *plan, const Area *earlier, const Area *lat
     if (earlier->per_tile != later->per_tile)
         return false;
     return later->per_tile ? earlier->last_task >= later->first_task
-                           : plan->tasks[earlier->last_task].phase >= plan->tasks[later->first_task].phase;
+                           : plan->list.tasks[earlier->last_task].phase >= plan->list.tasks[later->first_task].phase;
 }
 
 /* First fit, so that memory which is still in the cache is used again. */
 static void place_area(Plan *plan, Area *area) {
-    area->per_tile = plan->tasks[area->first_task].phase == plan->tasks[area->last_task].phase;
+    area->per_tile = plan->list.tasks[area->first_task].phase == plan->list.tasks[area->last_task].phase;
     size_t floats = area_floats(plan, area);
     for (bool moved = true; moved;) {
         moved = false;
-        for (const Area *other = plan->areas; other < area; other++) {
+        for (const Area *other = plan->list.areas; other < area; other++) {
             size_t end = other->offset + area_floats(plan, other);
             if (live_together(plan, other, area) && area->offset < end && other->offset < area->offset + floats) {
                 area->offset = end;
@@ -88,17 +88,18 @@ static void place_area(Plan *plan, Area *area) {
 
 bool plan_create(const Graph *graph, int batch, int threads, Plan *plan, Error *error) {
     *plan = (Plan){.batch = batch, .threads = threads < (batch + 1) / 2 ? threads : (batch + 1) / 2};
-    if (!graph_check_size(graph, batch, error) || !plan_list_tasks(graph, plan, error))
+    if (!graph_check_size(graph, batch, error) || !task_list_create(graph, &plan->list, error))
         return false;
+    plan->phases = calloc((size_t)plan->list.task_count, sizeof(Phase));
+    if (!plan->phases)
+        return fail_memory(error);
     group_phases(plan);
-    for (int i = 0; i < plan->area_count; i++)
-        place_area(plan, &plan->areas[i]);
+    for (int i = 0; i < plan->list.area_count; i++)
+        place_area(plan, &plan->list.areas[i]);
     return true;
 }
 
 void plan_free(Plan *plan) {
-    free(plan->chains);
-    free(plan->tasks);
+    task_list_free(&plan->list);
     free(plan->phases);
-    free(plan->areas);
 }

@@ -56,7 +56,7 @@ static void finish_forward(const Tile *tile) {
 static void convolve(const Task *task, const Tile *tile) {
     CpuNetwork *network = tile->network;
     Lane *lane = &network->lanes[tile->lane];
-    Pass *pass = lane->passes[task - network->plan.tasks];
+    Pass *pass = lane->passes[task - network->plan.list.tasks];
     size_t home = home_of(network, task->op).weights;
     PassCall call = {tile->opens, tile->closes, tile->areas[0], network->weights + home, tile->areas[1]};
     if (task->kind == TASK_WEIGHT_GRADIENT) {
@@ -71,7 +71,7 @@ static void run_task(const Task *task, Tile *tile) {
     const CpuNetwork *network = tile->network;
     float **areas = tile->areas;
     for (int i = 0; i < AREAS_PER_TASK; i++) {
-        const Area *area = task->areas[i] == NO_AREA ? NULL : &network->plan.areas[task->areas[i]];
+        const Area *area = task->areas[i] == NO_AREA ? NULL : &network->plan.list.areas[task->areas[i]];
         areas[i] = !area            ? NULL
                    : area->per_tile ? network->lanes[tile->lane].arena + area->offset
                                     : network->arena + area->offset + area->image_floats * (size_t)tile->first;
@@ -96,7 +96,7 @@ static void run_task(const Task *task, Tile *tile) {
         break;
     case TASK_SUM:
         network->kernels->add(areas[0], areas[1],
-                              network->plan.areas[task->areas[0]].image_floats * (size_t)tile->images);
+                              network->plan.list.areas[task->areas[0]].image_floats * (size_t)tile->images);
         break;
     default:
         chain_run(task, tile);
@@ -108,24 +108,22 @@ static void run_tiles(CpuNetwork *network, const Batch *batch, const Phase *phas
     for (int i = first; i < end; i++) {
         Tile tile = {network, batch, lane, i * phase->images, phase->images, i == first, i + 1 == end, {0}};
         for (int task = phase->first_task; task < end_task; task++)
-            run_task(&network->plan.tasks[task], &tile);
+            run_task(&network->plan.list.tasks[task], &tile);
     }
 }
 
 /* Every thread of the team calls this and the next. */
 static void run_phases(CpuNetwork *network, const Batch *batch) {
     const Plan *plan = &network->plan;
-    int task_count = batch->step ? plan->task_count : 1;
-    while (!batch->step && plan->tasks[task_count - 1].kind != TASK_LOSS)
-        task_count++;
+    int task_count = batch->step ? plan->list.task_count : plan->list.forward_count;
     for (const Phase *phase = plan->phases; phase < plan->phases + plan->phase_count && phase->first_task < task_count;
          phase++) {
 #pragma omp for schedule(static)
         for (int lane = 0; lane < plan->threads; lane++)
             run_tiles(network, batch, phase, phase->end_task < task_count ? phase->end_task : task_count, lane);
-        if (batch->step && plan->tasks[phase->end_task - 1].needs_batch) {
+        if (batch->step && plan->list.tasks[phase->end_task - 1].needs_batch) {
 #pragma omp single
-            chain_finish(network, &plan->tasks[phase->end_task - 1]);
+            chain_finish(network, &plan->list.tasks[phase->end_task - 1]);
         }
     }
 }
@@ -156,7 +154,7 @@ static bool run_batches(CpuNetwork *network, const uint32_t *rows, size_t count,
                            steps ? NULL : logits + at * (size_t)network->graph->classes};
             if (steps || !at) {
 #pragma omp single
-                for (int i = 0; i < network->plan.chain_count; i++)
+                for (int i = 0; i < network->plan.list.chain_count; i++)
                     chain_prepare(network, i, steps != NULL);
             }
             run_phases(network, &batch);

@@ -56,7 +56,7 @@ def test_bad_input_is_status_2(arguments, stdin, words):
     assert words in nas("decode", *PAPER, *arguments, input=stdin, status=2).stderr
 
 
-@pytest.mark.parametrize("name", ["run", "decode", "train"])
+@pytest.mark.parametrize("name", ["run", "decode", "train", "oracle"])
 def test_help_and_version(name):
     assert "--set KEY=VALUE" in nas(name, "--help").stdout
     assert nas(name, "--version").stdout.startswith(f"nas-{name} 0.")

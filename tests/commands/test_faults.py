@@ -1,11 +1,10 @@
 """One bad trial costs one trial, and one bad worker costs none."""
 
-import json
 import os
 import signal
 
 import pytest
-from harness import SMALL_PAPER, events, is_alive, nas, read_json, scripted, sets, start, wait_until
+from harness import SMALL_PAPER, events, is_alive, nas, read_json, read_lines, scripted, sets, start, wait_until
 
 
 def by_number(out):
@@ -13,8 +12,7 @@ def by_number(out):
 
 
 def notes(folder, name="jobs.jsonl"):
-    path = folder / name
-    return [json.loads(line) for line in path.read_text().split("\n")[:-1]] if path.exists() else []
+    return read_lines(folder / name)
 
 
 @pytest.mark.parametrize(
@@ -123,7 +121,7 @@ def test_our_trainer_reports_divergence_and_memory(bars, out, tmp_path):
     assert (
         "6 out_of_memory" in nas("run", *arguments, "--out", out, *sets(oracle__memory_bytes="1KiB"), status=1).stderr
     )
-    assert "oracle.memory_bytes allows 1 KiB" in by_number(out)[1]["error"]
+    assert "oracle.memory_bytes allows 1 KiB" in by_number(out)[1]["reason"]
     nas("run", *arguments, "--out", out, "--retry-failed", *sets(oracle__memory_bytes=None))
     assert {event["status"] for event in by_number(out).values()} == {"trained"}
     diverged = nas("run", *arguments, "--out", tmp_path / "fast", *sets(training__learning_rate=1e37), status=1)

@@ -25,12 +25,12 @@ TEST(answers_get_their_status) {
         {"{\"trial\": 7, \"cost\": 1, \"status\": \"fine\"}", STATUS_CRASHED, 1000},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        json_auto_t *answer = answer_parse(cases[i].line, strlen(cases[i].line));
+        json_auto_t *answer = json_read_leniently(cases[i].line, strlen(cases[i].line));
         json_auto_t *report = answer_report(answer, 7);
         require(answer && report_status(report) == cases[i].status && json_get_number(report, "cost") == cases[i].cost,
                 "%s", cases[i].line);
     }
-    assert_null(answer_parse("epoch 1 {\"trial\": 7}", 20));
+    assert_null(json_read_leniently("epoch 1 {\"trial\": 7}", 20));
 }
 
 TEST(the_queue_sends_batches_in_turn_and_the_costliest_first) {
@@ -110,6 +110,7 @@ TEST(cores_are_shared_out_by_affinity) {
                   "2: 1: 3: ", NULL);
     assert_placed("[" CORES(0, "[0, 1]") "," CORES(0, "[2]") "," CORES(0, "[2]") "]", UNSET, 1, "2: 1: 1: ", NULL);
     assert_placed("[" CORES(0, "[0, 1]") "]", 5, 1, "5: ", NULL);
+    assert_placed("[{'node': 0, 'cores': [0, 1, 2, 3], 'slurm_cores': 3}]", UNSET, 1, "3: ", NULL);
 }
 
 int main(void) {

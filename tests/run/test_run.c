@@ -76,10 +76,11 @@ TEST(a_resumed_run_keeps_its_settings) {
               config_check_stored(*state, &settings, "abc", &error));
     assert_int_equal(settings.oracle.backend, BACKEND_CPU);
     assert_refused(config_store(*state, &settings, "def", &error), "other data");
-    assert_refused(load(NULL, *state, "final.batch=4", &error) && config_store(*state, &settings, "abc", &error),
-                   "final.batch is 8 there, not 4");
-    assert_refused(load("modern", *state, NULL, &error) && config_store(*state, &settings, "abc", &error),
-                   "training.schedule");
+    assert_refused(load(NULL, *state, "training.precision=bf16", &error) &&
+                       config_store(*state, &settings, "abc", &error),
+                   "training.precision");
+    assert_refused(load(NULL, *state, "final.batch=4", &error), "final.batch is 8 there, not 4");
+    assert_refused(load("modern", *state, NULL, &error), "training.schedule");
 }
 
 static bool count_event(void *count, const json_t *event, JournalPlace place, Error *error) {

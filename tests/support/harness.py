@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import shutil
 import struct
 import subprocess
 import sys
@@ -86,9 +87,7 @@ def scripted(folder, **script):
 
 
 def events(folder, kind):
-    path = Path(folder) / "journal.jsonl"
-    lines = path.read_text().split("\n")[:-1] if path.exists() else []
-    return [event for event in map(json.loads, lines) if event["event"] == kind]
+    return [event for event in read_lines(Path(folder) / "journal.jsonl") if event["event"] == kind]
 
 
 def trials(folder):
@@ -131,3 +130,18 @@ def write_bars(folder, count=400, side=16, seed=1):
         (folder / f"{part}-images-idx3-ubyte").write_bytes(struct.pack(">4I", 0x803, size, side, side) + pixels)
         (folder / f"{part}-labels-idx1-ubyte").write_bytes(struct.pack(">2I", 0x801, size) + labels)
     return folder
+
+
+def standin_tree(folder, variant="right"):
+    """Copies the programs beside a plug-in that runs on the stand-in of tests/gpu, or beside none. Returns bin/."""
+    shutil.copytree(BIN, folder / "bin")
+    shutil.copy(BUILD / "tests/test_ops", folder / "bin")
+    shutil.copytree(BUILD / "libexec", folder / "libexec", ignore=shutil.ignore_patterns("*.so"))
+    if variant:
+        shutil.copy(BUILD / "tests/gpu" / variant / "libexec/nas-cudnn.so", folder / "libexec")
+    return folder / "bin"
+
+
+def read_lines(path):
+    """The whole lines of a JSON Lines file that may still be growing."""
+    return [json.loads(line) for line in path.read_text().split("\n")[:-1]] if path.exists() else []

@@ -1,5 +1,4 @@
-/* Fuses a graph's ops and lists the tasks of a step, forward and then backward. */
-#include "nn/cpu/plan.h"
+#include "nn/tasks.h"
 
 #include <stdlib.h>
 
@@ -15,22 +14,22 @@ typedef struct {
 
 typedef struct {
     const Graph *graph;
-    Plan *plan;
+    TaskList *list;
     TensorState *tensors;
 } Lister;
 
-static int new_area(Plan *plan, Shape shape) {
-    plan->areas[plan->area_count] = (Area){.image_floats = (size_t)shape_size(shape), .first_task = plan->task_count};
-    return plan->area_count++;
+static int new_area(TaskList *list, Shape shape) {
+    list->areas[list->area_count] = (Area){.image_floats = (size_t)shape_size(shape), .first_task = list->task_count};
+    return list->area_count++;
 }
 
-static Task *add_task(Plan *plan, TaskKind kind, int first, int second, int third) {
-    Task *task = &plan->tasks[plan->task_count];
+static Task *add_task(TaskList *list, TaskKind kind, int first, int second, int third) {
+    Task *task = &list->tasks[list->task_count];
     *task = (Task){.kind = kind, .areas = {first, second, third}};
     for (int i = 0; i < AREAS_PER_TASK; i++)
         if (task->areas[i] != NO_AREA)
-            plan->areas[task->areas[i]].last_task = plan->task_count;
-    plan->task_count++;
+            list->areas[task->areas[i]].last_task = list->task_count;
+    list->task_count++;
     return task;
 }
 
@@ -55,7 +54,7 @@ static const Op *take(const Lister *lister, int *next, OpKind kind, int opening)
 
 /* Lists the chain that starts at op `first`, with that op's bias if it is linear. Returns the op after it. */
 static int forward_chain(Lister *lister, int first) {
-    Plan *plan = lister->plan;
+    TaskList *list = lister->list;
     const Op *op = &lister->graph->ops[first];
     Chain chain = {.shape = op->out, .bias = is_linear(op) ? op : NULL};
     int next = first + (chain.bias != NULL), start = chain.bias ? first + 1 : op->input;
@@ -67,33 +66,33 @@ static int forward_chain(Lister *lister, int first) {
     TensorState *in = &lister->tensors[start], *out = &lister->tensors[next];
     int x = in->area;
     if (chain.norm) {
-        Task *moments = add_task(plan, TASK_MOMENTS, x, NO_AREA, NO_AREA);
-        moments->chain = plan->chain_count;
+        Task *moments = add_task(list, TASK_MOMENTS, x, NO_AREA, NO_AREA);
+        moments->chain = list->chain_count;
         moments->needs_batch = true;
     }
     bool in_place = in == out || (!chain.norm && !in->kept && in->readers == 1);
-    out->area = in_place ? x : new_area(plan, chain.shape);
+    out->area = in_place ? x : new_area(list, chain.shape);
     out->kept = chain.activation != NULL;
-    out->chain = plan->chain_count;
+    out->chain = list->chain_count;
     out->input = x;
     out->chain_start = start;
-    add_task(plan, TASK_APPLY, x, chain.add ? lister->tensors[chain.add->other].area : NO_AREA, out->area)->chain =
+    add_task(list, TASK_APPLY, x, chain.add ? lister->tensors[chain.add->other].area : NO_AREA, out->area)->chain =
         out->chain;
-    plan->chains[plan->chain_count++] = chain;
+    list->chains[list->chain_count++] = chain;
     return next;
 }
 
 static void forward(Lister *lister) {
-    Plan *plan = lister->plan;
-    lister->tensors[0].area = new_area(plan, lister->graph->input);
-    add_task(plan, TASK_GATHER, lister->tensors[0].area, NO_AREA, NO_AREA);
+    TaskList *list = lister->list;
+    lister->tensors[0].area = new_area(list, lister->graph->input);
+    add_task(list, TASK_GATHER, lister->tensors[0].area, NO_AREA, NO_AREA);
     for (int i = 0; i < lister->graph->op_count;) {
         const Op *op = &lister->graph->ops[i];
         TensorState *out = &lister->tensors[i + 1];
         if (is_linear(op) || is_pool(op)) {
-            out->area = new_area(plan, op->out);
-            out->winners = op->kind == OP_MAX_POOL ? new_area(plan, op->out) : NO_AREA;
-            add_task(plan, is_pool(op) ? TASK_POOL : TASK_FORWARD, lister->tensors[op->input].area, out->area,
+            out->area = new_area(list, op->out);
+            out->winners = op->kind == OP_MAX_POOL ? new_area(list, op->out) : NO_AREA;
+            add_task(list, is_pool(op) ? TASK_POOL : TASK_FORWARD, lister->tensors[op->input].area, out->area,
                      out->winners)
                 ->op = op;
         }
@@ -106,15 +105,15 @@ static void contribute(Lister *lister, int tensor, int area) {
     if (state->gradient == NO_AREA)
         state->gradient = area;
     else
-        add_task(lister->plan, TASK_SUM, state->gradient, area, NO_AREA);
+        add_task(lister->list, TASK_SUM, state->gradient, area, NO_AREA);
 }
 
 static void backward_chain(Lister *lister, int tensor) {
-    Plan *plan = lister->plan;
+    TaskList *list = lister->list;
     TensorState *out = &lister->tensors[tensor];
-    const Chain *chain = &plan->chains[out->chain];
+    const Chain *chain = &list->chains[out->chain];
     int gradient = out->gradient, x = chain->norm ? out->input : NO_AREA, dx = gradient;
-    Task *unapply = add_task(plan, TASK_UNAPPLY, x, chain->activation ? out->area : NO_AREA, gradient);
+    Task *unapply = add_task(list, TASK_UNAPPLY, x, chain->activation ? out->area : NO_AREA, gradient);
     unapply->chain = out->chain;
     unapply->needs_batch = chain->norm != NULL;
     if (out->chain_start == tensor)
@@ -122,8 +121,8 @@ static void backward_chain(Lister *lister, int tensor) {
     /* The two branches of an add each need a gradient of their own to work on. */
     bool learns = lister->tensors[out->chain_start].learns;
     if (learns && (chain->norm || chain->add)) {
-        dx = new_area(plan, chain->shape);
-        add_task(plan, TASK_BLEND, gradient, x, dx)->chain = out->chain;
+        dx = new_area(list, chain->shape);
+        add_task(list, TASK_BLEND, gradient, x, dx)->chain = out->chain;
     }
     if (learns)
         contribute(lister, out->chain_start, dx);
@@ -132,24 +131,25 @@ static void backward_chain(Lister *lister, int tensor) {
 }
 
 static void backward_op(Lister *lister, const Op *op, const TensorState *out) {
-    Plan *plan = lister->plan;
+    TaskList *list = lister->list;
     const TensorState *in = &lister->tensors[op->input];
     if (is_linear(op))
-        add_task(plan, TASK_WEIGHT_GRADIENT, in->area, out->gradient, NO_AREA)->op = op;
+        add_task(list, TASK_WEIGHT_GRADIENT, in->area, out->gradient, NO_AREA)->op = op;
     if (!in->learns)
         return;
-    int dx = new_area(plan, op->in);
+    int dx = new_area(list, op->in);
     if (is_linear(op))
-        add_task(plan, TASK_DATA_GRADIENT, out->gradient, dx, NO_AREA)->op = op;
+        add_task(list, TASK_DATA_GRADIENT, out->gradient, dx, NO_AREA)->op = op;
     else
-        add_task(plan, TASK_UNPOOL, out->gradient, out->winners, dx)->op = op;
+        add_task(list, TASK_UNPOOL, out->gradient, out->winners, dx)->op = op;
     contribute(lister, op->input, dx);
 }
 
 static void backward(Lister *lister) {
     int last = lister->graph->op_count;
-    lister->tensors[last].gradient = new_area(lister->plan, lister->graph->ops[last - 1].out);
-    add_task(lister->plan, TASK_LOSS, lister->tensors[last].area, lister->tensors[last].gradient, NO_AREA);
+    lister->tensors[last].gradient = new_area(lister->list, lister->graph->ops[last - 1].out);
+    add_task(lister->list, TASK_LOSS, lister->tensors[last].area, lister->tensors[last].gradient, NO_AREA);
+    lister->list->forward_count = lister->list->task_count;
     for (int tensor = last; tensor > 0; tensor--) {
         const TensorState *out = &lister->tensors[tensor];
         const Op *op = &lister->graph->ops[tensor - 1];
@@ -162,14 +162,14 @@ static void backward(Lister *lister) {
     }
 }
 
-bool plan_list_tasks(const Graph *graph, Plan *plan, Error *error) {
+bool task_list_create(const Graph *graph, TaskList *list, Error *error) {
     size_t tensors = (size_t)graph->op_count + 1, most_tasks = 8 * tensors;
-    Lister lister = {graph, plan, calloc(tensors, sizeof(TensorState))};
-    plan->chains = calloc(tensors, sizeof(Chain));
-    plan->tasks = calloc(most_tasks, sizeof(Task));
-    plan->phases = calloc(most_tasks, sizeof(Phase));
-    plan->areas = calloc(most_tasks, sizeof(Area));
-    bool ok = lister.tensors && plan->chains && plan->tasks && plan->phases && plan->areas;
+    Lister lister = {graph, list, calloc(tensors, sizeof(TensorState))};
+    *list = (TaskList){0};
+    list->chains = calloc(tensors, sizeof(Chain));
+    list->tasks = calloc(most_tasks, sizeof(Task));
+    list->areas = calloc(most_tasks, sizeof(Area));
+    bool ok = lister.tensors && list->chains && list->tasks && list->areas;
     for (size_t i = 0; ok && i < tensors; i++)
         lister.tensors[i] = (TensorState){.gradient = NO_AREA, .winners = NO_AREA, .chain = -1};
     for (int i = 0; ok && i < graph->op_count; i++) {
@@ -185,6 +185,12 @@ bool plan_list_tasks(const Graph *graph, Plan *plan, Error *error) {
     }
     free(lister.tensors);
     return ok || fail_memory(error);
+}
+
+void task_list_free(TaskList *list) {
+    free(list->chains);
+    free(list->tasks);
+    free(list->areas);
 }
 
 bool task_pass(const Task *task, PassKind *kind) {

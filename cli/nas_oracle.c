@@ -1,0 +1,40 @@
+#include "cli/master.h"
+#include "oracle/serve.h"
+
+#include <unistd.h>
+
+static const Command command = {
+    .name = "nas-oracle",
+    .summary = "screen and train the candidates of any optimizer",
+    .usages = {"--data PATH --out DIR --files DIR [--once] [OPTION...]", "--data PATH --out DIR --stdio [OPTION...]"},
+    .description = "Answers each candidate with its cost, by files in a folder or by JSON Lines on stdin and stdout.\n"
+                   "Restarted on its folder, it answers from the journal what it has already trained.",
+    .options = {OPTION_DATA, OPTION_OUT, OPTION_FILES, OPTION_ONCE, OPTION_STDIO, OPTION_WORKERS, OPTION_RETRY_FAILED,
+                COMMON_OPTIONS},
+};
+
+static void show_progress(void *console, const Oracle *oracle) {
+    master_show_trials(oracle, console, false, false);
+}
+
+static bool serve(const Arguments *arguments, Oracle *oracle, double started_at, Console *console, Error *error) {
+    const char *folder = arguments->given[OPTION_FILES];
+    Service service = {oracle, show_progress, console};
+    return (!folder || folder_create(folder, error)) &&
+           oracle_start(oracle, arguments->given[OPTION_OUT], started_at, error) &&
+           (!arguments->given[OPTION_RETRY_FAILED] || oracle_retry_failed(oracle, error)) &&
+           (folder ? serve_files(&service, folder, arguments->given[OPTION_ONCE], error)
+                   : serve_stream(&service, STDIN_FILENO, STDOUT_FILENO, error));
+}
+
+static bool run(const Arguments *arguments, Console *console, Error *error) {
+    if (!arguments->given[OPTION_FILES] == !arguments->given[OPTION_STDIO])
+        return fail(error, ERROR_INPUT, "give either --files DIR or --stdio; see --help");
+    if (arguments->given[OPTION_ONCE] && !arguments->given[OPTION_FILES])
+        return fail(error, ERROR_INPUT, "--once goes with --files");
+    return arguments_need(arguments, OPTION_OUT, error) && master_run(arguments, console, serve, error);
+}
+
+int main(int count, char **words) {
+    return program_main(&command, count, words, run);
+}

@@ -1,0 +1,106 @@
+/* Runs a pass of a convolution or a dense layer on cuDNN, on cuBLAS, or on our own kernel. */
+#include "nn/cudnn/network.h"
+
+/* cuDNN pads symmetrically, so the odd pixel of `same` has to be in the tensor. */
+static Shape framed_input(const Op *op) {
+    Shape shape = op->in;
+    shape.height += op->window.pad_bottom - op->window.pad_top;
+    shape.width += op->window.pad_right - op->window.pad_left;
+    return shape;
+}
+
+static int weight_parts(const GpuNetwork *network, const Op *op) {
+    return parts_for((int64_t)network->options.batch * op->out.height * op->out.width, op->weights.count);
+}
+
+static void raise_to(size_t *size, size_t needed) {
+    *size = needed > *size ? needed : *size;
+}
+
+bool convolution_prepare(GpuNetwork *network, const Task *task, Error *error) {
+    const Op *op = task->op;
+    PassKind kind;
+    if (!task_pass(task, &kind) || op->kind == OP_DENSE)
+        return true;
+    raise_to(&network->partial_floats, (size_t)op->weights.count * (size_t)weight_parts(network, op));
+    int64_t frame_floats = shape_size(framed_input(op)) * network->options.batch;
+    if (op->kind == OP_DEPTHWISE || frame_floats > INT32_MAX / 2)
+        return true;
+    LegacyPass *pass = &network->passes[task - network->list.tasks];
+    if (!legacy_open(pass, gpu_of(network), op, framed_input(op), kind, &network->options, error))
+        return false;
+    raise_to(&network->workspace_bytes, pass->workspace_bytes);
+    raise_to(&network->frame_floats, shape_equal(framed_input(op), op->in) ? 0 : (size_t)frame_floats);
+    return true;
+}
+
+typedef struct {
+    const float *a, *b;
+    float *c;
+} Operands;
+
+/* cuBLAS is column-major, so it sees each of our matrices transposed: x as inputs x batch, weights as inputs x units.
+ */
+static bool run_dense(const GpuNetwork *network, const Op *op, PassKind kind, Operands at, Error *error) {
+    const float one = 1, zero = 0;
+    int batch = network->options.batch, inputs = (int)shape_size(op->in), units = op->out.channels;
+    cublasHandle_t cublas = gpu_of(network)->cublas;
+    if (!CUBLAS(cublasSetMathMode(cublas, network->options.precision == PRECISION_FP32 ? CUBLAS_DEFAULT_MATH
+                                                                                       : CUBLAS_TF32_TENSOR_OP_MATH)))
+        return false;
+    if (kind == PASS_FORWARD)
+        return CUBLAS(cublasSgemm(cublas, CUBLAS_OP_T, CUBLAS_OP_N, units, batch, inputs, &one, at.b, inputs, at.a,
+                                  inputs, &zero, at.c, units));
+    if (kind == PASS_DATA)
+        return CUBLAS(cublasSgemm(cublas, CUBLAS_OP_N, CUBLAS_OP_N, inputs, batch, units, &one, at.b, inputs, at.a,
+                                  units, &zero, at.c, inputs));
+    return CUBLAS(cublasSgemm(cublas, CUBLAS_OP_N, CUBLAS_OP_T, inputs, units, batch, &one, at.a, inputs, at.b, units,
+                              &zero, at.c, inputs));
+}
+
+static bool run_plain(const GpuNetwork *network, const Op *op, PassKind kind, Operands at, Error *error) {
+    ConvolutionArguments arguments = {
+        op->in, op->out, op->window, network->options.batch, weight_parts(network, op), op->kind == OP_DEPTHWISE,
+        at.a,   at.b,    at.c,       network->partials};
+    cudaStream_t stream = gpu_of(network)->stream;
+    if (kind == PASS_FORWARD)
+        return CUDA(launch_convolution_forward(arguments, stream));
+    return kind == PASS_DATA ? CUDA(launch_convolution_data(arguments, stream))
+                             : CUDA(launch_convolution_weights(arguments, stream));
+}
+
+static bool run_legacy(const GpuNetwork *network, const Op *op, const LegacyPass *pass, Operands at, Error *error) {
+    const Gpu *gpu = gpu_of(network);
+    Shape framed = framed_input(op);
+    bool odd = !shape_equal(framed, op->in), frames_input = odd && pass->kind != PASS_DATA,
+         crops_output = odd && pass->kind == PASS_DATA;
+    int batch = network->options.batch;
+    return (!frames_input ||
+            CUDA(launch_reframe((ReframeArguments){op->in, framed, batch, at.a, network->frame}, gpu->stream))) &&
+           cudnn_succeeded(legacy_run(pass, gpu, frames_input ? network->frame : at.a, at.b,
+                                      crops_output ? network->frame : at.c, network->workspace),
+                           "cudnnConvolution", error) &&
+           (!crops_output ||
+            CUDA(launch_reframe((ReframeArguments){framed, op->in, batch, network->frame, at.c}, gpu->stream)));
+}
+
+bool convolution_run(GpuNetwork *network, const Task *task, float *first, float *second, Error *error) {
+    PassKind kind;
+    task_pass(task, &kind);
+    size_t home = home_of(network, task->op).weights;
+    Operands at = kind == PASS_WEIGHTS ? (Operands){first, second, network->gradients + home}
+                                       : (Operands){first, network->values + home, second};
+    if (task->op->kind == OP_DENSE)
+        return run_dense(network, task->op, kind, at, error);
+    /* The heuristics also offer algorithms that then refuse the shape, so the warm-up goes on to the next. */
+    for (LegacyPass *pass = &network->passes[task - network->list.tasks]; pass->chosen < pass->count; pass->chosen++) {
+        if (run_legacy(network, task->op, pass, at, error))
+            return true;
+        if (network->warm || error->kind == ERROR_MEMORY)
+            return false;
+        gpu_note_failure(gpu_of(network));
+        if (network->table.device->lost)
+            return false;
+    }
+    return run_plain(network, task->op, kind, at, error);
+}

@@ -1,0 +1,126 @@
+/* Our own kernels. Each takes one struct, whose pointers are the device's, and runs on the given stream.
+ *
+ * Whatever changes from step to step is read from the Cursor, since a graph freezes a kernel's arguments.
+ * No kernel has threads that depend on each other: sums go in two stages, in a fixed order, so they repeat exactly. */
+#pragma once
+
+#include "encoding/graph.h"
+#include "nn/adam.h"
+
+#include <cuda_runtime_api.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct {
+    int index;  /* of the next step */
+    int offset; /* of this step's batch among the rows */
+    Step step;
+} Cursor;
+
+typedef struct {
+    Cursor *cursor;
+    const Step *steps; /* NULL when inferring */
+    int batch;
+} AdvanceArguments;
+
+typedef struct {
+    const Cursor *cursor;
+    const uint32_t *rows;
+    const uint8_t *bytes; /* one of these two is NULL */
+    const float *floats;
+    const float *mean, *scale;
+    Shape shape;
+    int batch, shift_h, shift_w;
+    bool flip;
+    float *y;
+} GatherArguments;
+
+/* When inferring, `gradient` is NULL and the logits go to the batch's place in `results`. */
+typedef struct {
+    const Cursor *cursor;
+    const uint32_t *rows;
+    const int32_t *labels;
+    const float *logits, *class_weights;
+    int batch, classes;
+    float smoothing;
+    float *gradient, *results;
+    double *losses; /* a running sum for each place in the batch */
+} LossArguments;
+
+typedef struct {
+    const Cursor *cursor;
+    const float *gradients;
+    float *first, *second, *weights;
+    int count;
+} AdamArguments;
+
+/* A chain of nn/tasks.h over `rows` x `channels` values. Pointers that it has no use for are NULL. */
+typedef struct {
+    const Cursor *cursor;
+    int rows, channels, parts;
+    bool training, has_norm;
+    Activation activation;
+    int dropout_op;
+    uint32_t threshold;
+    float keep;
+    const float *scale, *shift; /* the norm's parameters, or the bias as `shift` */
+    float *scale_gradient, *shift_gradient, *running;
+    float *mean, *inverse_deviation; /* of the batch */
+    float *partials;                 /* 2 x parts x channels */
+    const float *x, *other;
+    float *y, *gradient;
+} ChainArguments;
+
+/* Forward, `from` is x and `to` is y. Backward, they are dy and dx. */
+typedef struct {
+    Shape in, out;
+    Window window;
+    int batch;
+    const float *from;
+    float *to;
+    int *winners; /* NULL for an average */
+} PoolArguments;
+
+/* For the weights' gradient, `a` is x, `b` is dy, and `partials` holds parts x weights. */
+typedef struct {
+    Shape in, out;
+    Window window;
+    int batch, parts;
+    bool depthwise;
+    const float *a, *b;
+    float *c, *partials;
+} ConvolutionArguments;
+
+/* Copies images into another height and width, from the top left. What is added is zero. */
+typedef struct {
+    Shape from_shape, to_shape;
+    int batch;
+    const float *from;
+    float *to;
+} ReframeArguments;
+
+cudaError_t launch_advance(AdvanceArguments arguments, cudaStream_t stream);
+cudaError_t launch_gather(GatherArguments arguments, cudaStream_t stream);
+cudaError_t launch_loss(LossArguments arguments, cudaStream_t stream);
+cudaError_t launch_adam(AdamArguments arguments, cudaStream_t stream);
+
+cudaError_t launch_moments(ChainArguments arguments, cudaStream_t stream);
+cudaError_t launch_apply(ChainArguments arguments, cudaStream_t stream);
+cudaError_t launch_unapply(ChainArguments arguments, cudaStream_t stream);
+/* Writes the input's gradient to `y`. */
+cudaError_t launch_blend(ChainArguments arguments, cudaStream_t stream);
+cudaError_t launch_sum(float *sum, const float *term, int count, cudaStream_t stream);
+
+cudaError_t launch_pool(PoolArguments arguments, cudaStream_t stream);
+cudaError_t launch_unpool(PoolArguments arguments, cudaStream_t stream);
+
+cudaError_t launch_convolution_forward(ConvolutionArguments arguments, cudaStream_t stream);
+cudaError_t launch_convolution_data(ConvolutionArguments arguments, cudaStream_t stream);
+cudaError_t launch_convolution_weights(ConvolutionArguments arguments, cudaStream_t stream);
+cudaError_t launch_reframe(ReframeArguments arguments, cudaStream_t stream);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,207 @@
+/* Queues a step's tasks on the stream, captures that as a graph, and runs many steps without waiting for any. */
+#include "nn/cudnn/network.h"
+#include "nn/noise.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static ChainArguments chain_arguments(const GpuNetwork *network, const Task *task, bool training) {
+    const Chain *chain = &network->list.chains[task->chain];
+    ChainArguments a = {.cursor = network->cursor,
+                        .rows = network->options.batch * chain->shape.height * chain->shape.width,
+                        .channels = chain->shape.channels,
+                        .training = training,
+                        .has_norm = chain->norm != NULL,
+                        .keep = 1,
+                        .partials = network->partials,
+                        .activation = chain->activation ? chain->activation->activation : ACTIVATION_LINEAR};
+    a.parts = parts_for(a.rows, a.channels);
+    if (chain->dropout && training) {
+        a.dropout_op = (int)(chain->dropout - network->graph->ops);
+        a.threshold = dropout_threshold(chain->dropout->rate);
+        a.keep = (float)(1 - chain->dropout->rate);
+    }
+    if (!chain->norm && !chain->bias)
+        return a;
+    Home home = home_of(network, chain->norm ? chain->norm : chain->bias);
+    a.shift = network->values + home.bias;
+    a.shift_gradient = network->gradients + home.bias;
+    if (chain->norm) {
+        a.scale = network->values + home.weights;
+        a.scale_gradient = network->gradients + home.weights;
+        a.running = network->values + home.statistics;
+        a.mean = network->batch_statistics + (home.statistics - network->parameter_floats);
+        a.inverse_deviation = a.mean + a.channels;
+    }
+    return a;
+}
+
+static bool queue_chain(const GpuNetwork *network, const Task *task, float *const *areas, bool training, Error *error) {
+    ChainArguments a = chain_arguments(network, task, training);
+    cudaStream_t stream = gpu_of(network)->stream;
+    a.x = areas[task->kind == TASK_BLEND ? 1 : 0];
+    a.y = areas[task->kind == TASK_UNAPPLY ? 1 : 2];
+    if (task->kind == TASK_MOMENTS)
+        return !training || CUDA(launch_moments(a, stream));
+    if (task->kind == TASK_APPLY) {
+        a.other = areas[1];
+        return CUDA(launch_apply(a, stream));
+    }
+    a.gradient = areas[task->kind == TASK_BLEND ? 0 : 2];
+    return task->kind == TASK_BLEND ? CUDA(launch_blend(a, stream)) : CUDA(launch_unapply(a, stream));
+}
+
+static GatherArguments gather_arguments(const GpuNetwork *network, float *y, bool training) {
+    const Gpu *gpu = gpu_of(network);
+    const NetworkOptions *options = &network->options;
+    bool bytes = gpu->table.data->type == VALUES_BYTE;
+    return (GatherArguments){network->cursor,
+                             network->rows,
+                             bytes ? gpu->values : NULL,
+                             bytes ? NULL : gpu->values,
+                             gpu->mean,
+                             gpu->scale,
+                             network->graph->input,
+                             options->batch,
+                             training ? options->shift_h : 0,
+                             training ? options->shift_w : 0,
+                             training && options->flip,
+                             y};
+}
+
+static bool queue_task(GpuNetwork *network, const Task *task, bool training, Error *error) {
+    float *areas[AREAS_PER_TASK];
+    for (int i = 0; i < AREAS_PER_TASK; i++)
+        areas[i] = task->areas[i] == NO_AREA ? NULL : network->areas + network->list.areas[task->areas[i]].offset;
+    const Gpu *gpu = gpu_of(network);
+    const Op *op = task->op;
+    int batch = network->options.batch;
+    switch (task->kind) {
+    case TASK_GATHER:
+        return CUDA(launch_gather(gather_arguments(network, areas[0], training), gpu->stream));
+    case TASK_FORWARD:
+    case TASK_WEIGHT_GRADIENT:
+    case TASK_DATA_GRADIENT:
+        return convolution_run(network, task, areas[0], areas[1], error);
+    case TASK_POOL:
+        return CUDA(launch_pool(
+            (PoolArguments){op->in, op->out, op->window, batch, areas[0], areas[1], (int *)areas[2]}, gpu->stream));
+    case TASK_UNPOOL:
+        return CUDA(launch_unpool(
+            (PoolArguments){op->in, op->out, op->window, batch, areas[0], areas[2], (int *)areas[1]}, gpu->stream));
+    case TASK_LOSS:
+        return CUDA(
+            launch_loss((LossArguments){network->cursor, network->rows, gpu->labels, areas[0], network->class_weights,
+                                        batch, network->graph->classes, network->options.label_smoothing,
+                                        training ? areas[1] : NULL, network->results, network->losses},
+                        gpu->stream));
+    case TASK_SUM:
+        return CUDA(
+            launch_sum(areas[0], areas[1], batch * (int)network->list.areas[task->areas[0]].image_floats, gpu->stream));
+    default:
+        return queue_chain(network, task, areas, training, error);
+    }
+}
+
+static bool queue_step(GpuNetwork *network, bool training, Error *error) {
+    cudaStream_t stream = gpu_of(network)->stream;
+    AdvanceArguments advance = {network->cursor, training ? network->steps : NULL, network->options.batch};
+    if (!CUDA(launch_advance(advance, stream)))
+        return false;
+    for (int i = 0; i < (training ? network->list.task_count : network->list.forward_count); i++)
+        if (!queue_task(network, &network->list.tasks[i], training, error))
+            return false;
+    AdamArguments adam = {network->cursor,         network->gradients, network->first_moments,
+                          network->second_moments, network->values,    (int)network->parameter_floats};
+    return !training || CUDA(launch_adam(adam, stream));
+}
+
+/* A capture that fails leaves its graph NULL, and the steps go as plain launches. */
+static bool capture(GpuNetwork *network, bool training, Error *error) {
+    Gpu *gpu = gpu_of(network);
+    cudaGraph_t graph = NULL;
+    bool ok = CUDA(cudaStreamBeginCapture(gpu->stream, cudaStreamCaptureModeThreadLocal));
+    if (ok) {
+        bool queued = queue_step(network, training, error);
+        ok = CUDA(cudaStreamEndCapture(gpu->stream, &graph)) && queued &&
+             CUDA(cudaGraphInstantiateWithFlags(&network->graphs[training], graph, 0));
+    }
+    if (graph)
+        gpu_note_release(gpu, (int)cudaGraphDestroy(graph));
+    if (!ok) {
+        network->graphs[training] = NULL;
+        gpu_note_failure(gpu);
+    }
+    return ok || !gpu->table.lost;
+}
+
+static bool clear_memory(const GpuNetwork *network, Error *error) {
+    return CUDA(cudaMemsetAsync(network->memory, 0, network->memory_bytes, gpu_of(network)->stream)) &&
+           CUDA(cudaStreamSynchronize(gpu_of(network)->stream));
+}
+
+bool gpu_warm_up(GpuNetwork *network, Error *error) {
+    if (!clear_memory(network, error) || !queue_step(network, true, error) ||
+        !CUDA(cudaMemsetAsync(network->cursor, 0, sizeof(Cursor), gpu_of(network)->stream)) ||
+        !queue_step(network, false, error) || !clear_memory(network, error))
+        return false;
+    network->warm = true;
+    if (!capture(network, true, error) || !capture(network, false, error))
+        return false;
+    network->table.method = network->graphs[TRAINING] ? "graph" : "launches";
+    return true;
+}
+
+static bool run_steps(GpuNetwork *network, const uint32_t *rows, const Step *steps, size_t count, Error *error) {
+    const Gpu *gpu = gpu_of(network);
+    cudaGraphExec_t graph = network->graphs[steps != NULL];
+    bool ok = gpu_upload(gpu, network->rows, rows, count * (size_t)network->options.batch * sizeof *rows, error) &&
+              (!steps || gpu_upload(gpu, network->steps, steps, count * sizeof *steps, error)) &&
+              CUDA(cudaMemsetAsync(network->cursor, 0, sizeof(Cursor), gpu->stream));
+    for (size_t step = 0; ok && step < count; step++)
+        ok = graph ? CUDA(cudaGraphLaunch(graph, gpu->stream)) : queue_step(network, steps != NULL, error);
+    return ok;
+}
+
+static size_t at_most(size_t count, size_t most) {
+    return count < most ? count : most;
+}
+
+bool gpu_train(Network *table, const uint32_t *rows, const Step *steps, size_t step_count, double *loss, Error *error) {
+    GpuNetwork *network = (GpuNetwork *)table;
+    size_t batch = (size_t)network->options.batch, most = network->most_steps[TRAINING];
+    double *losses = calloc(batch, sizeof *losses);
+    if (!losses)
+        return fail_memory(error);
+    bool ok = CUDA(cudaMemsetAsync(network->losses, 0, batch * sizeof *losses, gpu_of(network)->stream));
+    for (size_t done = 0; ok && done < step_count; done += most)
+        ok = run_steps(network, rows + done * batch, steps + done, at_most(step_count - done, most), error);
+    ok = (ok && gpu_download(gpu_of(network), losses, network->losses, batch * sizeof *losses, error)) ||
+         gpu_note_failure(gpu_of(network));
+    *loss = 0;
+    for (size_t i = 0; i < batch; i++)
+        *loss += losses[i] / (double)(batch * step_count);
+    free(losses);
+    return ok;
+}
+
+bool gpu_infer(Network *table, const uint32_t *rows, size_t count, float *logits, Error *error) {
+    GpuNetwork *network = (GpuNetwork *)table;
+    size_t batch = (size_t)network->options.batch, classes = (size_t)network->graph->classes,
+           most = network->most_steps[INFERRING] * batch;
+    uint32_t *filled = malloc(most * sizeof *filled);
+    if (!filled)
+        return fail_memory(error);
+    bool ok = true;
+    for (size_t done = 0; ok && done < count; done += most) {
+        size_t piece = at_most(count - done, most);
+        memset(filled, 0, most * sizeof *filled); /* row 0 fills a short last batch */
+        memcpy(filled, rows + done, piece * sizeof *filled);
+        ok = run_steps(network, filled, NULL, (piece + batch - 1) / batch, error) &&
+             gpu_download(gpu_of(network), logits + done * classes, network->results, piece * classes * sizeof *logits,
+                          error);
+    }
+    ok = ok || gpu_note_failure(gpu_of(network));
+    free(filled);
+    return ok;
+}

@@ -1,0 +1,74 @@
+/* The kernels at the two ends of a step. */
+#include "nn/cudnn/launch.cuh"
+
+static __global__ void advance(AdvanceArguments a, int count) {
+    if (item() >= count)
+        return;
+    int index = a.cursor->index++;
+    a.cursor->offset = index * a.batch;
+    if (a.steps)
+        a.cursor->step = a.steps[index];
+}
+
+static __global__ void gather(GatherArguments a, int count) {
+    if (item() >= count)
+        return;
+    Place at = place_of(item(), a.shape);
+    Jitter jitter = jitter_at(a.cursor->step.key, at.image, a.flip, a.shift_h, a.shift_w);
+    Place within = {0, reflect(at.y + jitter.down, a.shape.height), jitter_column(jitter, at.x, a.shape.width),
+                    at.channel};
+    size_t source =
+        (size_t)a.rows[a.cursor->offset + at.image] * (size_t)items_in(a.shape, 1) + (size_t)index_of(within, a.shape);
+    a.y[item()] = ((a.bytes ? (float)a.bytes[source] : a.floats[source]) - a.mean[at.channel]) * a.scale[at.channel];
+}
+
+static __global__ void keep_logits(LossArguments a, int count) {
+    if (item() < count)
+        a.results[(size_t)a.cursor->offset * (size_t)a.classes + (size_t)item()] = a.logits[item()];
+}
+
+static __global__ void loss(LossArguments a, int count) {
+    if (item() >= count)
+        return;
+    int start = item() * a.classes, label = a.labels[a.rows[a.cursor->offset + item()]];
+    const float *logits = a.logits + start;
+    float top = logits[0], exponentials = 0, total = 0, spread = a.smoothing / (float)a.classes,
+          weight = a.class_weights[label];
+    for (int i = 1; i < a.classes; i++)
+        top = fmaxf(top, logits[i]);
+    for (int i = 0; i < a.classes; i++) {
+        exponentials += expf(logits[i] - top);
+        total += logits[i] - top;
+    }
+    for (int i = 0; i < a.classes; i++)
+        a.gradient[start + i] = weight / (float)a.batch *
+                                (expf(logits[i] - top) / exponentials - spread - (i == label ? 1 - a.smoothing : 0));
+    a.losses[item()] += weight * (logf(exponentials) - (1 - a.smoothing) * (logits[label] - top) - spread * total);
+}
+
+static __global__ void adam(AdamArguments a, int count) {
+    int i = item();
+    if (i >= count)
+        return;
+    Step step = a.cursor->step;
+    float g = a.gradients[i];
+    float m = a.first[i] = a.first[i] * (float)ADAM_BETA1 + g * (float)(1 - ADAM_BETA1);
+    float v = a.second[i] = a.second[i] * (float)ADAM_BETA2 + g * g * (float)(1 - ADAM_BETA2);
+    a.weights[i] = a.weights[i] * step.decay - step.size * (m / (sqrtf(v) * step.correction + (float)ADAM_EPSILON));
+}
+
+cudaError_t launch_advance(AdvanceArguments a, cudaStream_t stream) {
+    return launch(advance, a, 1, stream);
+}
+
+cudaError_t launch_gather(GatherArguments a, cudaStream_t stream) {
+    return launch(gather, a, items_in(a.shape, a.batch), stream);
+}
+
+cudaError_t launch_loss(LossArguments a, cudaStream_t stream) {
+    return a.gradient ? launch(loss, a, a.batch, stream) : launch(keep_logits, a, a.batch * a.classes, stream);
+}
+
+cudaError_t launch_adam(AdamArguments a, cudaStream_t stream) {
+    return launch(adam, a, a.count, stream);
+}

@@ -1,0 +1,11 @@
+# Without NAS_FUZZ the targets are only compiled, so that they keep up with the code.
+foreach(name answer population request)
+  if(NAS_FUZZ)
+    add_executable(fuzz_${name} ${name}.c)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${name} OBJECT ${name}.c)
+  endif()
+  target_link_libraries(fuzz_${name} PRIVATE nas_oracle)
+  target_include_directories(fuzz_${name} PRIVATE ${PROJECT_BINARY_DIR}/views/tests)
+endforeach()

@@ -1,0 +1,6 @@
+# An outside project, which scripts/install-check builds against an installed tree.
+cmake_minimum_required(VERSION 3.20)
+project(outside C)
+find_package(nas 0.1 REQUIRED)
+add_executable(optimizer optimizer.c)
+target_link_libraries(optimizer PRIVATE nas::nas)
