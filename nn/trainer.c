@@ -190,7 +190,8 @@ bool time_steps(Device *device, const TrainingTask *task, double seconds, Timing
     TrainingTask endless = *task;
     endless.training.epochs = INT32_MAX;
     endless.training.schedule = SCHEDULE_CONSTANT;
-    endless.training.seconds = endless.training.examples = UNSET;
+    endless.training.seconds = UNSET;
+    endless.training.examples = UNSET;
     Session session;
     bool ok = session_open(&session, device, &endless, error);
     int count = -1; /* the first call warms up */

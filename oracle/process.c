@@ -20,13 +20,13 @@ enum { CHILD_DESCRIPTORS = WORKER_DATA_DESCRIPTOR + 1 };
 
 static size_t list_length(const char *const *list) {
     size_t length = 0;
-    while (list && list[length])
+    while (list[length])
         length++;
     return length;
 }
 
 static bool sets_same_name(const char *variable, const char *const *additions) {
-    for (; additions && *additions; additions++)
+    for (; *additions; additions++)
         if (strncmp(variable, *additions, strcspn(*additions, "=") + 1) == 0)
             return true;
     return false;
@@ -39,7 +39,7 @@ static const char **environment_with(const char *const *additions) {
         return NULL;
     for (size_t i = 0; i < count; i++)
         list[i] = additions[i];
-    for (char **variable = environ; variable && *variable; variable++)
+    for (char **variable = environ; *variable; variable++)
         if (!sets_same_name(*variable, additions))
             list[count++] = *variable;
     return list;
@@ -190,7 +190,7 @@ static void drain(int descriptor, Buffer *into) {
 bool process_run(const char *const *command, double most_seconds, Buffer *output, Buffer *errors, int *status,
                  Error *error) {
     Process process;
-    if (!process_start(command, NULL, -1, &process, error))
+    if (!process_start(command, (const char *const[]){NULL}, -1, &process, error))
         return false;
     process_close_input(&process);
     *status = process_end(&process, most_seconds);

@@ -66,7 +66,7 @@ static long newest_generation(const char *folder) {
     long newest = 0;
     DIR *entries = opendir(folder);
     for (struct dirent *entry; entries && (entry = readdir(entries));) {
-        char *end;
+        char *end = entry->d_name;
         long generation = strncmp(entry->d_name, "lock.", 5) == 0 ? strtol(entry->d_name + 5, &end, 10) : 0;
         if (generation > newest && generation < LONG_MAX && !*end)
             newest = generation;

@@ -71,10 +71,10 @@ static void run_task(const Task *task, Tile *tile) {
     const CpuNetwork *network = tile->network;
     float **areas = tile->areas;
     for (int i = 0; i < AREAS_PER_TASK; i++) {
-        const Area *area = task->areas[i] == NO_AREA ? NULL : &network->plan.list.areas[task->areas[i]];
-        areas[i] = !area            ? NULL
-                   : area->per_tile ? network->lanes[tile->lane].arena + area->offset
-                                    : network->arena + area->offset + area->image_floats * (size_t)tile->first;
+        const Area *area = &network->plan.list.areas[task->areas[i] == NO_AREA ? 0 : task->areas[i]];
+        areas[i] = task->areas[i] == NO_AREA ? NULL
+                   : area->per_tile          ? network->lanes[tile->lane].arena + area->offset
+                                             : network->arena + area->offset + area->image_floats * (size_t)tile->first;
     }
     switch (task->kind) {
     case TASK_GATHER:

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import time
 
 import pytest
 from harness import (
@@ -12,6 +13,7 @@ from harness import (
     ROOT,
     SMALL_PAPER,
     events,
+    kill_rank,
     nas,
     read_json,
     read_lines,
@@ -59,6 +61,7 @@ class Cluster:
         """Sends what --signal sends. If the job is requeued, spares it the two minutes of waiting."""
         self.run("scancel", "--batch", "--signal=USR1", job)
         wait_until(lambda: self.state(job) in ("PENDING", "FAILED", "COMPLETED"))
+        time.sleep(1.5)  # Slurm revokes credentials by the whole second, and refuses a restart within it
         self.run("scontrol", "update", f"job={job}", "StartTime=now", check=False)
 
 
@@ -130,6 +133,14 @@ def test_scancel_ends_it_for_good_and_fails_no_trial(cluster, out, tmp_path):
     assert cluster.finish(job) == "CANCELLED"
     assert {event["status"] for event in events(out, "trial")} == {"trained"}
     assert "requeued" not in cluster.log(job)
+
+
+def test_a_dead_rank_ends_the_job(cluster, out, tmp_path):
+    job = cluster.submit("-N2", "search-cpu.sbatch", *scripted(tmp_path, sleep=0.2), "--out", out, "--trials", 5000)
+    wait_until(lambda: any(event["worker"] == 1 for event in events(out, "trial")))
+    kill_rank(tmp_path, 1)
+    assert cluster.finish(job) == "FAILED"
+    assert {event["status"] for event in events(out, "trial")} == {"trained"}
 
 
 def test_the_oracle_job_serves_files(cluster, out, tmp_path):

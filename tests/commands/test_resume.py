@@ -9,7 +9,6 @@ import signal
 import subprocess
 import threading
 import time
-from pathlib import Path
 
 import pytest
 from harness import (
@@ -17,6 +16,7 @@ from harness import (
     ROOT,
     SMALL_PAPER,
     events,
+    kill_rank,
     nas,
     read_json,
     scripted,
@@ -85,9 +85,7 @@ def test_a_dead_rank_ends_the_job_and_loses_nothing(out, tmp_path):
     arguments = [*scripted(tmp_path, sleep=0.03), "--trials", 80, "--workers", 1]
     run = start("run", *arguments, "--out", out, ranks=3)
     wait_until(lambda: any(event["worker"] == 2 for event in events(out, "trial")))
-    jobs = map(json.loads, (tmp_path / "jobs.jsonl").read_text().split("\n")[:-1])
-    keeper = next(job["parent"] for job in jobs if job["rank"] == "2")
-    os.kill(int(Path(f"/proc/{keeper}/stat").read_text().split()[3]), signal.SIGKILL)
+    kill_rank(tmp_path, 2)
     run.communicate(timeout=60)
     assert run.returncode != 0
     nas("run", *arguments, "--out", out, "--workers", 4)

@@ -65,9 +65,9 @@ struct Convolution {
     Convolution(cudnnTensorDescriptor_t in, cudnnFilterDescriptor_t filter, cudnnConvolutionDescriptor_t convolution,
                 cudnnTensorDescriptor_t out)
         : x(in), y(out) {
-        cudnnDataType_t type, compute;
-        cudnnConvolutionMode_t mode;
-        int dilation_h, dilation_w, sizes[4];
+        cudnnDataType_t type{}, compute{};
+        cudnnConvolutionMode_t mode{};
+        int dilation_h = 0, dilation_w = 0, sizes[4] = {};
         standin_require(
             !cudnnGetFilter4dDescriptor(filter, &type, &format, &k, &c, &r, &s) &&
                 !cudnnGetConvolutionMathType(convolution, &math) &&

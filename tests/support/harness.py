@@ -4,6 +4,7 @@ import json
 import os
 import random
 import shutil
+import signal
 import struct
 import subprocess
 import sys
@@ -145,3 +146,9 @@ def standin_tree(folder, variant="right"):
 def read_lines(path):
     """The whole lines of a JSON Lines file that may still be growing."""
     return [json.loads(line) for line in path.read_text().split("\n")[:-1]] if path.exists() else []
+
+
+def kill_rank(folder, rank):
+    """Kills the rank of a scripted worker that has had a job: the parent of its keeper."""
+    keeper = next(job["parent"] for job in read_lines(folder / "jobs.jsonl") if job["rank"] == str(rank))
+    os.kill(int(Path(f"/proc/{keeper}/stat").read_text().split()[3]), signal.SIGKILL)

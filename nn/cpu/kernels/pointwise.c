@@ -8,10 +8,10 @@
         size_t span = (count)-start < (period) ? (count)-start : (period); \
         size_t i = start, j = 0, lanes = LANES;                            \
         for (; j + LANES <= span; i += LANES, j += LANES)                  \
-            statement;                                                     \
+            (statement);                                                   \
         lanes = span - j;                                                  \
         if (lanes)                                                         \
-            statement;                                                     \
+            (statement);                                                   \
     }
 
 /* 1 / (1 + 2^t), to about 2e-7. The power is split into a whole part, set as an exponent, and Taylor's series. */
