@@ -1,2 +1,8 @@
 nas_folder(base USES jansson m ${CMAKE_DL_LIBS}
   SOURCES buffer.c clock.c error.c files.c hash.c json_read.c json_write.c lines.c machine.c random.c text.c)
+
+# glibc has iconv built in, but a prefix such as conda's brings a header that asks for its own library.
+find_library(ICONV_LIBRARY iconv)
+if(ICONV_LIBRARY)
+  target_link_libraries(nas_base PRIVATE ${ICONV_LIBRARY})
+endif()

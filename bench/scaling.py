@@ -16,6 +16,8 @@ from typing import Any
 from common import BUILD, Word, command, processor, run, settings
 
 Event = dict[str, Any]
+# Every candidate is feasible and new, and none is known to be costlier than another.
+OPEN_SPACE = {"space.types": [{"type": "custom", "name": "any", "n": {"from": 1, "to": 1000}}]}
 FASHION = Path("/usr/share/datasets/fashion-mnist")
 
 
@@ -54,11 +56,11 @@ def ideal_span(trials: list[Event], workers: int) -> float:
 
 
 def utilization(folder: Path) -> None:
-    print("Simulated workers that sleep for uneven times, three stages of 1,000 candidates")
+    print("Simulated workers that sleep for uneven times, in stages of 1,000 trials")
     print("  workers ranks  mean sleep  speed-up  utilization  ideal queue")
-    for workers, ranks, seconds in ((1, 1, 0.01), (2, 2, 0.02), (4, 4, 0.05), (64, 4, 0.5)):
+    for workers, ranks, seconds in ((1, 1, 0.1), (2, 2, 0.1), (4, 4, 0.1), (64, 4, 0.5)):
         out = folder / str(workers)
-        run(search(out, *sleepers(seconds), "--set", "search.cycles=1", "--workers", workers // ranks, ranks=ranks))
+        run(search(out, *sleepers(seconds), *settings(OPEN_SPACE), "--trials", 1000 if workers < 4 else 2000, "--workers", workers // ranks, ranks=ranks))
         trials = trials_of(out)
         slept = sum(trial["metrics"]["slept"] for trial in trials)
         print(

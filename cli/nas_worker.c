@@ -8,6 +8,7 @@
 #include "nn/service.h"
 #include "run/status.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 
 static bool list_devices(const Backend *backend, long tried, Error *error) {
@@ -38,6 +39,8 @@ int main(int count, char **words) {
         fputs("nas-worker is started by the oracle\n", stderr);
         return 2;
     }
+    /* Left to itself, glibc raises this threshold, and the large blocks of past trainings then stay in the heap. */
+    mallopt(M_MMAP_THRESHOLD, 64 << 10);
     Error error;
     const Backend *backend = backend_load((BackendKind)kind, &error);
     if (backend && (count == 4 ? list_devices(backend, strtol(words[3], NULL, 10), &error)

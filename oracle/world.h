@@ -25,6 +25,6 @@ bool world_start(World **world, const Notifier *notifier, Error *error);
 /* How long to sleep between looks for messages, when the last one came `quiet_seconds` ago.
  * Open MPI cannot wait without burning a core, and each look costs about 25 microseconds. */
 static inline double world_pause_seconds(double quiet_seconds, double longest) {
-    double pause = 30e-6 + quiet_seconds / 16;
+    double pause = 30e-6 + quiet_seconds / 32;
     return pause < longest ? pause : longest;
 }

@@ -18,33 +18,63 @@ int64_t convolution_weight_floats(const Convolution *c) {
     return size_product((int64_t)c->window.kernel_h * c->window.kernel_w, (int64_t)c->depth * c->stride);
 }
 
-/* From bench/passes.c. Our engine is as fast or faster in fp32, and far faster on dense layers, except where one
- * vector holds all columns: there it is short of loads. bf16 pays where the channels fill its pairs. */
-static bool suits_onednn(const PassRequest *request) {
+void transpose_weights(const PassRequest *request, const float *weights, float *transposed, size_t stride) {
+    const Convolution *c = &request->convolution;
+    size_t inputs = (size_t)c->depth, outputs = (size_t)c->out.channels, own_stride = (size_t)c->stride;
+    for (size_t tap = 0; tap < (size_t)c->window.kernel_h * (size_t)c->window.kernel_w; tap++)
+        request->isa.kernels->transpose(weights + tap * inputs * own_stride, own_stride, transposed + tap * outputs * stride, stride, inputs, outputs);
+}
+
+/* The squares have to be mostly inside the image, and many enough to pay for transforming the weights. */
+static bool suits_winograd(const PassRequest *request) {
+    const Convolution *c = &request->convolution;
+    Window w = c->window;
+    if (w.kernel_h != 3 || w.kernel_w != 3 || w.stride_h != 1 || w.stride_w != 1)
+        return false;
+    int64_t squares = (int64_t)((c->out.height + 3) / 4) * ((c->out.width + 3) / 4);
+    return c->in.channels >= 8 && c->out.channels >= 8 && (int64_t)c->in.channels * c->out.channels <= 1 << 16 &&
+           (int64_t)c->out.height * c->out.width >= 8 * squares && squares * request->batch >= 32 && squares * request->images >= 8;
+}
+
+/* The rules come from bench/passes.c. In fp32 our direct engine is as fast as oneDNN or faster, and far faster on
+ * dense layers, except where one vector holds all columns. bf16 pays where the channels fill its pairs. */
+Engine pass_engine(const PassRequest *request) {
     const double most_patch_bytes = 8 << 20;
     const Convolution *c = &request->convolution;
-    bool backward = request->kind == PASS_DATA;
+    bool backward = request->kind == PASS_DATA, spatial = c->window.kernel_h > 1 || c->window.kernel_w > 1;
     int columns = backward ? c->in.channels : c->out.channels, depth = backward ? c->out.channels : c->in.channels;
-    bool spatial = c->window.kernel_h > 1 || c->window.kernel_w > 1;
     if (c->depthwise || c->in.flat)
-        return false;
+        return ENGINE_DIRECT;
+    if (suits_winograd(request))
+        return ENGINE_WINOGRAD;
     if (patches_bytes(c, request->images) > most_patch_bytes)
-        return true;
-    if (depth < WIDEST_VECTOR)
-        return false;
-    return request->bf16 || (request->isa.level == ISA_AVX512 && spatial && columns <= WIDEST_VECTOR);
+        return ENGINE_ONEDNN;
+    if (grouping_pays(request))
+        return ENGINE_GROUPED;
+    bool one_vector = request->isa.level == ISA_AVX512 && spatial && columns <= WIDEST_VECTOR;
+    return depth >= WIDEST_VECTOR && (request->bf16 || one_vector) ? ENGINE_ONEDNN : ENGINE_DIRECT;
 }
 
 Pass *pass_create(const PassRequest *request, Error *error) {
+    static Pass *(*const engines[])(const PassRequest *, Error *) = {direct_pass_create, grouped_pass_create, winograd_pass_create, onednn_pass_create};
     error->kind = ERROR_NONE;
-    Pass *pass = suits_onednn(request) ? onednn_pass_create(request, error) : NULL;
+    Pass *pass = engines[pass_engine(request)](request, error);
     return pass || error->kind ? pass : direct_pass_create(request, error);
+}
+
+size_t pass_scratch_floats(const PassRequest *request) {
+    return pass_engine(request) == ENGINE_WINOGRAD ? winograd_scratch_floats(&request->convolution) : 0;
 }
 
 double pass_bytes(const PassRequest *request) {
     const Convolution *c = &request->convolution;
     double weights = (double)convolution_weight_floats(c) * sizeof(float);
-    if (suits_onednn(request))
+    switch (pass_engine(request)) {
+    case ENGINE_WINOGRAD:
+        return 5 * weights;
+    case ENGINE_ONEDNN:
         return 3 * weights + ((double)shape_size(c->in) + (double)shape_size(c->out)) * request->images * sizeof(float);
-    return patches_bytes(c, request->images) + (request->kind == PASS_DATA ? 2 * weights : 0);
+    default:
+        return patches_bytes(c, request->images) + (request->kind == PASS_DATA ? 2 * weights : 0);
+    }
 }

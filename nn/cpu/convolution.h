@@ -20,9 +20,10 @@ int64_t convolution_weight_floats(const Convolution *convolution);
 typedef struct {
     Convolution convolution;
     PassKind kind;
-    int images;
+    int images, batch; /* of a tile, and of all the thread's tiles in a step */
     Isa isa;
     bool bf16;
+    float *scratch; /* of pass_scratch_floats; the thread's passes share it, so it stays in the cache */
 } PassRequest;
 
 typedef struct {
@@ -38,13 +39,24 @@ struct Pass {
     void (*destroy)(Pass *pass);
 };
 
-/* Picks the engine by the shape alone, so that a training repeats. */
+typedef enum { ENGINE_DIRECT, ENGINE_GROUPED, ENGINE_WINOGRAD, ENGINE_ONEDNN } Engine;
+
+/* By the shape alone, so that a training repeats. */
+Engine pass_engine(const PassRequest *request);
 Pass *pass_create(const PassRequest *request, Error *error);
+size_t pass_scratch_floats(const PassRequest *request);
 /* About how much the pass will allocate. */
 double pass_bytes(const PassRequest *request);
 
 /* The engines. oneDNN returns NULL, with ERROR_NONE, where it has only its slow reference code. */
 Pass *direct_pass_create(const PassRequest *request, Error *error);
+Pass *grouped_pass_create(const PassRequest *request, Error *error);
+Pass *winograd_pass_create(const PassRequest *request, Error *error);
 Pass *onednn_pass_create(const PassRequest *request, Error *error);
+bool grouping_pays(const PassRequest *request);
+size_t winograd_scratch_floats(const Convolution *convolution);
 /* Call it before any other use of oneDNN. Returns the library's version. */
 Label onednn_start(IsaLevel level);
+
+/* Writes the weights as [tap][output][stride], with the input channels first in each `stride`. */
+void transpose_weights(const PassRequest *request, const float *weights, float *transposed, size_t stride);

@@ -13,15 +13,6 @@ typedef struct {
     size_t transposed_stride;
 } Direct;
 
-static void transpose_weights(Direct *direct, const float *weights) {
-    const Convolution *c = &direct->request.convolution;
-    size_t inputs = (size_t)c->depth, outputs = (size_t)c->out.channels, stride = (size_t)c->stride;
-    for (size_t tap = 0; tap < (size_t)c->window.kernel_h * (size_t)c->window.kernel_w; tap++)
-        direct->request.isa.kernels->transpose(weights + tap * inputs * stride, stride,
-                                               direct->transposed + tap * outputs * direct->transposed_stride,
-                                               direct->transposed_stride, inputs, outputs);
-}
-
 static bool run(Pass *pass, const PassCall *call) {
     Direct *direct = (Direct *)pass;
     const Convolution *c = &direct->request.convolution;
@@ -30,7 +21,7 @@ static bool run(Pass *pass, const PassCall *call) {
     Operands operands = {call->a, direct->transposed ? direct->transposed : call->b, call->c,
                          kind == PASS_DATA ? c->in.channels : c->out.channels, kind == PASS_WEIGHTS};
     if (call->opens && direct->transposed)
-        transpose_weights(direct, call->b);
+        transpose_weights(&direct->request, call->b, direct->transposed, direct->transposed_stride);
     if (call->opens && kind == PASS_WEIGHTS && c->in.flat)
         operands.accumulate = false; /* a dense layer's one patch writes every weight */
     else if (call->opens && kind == PASS_WEIGHTS)

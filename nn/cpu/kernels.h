@@ -52,11 +52,25 @@ typedef struct {
     void *row;                 /* room for one row */
 } Gather;
 
+/* The first three spread a square to 36 points, and the last two collect it from them. */
+typedef enum { TRANSFORM_INPUT, TRANSFORM_WEIGHTS, TRANSFORM_OUTPUT_GRADIENT, TRANSFORM_OUTPUT, TRANSFORM_WEIGHT_GRADIENT } Transform;
+
+/* Up to 6x6 cells of channels. `rows` and `columns` have a bit for each that exists; the others read as zero. */
+typedef struct {
+    float *values;
+    ptrdiff_t start, row_stride, column_stride;
+    unsigned rows, columns;
+} Square;
+
 typedef struct {
     const char *name;
+    int lanes;
     void (*product)(const Patch *patch, const Operands *operands);
     void (*depthwise_product)(const Patch *patch, const Operands *operands);
     void (*transpose)(const float *from, size_t from_stride, float *to, size_t to_stride, size_t rows, size_t columns);
+
+    /* Points are written as whole vectors. */
+    void (*winograd)(Transform transform, const Square *square, float *points, ptrdiff_t point_stride, size_t count);
 
     /* `other` may be NULL, and `y` may be `x`. */
     void (*apply)(const Pointwise *op, const float *x, const float *other, float *y);

@@ -24,15 +24,25 @@ static bool request_of(const CpuNetwork *network, const Task *task, PassRequest 
         return false;
     request->convolution = convolution_of(task->op);
     request->images = network->plan.phases[task->phase].images;
+    request->batch = network->plan.batch / network->plan.threads;
     request->isa = ((const CpuDevice *)network->table.device)->isa;
     request->bf16 = network->options.precision == PRECISION_BF16;
     return true;
 }
 
+static size_t scratch_floats(const CpuNetwork *network) {
+    size_t most = 0;
+    PassRequest request;
+    for (int i = 0; i < network->plan.list.task_count; i++)
+        if (request_of(network, &network->plan.list.tasks[i], &request) && pass_scratch_floats(&request) > most)
+            most = pass_scratch_floats(&request);
+    return most;
+}
+
 static bool check_memory(CpuNetwork *network, Error *error) {
     const Plan *plan = &network->plan;
     double parameters = (double)network->parameter_floats;
-    double lane_bytes = ((double)plan->tile_floats + parameters) * sizeof(float);
+    double lane_bytes = ((double)(plan->tile_floats + scratch_floats(network)) + parameters) * sizeof(float);
     PassRequest request;
     for (int i = 0; i < plan->list.task_count; i++)
         if (request_of(network, &plan->list.tasks[i], &request))
@@ -76,17 +86,18 @@ static bool allocate_shared(CpuNetwork *network) {
 }
 
 static bool allocate_lane(const CpuNetwork *network, Lane *lane, Error *error) {
-    lane->arena = floats_create(network->plan.tile_floats + network->parameter_floats + row_floats(network));
+    size_t scratch = scratch_floats(network);
+    lane->arena = floats_create(network->plan.tile_floats + scratch + network->parameter_floats + row_floats(network));
     lane->passes = calloc((size_t)network->plan.list.task_count, sizeof(Pass *));
     if (!lane->arena || !lane->passes)
         return fail_memory(error);
-    lane->gradients = lane->arena + network->plan.tile_floats;
+    lane->gradients = lane->arena + network->plan.tile_floats + scratch;
     lane->row = lane->gradients + network->parameter_floats;
     /* oneDNN shapes a primitive for the threads that it sees when it creates it. */
     int threads = omp_get_max_threads();
     omp_set_num_threads(1);
     bool ok = true;
-    PassRequest request;
+    PassRequest request = {.scratch = lane->arena + network->plan.tile_floats};
     for (int i = 0; ok && i < network->plan.list.task_count; i++)
         if (request_of(network, &network->plan.list.tasks[i], &request)) {
             lane->passes[i] = pass_create(&request, error);

@@ -39,8 +39,21 @@ INLINE void pool_images(bool largest, Geometry g, const Op *op, int images, cons
                            y + at, largest ? winners + at : NULL);
 }
 
+/* The commonest window, as constants, so that its loops unroll. */
+INLINE bool is_two_by_two(Window w) {
+    return w.kernel_h == 2 && w.kernel_w == 2;
+}
+
+INLINE Geometry two_by_two(const Op *op) {
+    Geometry g = geometry_of(op);
+    g.window.kernel_h = g.window.kernel_w = 2;
+    return g;
+}
+
 void KERNEL(pool)(const Op *op, int images, const float *x, float *y, float *winners) {
-    if (op->kind == OP_MAX_POOL)
+    if (op->kind == OP_MAX_POOL && is_two_by_two(op->window))
+        pool_images(true, two_by_two(op), op, images, x, y, winners);
+    else if (op->kind == OP_MAX_POOL)
         pool_images(true, geometry_of(op), op, images, x, y, winners);
     else
         pool_images(false, geometry_of(op), op, images, x, y, NULL);
@@ -88,8 +101,39 @@ INLINE void unpool_images(bool largest, Geometry g, const Op *op, int images, co
     }
 }
 
+INLINE void scatter_pixel(bool largest, Geometry g, const float *dy, const float *winners, float *dx) {
+    for (size_t c = 0; c < g.channels; c += LANES) {
+        Vector gradient = largest ? load(dy + c) : load(dy + c) * g.share;
+        Integers way = largest ? (Integers)load(winners + c) : (Integers){0}; /* to the winner */
+        for (int ky = 0; ky < g.window.kernel_h; ky++)
+            for (int kx = 0; kx < g.window.kernel_w; kx++, way -= 1)
+                store(dx + (size_t)ky * g.in_row + (size_t)kx * g.channels + c, largest ? (Vector)((Integers)gradient & (way == 0)) : gradient, g.channels - c);
+    }
+}
+
+/* Windows that do not overlap write their inputs' gradients outright. */
+INLINE void scatter_images(bool largest, Geometry g, const Op *op, int images, const float *dy, const float *winners, float *dx) {
+    size_t at = 0, image_floats = (size_t)op->in.height * g.in_row;
+    bool covered = op->out.height * g.window.kernel_h == op->in.height && op->out.width * g.window.kernel_w == op->in.width;
+    for (int image = 0; image < images; image++, dx += image_floats) {
+        if (!covered)
+            memset(dx, 0, image_floats * sizeof *dx);
+        for (size_t oy = 0; oy < (size_t)op->out.height; oy++)
+            for (size_t ox = 0; ox < (size_t)op->out.width; ox++, at += g.channels)
+                scatter_pixel(largest, g, dy + at, largest ? winners + at : NULL, dx + oy * (size_t)g.window.stride_h * g.in_row + ox * (size_t)g.window.stride_w * g.channels);
+    }
+}
+
 void KERNEL(unpool)(const Op *op, int images, const float *dy, const float *winners, float *dx) {
-    if (op->kind == OP_MAX_POOL)
+    Window w = op->window;
+    bool apart = (w.stride_h >= w.kernel_h || op->out.height == 1) && (w.stride_w >= w.kernel_w || op->out.width == 1);
+    if (apart && op->kind == OP_MAX_POOL && is_two_by_two(w))
+        scatter_images(true, two_by_two(op), op, images, dy, winners, dx);
+    else if (apart && op->kind == OP_MAX_POOL)
+        scatter_images(true, geometry_of(op), op, images, dy, winners, dx);
+    else if (apart)
+        scatter_images(false, geometry_of(op), op, images, dy, NULL, dx);
+    else if (op->kind == OP_MAX_POOL)
         unpool_images(true, geometry_of(op), op, images, dy, winners, dx);
     else
         unpool_images(false, geometry_of(op), op, images, dy, NULL, dx);

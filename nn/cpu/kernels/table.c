@@ -2,6 +2,8 @@
 
 const Kernels KERNEL(kernels) = {
     .name = ISA_NAME,
+    .lanes = LANES,
+    .winograd = KERNEL(winograd),
     .product = KERNEL(product),
     .depthwise_product = KERNEL(depthwise_product),
     .transpose = KERNEL(transpose),
