@@ -17,7 +17,11 @@ typedef struct {
     bool bf16;
 } Entrant;
 
-static const Entrant engines[] = {{pass_create, false}, {direct_pass_create, false}, {onednn_pass_create, false}, {onednn_pass_create, true}};
+static const Entrant engines[] = {{pass_create, false},
+                                  {direct_pass_create, false},
+                                  {onednn_pass_create, false},
+                                  {pass_create, true},
+                                  {onednn_pass_create, true}};
 
 static double batch_seconds(Pass *pass, int images, float *const buffers[3]) {
     double start = clock_seconds();
@@ -31,13 +35,14 @@ static void time_pass(const Op *op, PassRequest request) {
     static const char *const names[] = {"forward", "data", "weights"};
     const Convolution *c = &request.convolution;
     size_t floats = (size_t)((shape_size(c->in) + shape_size(c->out)) * request.images + convolution_weight_floats(c));
-    float *buffers[] = {floats_create(floats), floats_create(floats), floats_create(floats), floats_create(pass_scratch_floats(&request))};
+    float *buffers[] = {floats_create(floats), floats_create(floats), floats_create(floats),
+                        floats_create(floats + pass_scratch_floats(&request))};
     request.scratch = buffers[3];
     Pass *passes[COUNT_OF(engines)];
     double best[COUNT_OF(engines)];
     for (size_t i = 0; i < COUNT_OF(engines); i++) {
         request.bf16 = engines[i].bf16;
-        bool serves = (!request.bf16 || request.isa.bf16) && (!c->depthwise || i < 2);
+        bool serves = (!request.bf16 || request.isa.bf16) && (!c->depthwise || engines[i].create != onednn_pass_create);
         passes[i] = serves ? engines[i].create(&request, &(Error){0}) : NULL;
         best[i] = INFINITY;
     }
@@ -53,7 +58,7 @@ static void time_pass(const Op *op, PassRequest request) {
         if (passes[i])
             passes[i]->destroy(passes[i]);
     }
-    static const char *const engine_names[] = {"direct", "grouped", "Winograd", "oneDNN"};
+    static const char *const engine_names[] = {"direct", "paired", "grouped", "Winograd", "oneDNN"};
     request.bf16 = false;
     printf(" %7.0f  %s\n", best[0] * 1e6, engine_names[pass_engine(&request)]);
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
@@ -70,8 +75,8 @@ static bool time_file(const char *path, Isa isa, Error *error) {
         const Task *task = &plan.list.tasks[i];
         PassKind kind;
         if (task_pass(task, &kind))
-            time_pass(task->op,
-                      (PassRequest){convolution_of(task->op), kind, plan.phases[task->phase].images, BATCH, isa, false, NULL});
+            time_pass(task->op, (PassRequest){convolution_of(task->op), kind, plan.phases[task->phase].images, BATCH,
+                                              isa, false, NULL});
     }
     plan_free(&plan);
     free(graph);
@@ -85,7 +90,7 @@ int main(int count, char **words) {
     if (ok)
         onednn_start(isa.level);
     omp_set_num_threads(1);
-    puts("input        output       window     pass     tile  chosen  direct  oneDNN    bf16      us  engine");
+    puts("input        output       window     pass     tile  chosen  direct  oneDNN    bf16  oneDNN      us  engine");
     for (int i = 1; ok && i < count; i++)
         ok = time_file(words[i], isa, &error);
     if (!ok)

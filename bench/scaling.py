@@ -60,7 +60,18 @@ def utilization(folder: Path) -> None:
     print("  workers ranks  mean sleep  speed-up  utilization  ideal queue")
     for workers, ranks, seconds in ((1, 1, 0.1), (2, 2, 0.1), (4, 4, 0.1), (64, 4, 0.5)):
         out = folder / str(workers)
-        run(search(out, *sleepers(seconds), *settings(OPEN_SPACE), "--trials", 1000 if workers < 4 else 2000, "--workers", workers // ranks, ranks=ranks))
+        run(
+            search(
+                out,
+                *sleepers(seconds),
+                *settings(OPEN_SPACE),
+                "--trials",
+                1000 if workers < 4 else 2000,
+                "--workers",
+                workers // ranks,
+                ranks=ranks,
+            )
+        )
         trials = trials_of(out)
         slept = sum(trial["metrics"]["slept"] for trial in trials)
         print(

@@ -29,9 +29,11 @@ unit_test(oracle/test_oracle.c nas_oracle)
 unit_test(api/test_api.c nas)
 
 test_program(nn/test_ops.c)
+test_program(nn/test_engines.c OpenMP::OpenMP_C)
 foreach(isa plain avx2 avx512)
   add_test(NAME nn/ops/${isa} COMMAND test_ops cpu)
-  set_tests_properties(nn/ops/${isa} PROPERTIES ENVIRONMENT NAS_ISA=${isa} SKIP_RETURN_CODE 77)
+  add_test(NAME nn/engines/${isa} COMMAND test_engines)
+  set_tests_properties(nn/ops/${isa} nn/engines/${isa} PROPERTIES ENVIRONMENT NAS_ISA=${isa} SKIP_RETURN_CODE 77)
 endforeach()
 
 # A test that lacks its Python says so, and counts as skipped.

@@ -1,4 +1,4 @@
-target_sources(nas_nn PRIVATE chain.c convolution.c cpu.c direct.c grouped.c isa.c memory.c network.c onednn.c onednn_api.c patches.c
+target_sources(nas_nn PRIVATE chain.c convolution.c cpu.c direct.c grouped.c isa.c memory.c network.c onednn.c onednn_api.c paired.c patches.c
   plan.c step.c winograd.c)
 target_link_libraries(nas_nn PRIVATE dnnl OpenMP::OpenMP_C)
 
@@ -15,5 +15,5 @@ endfunction()
 add_kernels(plain)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_kernels(avx2 -mavx2 -mfma)
-  add_kernels(avx512 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mprefer-vector-width=512)
+  add_kernels(avx512 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512bf16 -mfma -mprefer-vector-width=512)
 endif()

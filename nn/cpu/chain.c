@@ -6,16 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Whole channels and, where that stays short, whole vectors. Long enough that a sum's store has landed before the
- * next period loads it. */
+/* Whole channels and, where that stays short, whole vectors; else long enough that the last vector's waste is small. */
 static size_t period_of(size_t channels) {
-    enum { SHORTEST = 128, LONGEST = 1024 };
-    size_t unit = channels;
-    while (unit % WIDEST_VECTOR && unit <= LONGEST)
-        unit += channels;
-    if (unit > LONGEST)
-        unit = channels * ((size_t)2 * SHORTEST / channels + 1);
-    return unit * ((SHORTEST + unit - 1) / unit);
+    enum { LONGEST = 1024, LONG_ENOUGH = 256 };
+    size_t period = channels;
+    while (period % WIDEST_VECTOR && period <= LONGEST)
+        period += channels;
+    return period <= LONGEST ? period : channels * (LONG_ENOUGH / channels + 1);
 }
 
 bool chain_create(const Chain *chain, int threads, ChainState *state) {

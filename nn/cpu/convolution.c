@@ -22,7 +22,8 @@ void transpose_weights(const PassRequest *request, const float *weights, float *
     const Convolution *c = &request->convolution;
     size_t inputs = (size_t)c->depth, outputs = (size_t)c->out.channels, own_stride = (size_t)c->stride;
     for (size_t tap = 0; tap < (size_t)c->window.kernel_h * (size_t)c->window.kernel_w; tap++)
-        request->isa.kernels->transpose(weights + tap * inputs * own_stride, own_stride, transposed + tap * outputs * stride, stride, inputs, outputs);
+        request->isa.kernels->transpose(weights + tap * inputs * own_stride, own_stride,
+                                        transposed + tap * outputs * stride, stride, inputs, outputs);
 }
 
 /* The squares have to be mostly inside the image, and many enough to pay for transforming the weights. */
@@ -33,7 +34,8 @@ static bool suits_winograd(const PassRequest *request) {
         return false;
     int64_t squares = (int64_t)((c->out.height + 3) / 4) * ((c->out.width + 3) / 4);
     return c->in.channels >= 8 && c->out.channels >= 8 && (int64_t)c->in.channels * c->out.channels <= 1 << 16 &&
-           (int64_t)c->out.height * c->out.width >= 8 * squares && squares * request->batch >= 32 && squares * request->images >= 8;
+           (int64_t)c->out.height * c->out.width >= 8 * squares && squares * request->batch >= 32 &&
+           squares * request->images >= 8;
 }
 
 /* The rules come from bench/passes.c. In fp32 our direct engine is as fast as oneDNN or faster, and far faster on
@@ -51,19 +53,27 @@ Engine pass_engine(const PassRequest *request) {
         return ENGINE_ONEDNN;
     if (grouping_pays(request))
         return ENGINE_GROUPED;
+    /* Intel's bf16 is fast only in its matrix unit, which oneDNN drives. */
+    if (!request->isa.intel && pairing_pays(request))
+        return ENGINE_PAIRED;
     bool one_vector = request->isa.level == ISA_AVX512 && spatial && columns <= WIDEST_VECTOR;
-    return depth >= WIDEST_VECTOR && (request->bf16 || one_vector) ? ENGINE_ONEDNN : ENGINE_DIRECT;
+    return depth >= WIDEST_VECTOR && ((request->bf16 && request->isa.intel) || one_vector) ? ENGINE_ONEDNN
+                                                                                           : ENGINE_DIRECT;
 }
 
 Pass *pass_create(const PassRequest *request, Error *error) {
-    static Pass *(*const engines[])(const PassRequest *, Error *) = {direct_pass_create, grouped_pass_create, winograd_pass_create, onednn_pass_create};
+    static Pass *(*const engines[])(const PassRequest *, Error *) = {
+        direct_pass_create, paired_pass_create, grouped_pass_create, winograd_pass_create, onednn_pass_create};
     error->kind = ERROR_NONE;
     Pass *pass = engines[pass_engine(request)](request, error);
     return pass || error->kind ? pass : direct_pass_create(request, error);
 }
 
 size_t pass_scratch_floats(const PassRequest *request) {
-    return pass_engine(request) == ENGINE_WINOGRAD ? winograd_scratch_floats(&request->convolution) : 0;
+    Engine engine = pass_engine(request);
+    if (engine == ENGINE_WINOGRAD)
+        return winograd_scratch_floats(&request->convolution);
+    return request->bf16 && (engine == ENGINE_PAIRED || engine == ENGINE_GROUPED) ? paired_scratch_floats(request) : 0;
 }
 
 double pass_bytes(const PassRequest *request) {
@@ -75,6 +85,7 @@ double pass_bytes(const PassRequest *request) {
     case ENGINE_ONEDNN:
         return 3 * weights + ((double)shape_size(c->in) + (double)shape_size(c->out)) * request->images * sizeof(float);
     default:
-        return patches_bytes(c, request->images) + (request->kind == PASS_DATA ? 2 * weights : 0);
+        return patches_bytes(c, request->images) + (request->kind == PASS_DATA ? 2 * weights : 0) +
+               (request->bf16 ? 2 * weights : 0);
     }
 }

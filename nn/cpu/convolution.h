@@ -39,7 +39,7 @@ struct Pass {
     void (*destroy)(Pass *pass);
 };
 
-typedef enum { ENGINE_DIRECT, ENGINE_GROUPED, ENGINE_WINOGRAD, ENGINE_ONEDNN } Engine;
+typedef enum { ENGINE_DIRECT, ENGINE_PAIRED, ENGINE_GROUPED, ENGINE_WINOGRAD, ENGINE_ONEDNN } Engine;
 
 /* By the shape alone, so that a training repeats. */
 Engine pass_engine(const PassRequest *request);
@@ -50,9 +50,12 @@ double pass_bytes(const PassRequest *request);
 
 /* The engines. oneDNN returns NULL, with ERROR_NONE, where it has only its slow reference code. */
 Pass *direct_pass_create(const PassRequest *request, Error *error);
+Pass *paired_pass_create(const PassRequest *request, Error *error);
 Pass *grouped_pass_create(const PassRequest *request, Error *error);
 Pass *winograd_pass_create(const PassRequest *request, Error *error);
 Pass *onednn_pass_create(const PassRequest *request, Error *error);
+bool pairing_pays(const PassRequest *request);
+size_t paired_scratch_floats(const PassRequest *request);
 bool grouping_pays(const PassRequest *request);
 size_t winograd_scratch_floats(const Convolution *convolution);
 /* Call it before any other use of oneDNN. Returns the library's version. */

@@ -47,14 +47,17 @@ static bool group(const PassRequest *request, int pixels, Grouping *grouping) {
 /* In multiply-adds of vectors for a row of pixels. With one vector the product is short of loads. */
 static double row_cost(const PassRequest *request, const Convolution *c) {
     bool backward = request->kind == PASS_DATA;
-    int lanes = request->isa.kernels->lanes, vectors = ((backward ? c->in.channels : c->out.channels) + lanes - 1) / lanes;
-    return (double)c->out.width * c->window.kernel_w * (backward ? c->out.channels : c->in.channels) * (vectors == 1 ? 1.35 : vectors);
+    int lanes = request->isa.kernels->lanes,
+        vectors = ((backward ? c->in.channels : c->out.channels) + lanes - 1) / lanes;
+    return (double)c->out.width * c->window.kernel_w * (backward ? c->out.channels : c->in.channels) *
+           (vectors == 1 ? 1.35 : vectors);
 }
 
 static Grouping best_grouping(const PassRequest *request) {
     const Convolution *c = &request->convolution;
     Grouping best = {.pixels = 1}, next;
-    if (c->depthwise || c->window.kernel_w > c->in.width || c->window.stride_w > c->in.width || convolution_weight_floats(c) > 1 << 16)
+    if (c->depthwise || c->window.kernel_w > c->in.width || c->window.stride_w > c->in.width ||
+        convolution_weight_floats(c) > 1 << 16)
         return best;
     double least = 0.8 * row_cost(request, c);
     for (int pixels = 2; pixels <= MOST_PIXELS; pixels++)
@@ -75,7 +78,8 @@ bool grouping_pays(const PassRequest *request) {
 static void move_weights(const Grouped *pass, float *ours, bool folding) {
     const Convolution *c = &pass->request.convolution;
     const Grouping *g = &pass->grouping;
-    size_t outputs = (size_t)c->out.channels, run = (size_t)c->window.kernel_w * (size_t)c->depth, stride = (size_t)g->convolution.stride;
+    size_t outputs = (size_t)c->out.channels, run = (size_t)c->window.kernel_w * (size_t)c->depth,
+           stride = (size_t)g->convolution.stride;
     if (folding)
         memset(ours, 0, (size_t)convolution_weight_floats(c) * sizeof(float));
     for (int ky = 0; ky < c->window.kernel_h; ky++, ours += run * (size_t)c->stride)
@@ -95,7 +99,9 @@ static bool run(Pass *table, const PassCall *call) {
     bool summed = pass->request.kind == PASS_WEIGHTS;
     if (call->opens && !summed)
         move_weights(pass, (float *)call->b, false);
-    bool ok = pass->direct->run(pass->direct, &(PassCall){call->opens, call->closes, call->a, summed ? call->b : pass->weights, summed ? pass->weights : call->c});
+    bool ok = pass->direct->run(pass->direct,
+                                &(PassCall){call->opens, call->closes, call->a, summed ? call->b : pass->weights,
+                                            summed ? pass->weights : call->c});
     if (call->closes && summed)
         move_weights(pass, call->c, true);
     return ok;
@@ -115,7 +121,8 @@ Pass *grouped_pass_create(const PassRequest *request, Error *error) {
         *pass = (Grouped){.table = {run, destroy}, .request = *request, .grouping = best_grouping(request)};
         PassRequest wider = *request;
         wider.convolution = pass->grouping.convolution;
-        pass->direct = direct_pass_create(&wider, error);
+        pass->direct =
+            (pairing_pays(&wider) && !wider.isa.intel ? paired_pass_create : direct_pass_create)(&wider, error);
         pass->weights = floats_create((size_t)convolution_weight_floats(&wider.convolution));
         if (pass->direct && pass->weights)
             return &pass->table;

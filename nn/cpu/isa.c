@@ -12,8 +12,10 @@ static Isa best_up_to(IsaLevel most) {
     bool avx512 = avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
                   __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
     if (avx512 && most >= ISA_AVX512)
-        return (Isa){ISA_AVX512, &kernels_avx512, __builtin_cpu_supports("avx512bf16") != 0};
-    return avx2 && most >= ISA_AVX2 ? (Isa){ISA_AVX2, &kernels_avx2, false} : (Isa){ISA_PLAIN, &kernels_plain, false};
+        return (Isa){ISA_AVX512, &kernels_avx512, __builtin_cpu_supports("avx512bf16") != 0,
+                     __builtin_cpu_is("intel") != 0};
+    return avx2 && most >= ISA_AVX2 ? (Isa){.level = ISA_AVX2, .kernels = &kernels_avx2}
+                                    : (Isa){.level = ISA_PLAIN, .kernels = &kernels_plain};
 }
 
 unsigned denormals_flush(void) {
@@ -29,7 +31,7 @@ void denormals_restore(unsigned state) {
 #else
 static Isa best_up_to(IsaLevel most) {
     (void)most;
-    return (Isa){ISA_PLAIN, &kernels_plain, false};
+    return (Isa){.level = ISA_PLAIN, .kernels = &kernels_plain};
 }
 
 unsigned denormals_flush(void) {

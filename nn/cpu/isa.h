@@ -7,7 +7,7 @@ typedef enum { ISA_PLAIN, ISA_AVX2, ISA_AVX512 } IsaLevel;
 typedef struct {
     IsaLevel level;
     const Kernels *kernels;
-    bool bf16;
+    bool bf16, intel;
 } Isa;
 
 /* The best that the processor has and NAS_ISA allows. */

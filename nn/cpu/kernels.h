@@ -53,7 +53,13 @@ typedef struct {
 } Gather;
 
 /* The first three spread a square to 36 points, and the last two collect it from them. */
-typedef enum { TRANSFORM_INPUT, TRANSFORM_WEIGHTS, TRANSFORM_OUTPUT_GRADIENT, TRANSFORM_OUTPUT, TRANSFORM_WEIGHT_GRADIENT } Transform;
+typedef enum {
+    TRANSFORM_INPUT,
+    TRANSFORM_WEIGHTS,
+    TRANSFORM_OUTPUT_GRADIENT,
+    TRANSFORM_OUTPUT,
+    TRANSFORM_WEIGHT_GRADIENT
+} Transform;
 
 /* Up to 6x6 cells of channels. `rows` and `columns` have a bit for each that exists; the others read as zero. */
 typedef struct {
@@ -67,6 +73,10 @@ typedef struct {
     int lanes;
     void (*product)(const Patch *patch, const Operands *operands);
     void (*depthwise_product)(const Patch *patch, const Operands *operands);
+    /* The same on words that `pair` made: each step adds two products. NULL where the set has no such instruction. */
+    void (*paired_product)(const Patch *patch, const Operands *operands);
+    /* Makes words of two bf16, from `low` and from `high` or zero. It writes whole vectors. */
+    void (*pair)(const float *low, const float *high, float *words, size_t count);
     void (*transpose)(const float *from, size_t from_stride, float *to, size_t to_stride, size_t rows, size_t columns);
 
     /* Points are written as whole vectors. */

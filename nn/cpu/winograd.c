@@ -31,15 +31,22 @@ static unsigned cells_inside(int start, int size) {
     return (1u << end) - (1u << (start < 0 ? -start : 0));
 }
 
-static void transform_group(const Winograd *pass, Transform transform, const Side *side, const float *images, int first, int count) {
+static void transform_group(const Winograd *pass, Transform transform, const Side *side, const float *images, int first,
+                            int count) {
     Shape shape = side->shape;
     ptrdiff_t pixel = shape.channels, row = pixel * shape.width;
     int across = first % pass->squares_across, down = first / pass->squares_across % pass->squares_down;
     ptrdiff_t image = first / pass->squares_across / pass->squares_down;
     for (size_t i = 0; i < (size_t)count; i++) {
         int top = SIDE * down - side->pad_top, left = SIDE * across - side->pad_left;
-        Square square = {(float *)images, (image * shape.height + top) * row + left * pixel, row, pixel, cells_inside(top, shape.height), cells_inside(left, shape.width)};
-        pass->request.isa.kernels->winograd(transform, &square, side->points + i * POINTS * side->stride, (ptrdiff_t)side->stride, (size_t)pixel);
+        Square square = {(float *)images,
+                         (image * shape.height + top) * row + left * pixel,
+                         row,
+                         pixel,
+                         cells_inside(top, shape.height),
+                         cells_inside(left, shape.width)};
+        pass->request.isa.kernels->winograd(transform, &square, side->points + i * POINTS * side->stride,
+                                            (ptrdiff_t)side->stride, (size_t)pixel);
         if (++across < pass->squares_across)
             continue;
         across = 0;
@@ -57,10 +64,13 @@ static void transform_weights(const Winograd *pass, Transform transform, const f
 static void multiply_group(const Winograd *pass, int count, bool accumulate) {
     bool summed = pass->request.kind == PASS_WEIGHTS;
     int depth = pass->source.shape.channels;
-    Patch patch = summed ? (Patch){pass->channels, pass->squares, depth, count} : (Patch){pass->squares, pass->channels, count, depth};
+    Patch patch = summed ? (Patch){pass->channels, pass->squares, depth, count}
+                         : (Patch){pass->squares, pass->channels, count, depth};
     for (size_t point = 0; point < POINTS; point++) {
-        float *weights = pass->weights + point * pass->point_floats, *target = pass->target.points + point * pass->target.stride;
-        Operands operands = {pass->source.points + point * pass->source.stride, summed ? target : weights, summed ? weights : target, pass->target.shape.channels, accumulate};
+        float *weights = pass->weights + point * pass->point_floats,
+              *target = pass->target.points + point * pass->target.stride;
+        Operands operands = {pass->source.points + point * pass->source.stride, summed ? target : weights,
+                             summed ? weights : target, pass->target.shape.channels, accumulate};
         pass->request.isa.kernels->product(&patch, &operands);
     }
 }
@@ -71,7 +81,8 @@ static bool run(Pass *table, const PassCall *call) {
     if (call->opens && pass->transposed)
         transpose_weights(&pass->request, call->b, pass->transposed, pass->weight_stride);
     if (call->opens && !summed)
-        transform_weights(pass, TRANSFORM_WEIGHTS, pass->transposed ? pass->transposed : call->b, pass->transposed != NULL);
+        transform_weights(pass, TRANSFORM_WEIGHTS, pass->transposed ? pass->transposed : call->b,
+                          pass->transposed != NULL);
     int squares = pass->request.images * pass->squares_down * pass->squares_across;
     for (int first = 0; first < squares; first += GROUP) {
         int count = squares - first < GROUP ? squares - first : GROUP;
@@ -103,7 +114,9 @@ static bool prepare(Winograd *pass, float *scratch) {
     const Convolution *c = &pass->request.convolution;
     bool backward = pass->request.kind == PASS_DATA;
     Shape source = backward ? c->out : c->in, target = backward ? c->in : c->out;
-    pass->source = (Side){source, backward ? 2 - c->window.pad_top : c->window.pad_top, backward ? 2 - c->window.pad_left : c->window.pad_left, whole_vectors((size_t)source.channels), scratch};
+    pass->source =
+        (Side){source, backward ? 2 - c->window.pad_top : c->window.pad_top,
+               backward ? 2 - c->window.pad_left : c->window.pad_left, whole_vectors((size_t)source.channels), scratch};
     pass->target = (Side){target, 0, 0, whole_vectors((size_t)target.channels), scratch + group_floats(source)};
     pass->squares_across = (target.width + SIDE - 1) / SIDE;
     pass->squares_down = (target.height + SIDE - 1) / SIDE;

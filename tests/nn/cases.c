@@ -25,8 +25,14 @@
 const Family families[FAMILY_COUNT] = {
     {"conv", "[" CONV "]", 2, 11},
     {"wide conv", "[" WIDE "]", 3, 12},
-    {"3x3 conv", "[{'type': 'conv', 'filters': [8, 9, 16, 23, 33], 'kernel': 3, 'padding': ['same', 'valid'], 'activation': 'tanh'}]", 2, 17},
-    {"narrow conv", "[{'type': 'conv', 'filters': [1, 2, 3, 5, 6], 'kernel_h': [1, 3], 'kernel_w': [1, 2, 3, 5], 'stride_w': [1, 1, 2, 3], 'padding': ['same', 'valid']}]", 2, 30},
+    {"3x3 conv",
+     "[{'type': 'conv', 'filters': [8, 9, 16, 23, 33], 'kernel': 3, 'padding': ['same', 'valid'], 'activation': "
+     "'tanh'}]",
+     2, 17},
+    {"narrow conv",
+     "[{'type': 'conv', 'filters': [1, 2, 3, 5, 6], 'kernel_h': [1, 3], 'kernel_w': [1, 2, 3, 5], 'stride_w': [1, 1, "
+     "2, 3], 'padding': ['same', 'valid']}]",
+     2, 30},
     {"separable", "[" SEPARABLE "]", 2, 10},
     {"residual", "[" RESIDUAL ", " RESIDUAL ", " POOLS "]", 3, 8},
     {"pool", "[" MIXER ", " MIXER ", " POOLS "]", 3, 12},

@@ -72,3 +72,10 @@ void KERNEL(to_bf16)(const float *from, uint16_t *to, size_t count) {
         to[i] = (uint16_t)((bits + 0x7fff + (bits >> 16 & 1)) >> 16); /* to the nearest, ties to even */
     }
 }
+
+void KERNEL(pair)(const float *low, const float *high, float *words, size_t count) {
+    for (size_t i = 0; i < count; i += LANES) {
+        Bits upper = high ? ((Bits)load(high + i) + 0x8000) & 0xffff0000 : (Bits){0};
+        store(words + i, (Vector)(upper | ((Bits)load(low + i) + 0x8000) >> 16), LANES);
+    }
+}

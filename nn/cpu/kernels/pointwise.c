@@ -1,18 +1,34 @@
 /* Bias, norm, add, activation and dropout, in one pass forward and at most two backward. */
 #include "nn/cpu/kernels/vector.h"
 
-/* Runs the statement for each vector: `i` is its place in the data and `j` in the period. `lanes` is how many count,
- * and a constant in the main loop. */
-#define EACH_VECTOR(count, period, statement)                              \
-    for (size_t start = 0; start < (count); start += (period)) {           \
-        size_t span = (count)-start < (period) ? (count)-start : (period); \
-        size_t i = start, j = 0, lanes = LANES;                            \
-        for (; j + LANES <= span; i += LANES, j += LANES)                  \
-            (statement);                                                   \
-        lanes = span - j;                                                  \
-        if (lanes)                                                         \
-            (statement);                                                   \
-    }
+enum { ROWS = 8 };
+
+/* The same vector of `rows` periods in a row, so that factors are loaded and sums are stored once for all of them.
+ * `i` is its place in the data and `j` in the period. In the main loop, `rows` and `lanes` are constants. */
+typedef struct {
+    size_t i, j, period, rows, lanes;
+} Column;
+
+#define EACH_COLUMN_OF(rows, span, period, function, ...)                          \
+    do {                                                                           \
+        size_t j = 0;                                                              \
+        for (; j + LANES <= (span); j += LANES)                                    \
+            function((Column){start + j, j, period, rows, LANES}, __VA_ARGS__);    \
+        if (j < (span))                                                            \
+            function((Column){start + j, j, period, rows, (span)-j}, __VA_ARGS__); \
+    } while (0)
+
+#define EACH_COLUMN(count, period, ...)                                                                  \
+    do {                                                                                                 \
+        size_t start = 0;                                                                                \
+        for (; start + ROWS * (period) <= (count); start += ROWS * (period))                             \
+            EACH_COLUMN_OF(ROWS, period, period, __VA_ARGS__);                                           \
+        for (; start < (count); start += (period))                                                       \
+            EACH_COLUMN_OF(1, (count)-start < (period) ? (count)-start : (period), period, __VA_ARGS__); \
+    } while (0)
+
+#define EACH_ROW(i, column) \
+    UNROLLED for (size_t row = 0, i = (column).i; row < (column).rows; row++, (i) += (column).period)
 
 /* 1 / (1 + 2^t), to about 2e-7. The power is split into a whole part, set as an exponent, and Taylor's series. */
 INLINE Vector logistic(Vector t) {
@@ -53,78 +69,87 @@ INLINE Vector drop(Pointwise op, size_t i, Vector x) {
     return (Vector)((Integers)(x * (1 / op.keep)) & ((Integers)(bits >> 8) >= (int32_t)op.threshold));
 }
 
-INLINE Vector applied(Activation activation, Pointwise op, const float *x, const float *other, size_t i, size_t j) {
-    Vector value = load(x + i);
-    if (op.scale)
-        value = value * load(op.scale + j) + load(op.shift + j);
-    else if (op.shift)
-        value += load(op.shift + j);
-    if (other)
-        value += load(other + i);
-    value = activate(activation, value);
-    return op.threshold ? drop(op, i, value) : value;
-}
-
-INLINE void apply_with(Activation activation, Pointwise op, const float *x, const float *other, float *y) {
-    EACH_VECTOR(op.count, op.period, store(y + i, applied(activation, op, x, other, i, j), lanes))
-}
-
-#define WITH_CONSTANT_ACTIVATION(function, ...)    \
-    switch (op->activation) {                      \
-    case ACTIVATION_LINEAR:                        \
-        function(ACTIVATION_LINEAR, __VA_ARGS__);  \
-        break;                                     \
-    case ACTIVATION_RELU:                          \
-        function(ACTIVATION_RELU, __VA_ARGS__);    \
-        break;                                     \
-    case ACTIVATION_SIGMOID:                       \
-        function(ACTIVATION_SIGMOID, __VA_ARGS__); \
-        break;                                     \
-    case ACTIVATION_TANH:                          \
-        function(ACTIVATION_TANH, __VA_ARGS__);    \
-        break;                                     \
+INLINE void apply_column(Column column, Activation activation, Pointwise op, const float *x, const float *other,
+                         float *y) {
+    Vector scale = op.scale ? load(op.scale + column.j) : splat(1),
+           shift = op.shift ? load(op.shift + column.j) : splat(0);
+    EACH_ROW(i, column) {
+        Vector value = load(x + i) * scale + shift;
+        value = activate(activation, other ? value + load(other + i) : value);
+        store(y + i, op.threshold ? drop(op, i, value) : value, column.lanes);
     }
+}
 
-void KERNEL(apply)(const Pointwise *op, const float *x, const float *other,
-                   float *y){WITH_CONSTANT_ACTIVATION(apply_with, *op, x, other, y)}
+INLINE void add_to_sum(float *sums, Column column, Vector term) {
+    store(sums + column.j, load(sums + column.j) + term, column.lanes);
+}
 
-INLINE void unapply_at(Activation activation, Pointwise op, const float *x, const float *y, float *gradient, Sums sums,
-                       size_t i, size_t j, size_t lanes) {
-    Vector g = load(gradient + i);
-    if (op.threshold)
-        g = drop(op, i, g);
-    if (activation != ACTIVATION_LINEAR)
-        g = through_activation(activation, load(y + i) * op.keep, g);
+INLINE void unapply_column(Column column, Activation activation, Pointwise op, const float *x, const float *y,
+                           float *gradient, Sums sums) {
+    Vector origin = load(sums.origin + column.j), first = splat(0), second = splat(0);
+    EACH_ROW(i, column) {
+        Vector g = op.threshold ? drop(op, i, load(gradient + i)) : load(gradient + i);
+        if (activation != ACTIVATION_LINEAR)
+            g = through_activation(activation, activation == ACTIVATION_RELU ? load(y + i) : load(y + i) * op.keep, g);
+        first += g;
+        if (sums.second)
+            second += g * (load(x + i) - origin);
+        if (op.threshold || activation != ACTIVATION_LINEAR)
+            store(gradient + i, g, column.lanes);
+    }
     if (sums.first)
-        store(sums.first + j, load(sums.first + j) + g, lanes);
+        add_to_sum(sums.first, column, first);
     if (sums.second)
-        store(sums.second + j, load(sums.second + j) + g * (load(x + i) - load(sums.origin + j)), lanes);
-    if (op.threshold || activation != ACTIVATION_LINEAR)
-        store(gradient + i, g, lanes);
+        add_to_sum(sums.second, column, second);
 }
 
-INLINE void unapply_with(Activation activation, Pointwise op, const float *x, const float *y, float *gradient,
-                         Sums sums) {
-    EACH_VECTOR(op.count, op.period, unapply_at(activation, op, x, y, gradient, sums, i, j, lanes))
+/* Makes the activation a constant in each copy of the loop. */
+#define EACH_COLUMN_ACTIVATED(function, op, ...)                                                 \
+    do {                                                                                         \
+        if ((op).activation == ACTIVATION_RELU)                                                  \
+            EACH_COLUMN((op).count, (op).period, function, ACTIVATION_RELU, op, __VA_ARGS__);    \
+        else if ((op).activation == ACTIVATION_SIGMOID)                                          \
+            EACH_COLUMN((op).count, (op).period, function, ACTIVATION_SIGMOID, op, __VA_ARGS__); \
+        else if ((op).activation == ACTIVATION_TANH)                                             \
+            EACH_COLUMN((op).count, (op).period, function, ACTIVATION_TANH, op, __VA_ARGS__);    \
+        else                                                                                     \
+            EACH_COLUMN((op).count, (op).period, function, ACTIVATION_LINEAR, op, __VA_ARGS__);  \
+    } while (0)
+
+void KERNEL(apply)(const Pointwise *given, const float *x, const float *other, float *y) {
+    Pointwise op = *given;
+    EACH_COLUMN_ACTIVATED(apply_column, op, x, other, y);
 }
 
-void KERNEL(unapply)(const Pointwise *op, const float *x, const float *y, float *gradient,
-                     Sums sums){WITH_CONSTANT_ACTIVATION(unapply_with, *op, x, y, gradient, sums)}
+void KERNEL(unapply)(const Pointwise *given, const float *x, const float *y, float *gradient, Sums sums) {
+    Pointwise op = *given;
+    EACH_COLUMN_ACTIVATED(unapply_column, op, x, y, gradient, sums);
+}
 
-INLINE void add_moments(Vector deviation, float *first, float *second, size_t lanes) {
-    store(first, load(first) + deviation, lanes);
-    store(second, load(second) + deviation * deviation, lanes);
+INLINE void moments_column(Column column, const float *x, Sums sums) {
+    Vector origin = load(sums.origin + column.j), first = splat(0), second = splat(0);
+    EACH_ROW(i, column) {
+        Vector deviation = load(x + i) - origin;
+        first += deviation;
+        second += deviation * deviation;
+    }
+    add_to_sum(sums.first, column, first);
+    add_to_sum(sums.second, column, second);
 }
 
 void KERNEL(moments)(size_t count, size_t period, const float *x, Sums sums) {
-    EACH_VECTOR(count, period, add_moments(load(x + i) - load(sums.origin + j), sums.first + j, sums.second + j, lanes))
+    EACH_COLUMN(count, period, moments_column, x, sums);
+}
+
+INLINE void blend_column(Column column, float *const factors[4], const float *gradient, const float *x, float *out) {
+    Vector a = load(factors[0] + column.j), b = load(factors[1] + column.j), c = load(factors[2] + column.j),
+           mean = load(factors[3] + column.j);
+    EACH_ROW(i, column) {
+        store(out + i, a * load(gradient + i) + (b * (load(x + i) - mean) + c), column.lanes);
+    }
 }
 
 void KERNEL(blend)(size_t count, size_t period, float *const factors[4], const float *gradient, const float *x,
                    float *out) {
-    const float *a = factors[0], *b = factors[1], *c = factors[2], *mean = factors[3];
-    EACH_VECTOR(count, period,
-                store(out + i,
-                      load(a + j) * load(gradient + i) + (load(b + j) * (load(x + i) - load(mean + j)) + load(c + j)),
-                      lanes))
+    EACH_COLUMN(count, period, blend_column, factors, gradient, x, out);
 }

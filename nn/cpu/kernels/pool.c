@@ -107,20 +107,25 @@ INLINE void scatter_pixel(bool largest, Geometry g, const float *dy, const float
         Integers way = largest ? (Integers)load(winners + c) : (Integers){0}; /* to the winner */
         for (int ky = 0; ky < g.window.kernel_h; ky++)
             for (int kx = 0; kx < g.window.kernel_w; kx++, way -= 1)
-                store(dx + (size_t)ky * g.in_row + (size_t)kx * g.channels + c, largest ? (Vector)((Integers)gradient & (way == 0)) : gradient, g.channels - c);
+                store(dx + (size_t)ky * g.in_row + (size_t)kx * g.channels + c,
+                      largest ? (Vector)((Integers)gradient & (way == 0)) : gradient, g.channels - c);
     }
 }
 
 /* Windows that do not overlap write their inputs' gradients outright. */
-INLINE void scatter_images(bool largest, Geometry g, const Op *op, int images, const float *dy, const float *winners, float *dx) {
+INLINE void scatter_images(bool largest, Geometry g, const Op *op, int images, const float *dy, const float *winners,
+                           float *dx) {
     size_t at = 0, image_floats = (size_t)op->in.height * g.in_row;
-    bool covered = op->out.height * g.window.kernel_h == op->in.height && op->out.width * g.window.kernel_w == op->in.width;
+    bool covered =
+        op->out.height * g.window.kernel_h == op->in.height && op->out.width * g.window.kernel_w == op->in.width;
     for (int image = 0; image < images; image++, dx += image_floats) {
         if (!covered)
             memset(dx, 0, image_floats * sizeof *dx);
         for (size_t oy = 0; oy < (size_t)op->out.height; oy++)
             for (size_t ox = 0; ox < (size_t)op->out.width; ox++, at += g.channels)
-                scatter_pixel(largest, g, dy + at, largest ? winners + at : NULL, dx + oy * (size_t)g.window.stride_h * g.in_row + ox * (size_t)g.window.stride_w * g.channels);
+                scatter_pixel(largest, g, dy + at, largest ? winners + at : NULL,
+                              dx + oy * (size_t)g.window.stride_h * g.in_row +
+                                  ox * (size_t)g.window.stride_w * g.channels);
     }
 }
 

@@ -7,13 +7,23 @@ enum {
     PANEL_BYTES = 16 << 10, /* of B, which stays in L1 while all rows pass */
 };
 
+typedef enum { FULL, DEPTHWISE, PAIRED } Form;
+
+INLINE Vector multiply_add(Form form, const float *a, ptrdiff_t column, Vector b, Vector sum) {
+#ifdef __AVX512BF16__
+    if (form == PAIRED)
+        return _mm512_dpbf16_ps(sum, (__m512bh)_mm512_set1_ps(*a), (__m512bh)b);
+#endif
+    return sum + (form == DEPTHWISE ? load(a + column) : splat(*a)) * b;
+}
+
 /* 32 registers hold 8 rows of 3 vectors; 16 hold 12 sums. */
 INLINE int rows_for(int vectors) {
     return LANES == 16 || vectors == 1 ? MOST_ROWS : 12 / vectors;
 }
 
 /* The first four arguments are constants. Rows past `row_count` repeat the last one and are not stored. */
-INLINE void block(bool depthwise, int rows, int vectors, Patch patch, Operands at) {
+INLINE void block(Form form, int rows, int vectors, Patch patch, Operands at) {
     Vector sums[MOST_ROWS][MOST_VECTORS];
     const float *a[MOST_ROWS];
     UNROLLED for (int r = 0; r < rows; r++) {
@@ -29,8 +39,8 @@ INLINE void block(bool depthwise, int rows, int vectors, Patch patch, Operands a
         ptrdiff_t offset = step->a;
         UNROLLED for (ptrdiff_t v = 0; v < vectors; v++) b[v] = load(at.b + step->other + v * LANES);
         UNROLLED for (int r = 0; r < rows; r++) {
-            UNROLLED for (ptrdiff_t v = 0; v < vectors; v++) sums[r][v] +=
-                (depthwise ? load(a[r] + offset + v * LANES) : splat(a[r][offset])) * b[v];
+            UNROLLED for (ptrdiff_t v = 0; v < vectors; v++) sums[r][v] =
+                multiply_add(form, a[r] + offset, v * LANES, b[v], sums[r][v]);
         }
     }
     UNROLLED for (int r = 0; r < rows; r++) {
@@ -42,35 +52,35 @@ INLINE void block(bool depthwise, int rows, int vectors, Patch patch, Operands a
     }
 }
 
-INLINE void panel(bool depthwise, int vectors, Patch patch, Operands at) {
+INLINE void panel(Form form, int vectors, Patch patch, Operands at) {
     int rows = rows_for(vectors);
     for (; patch.row_count > rows / 2; patch.rows += rows, patch.row_count -= rows)
-        block(depthwise, rows, vectors, patch, at);
+        block(form, rows, vectors, patch, at);
     if (patch.row_count > 1)
-        block(depthwise, rows / 2, vectors, patch, at);
+        block(form, rows / 2, vectors, patch, at);
     else if (patch.row_count == 1)
-        block(depthwise, 1, vectors, patch, at);
+        block(form, 1, vectors, patch, at);
 }
 
-#define PANEL(name, depthwise, vectors)                                                  \
+#define PANEL(name, form, vectors)                                                       \
     static __attribute__((noinline)) void name(const Patch *patch, const Operands *at) { \
-        panel(depthwise, vectors, *patch, *at);                                          \
+        panel(form, vectors, *patch, *at);                                               \
     }
 
-PANEL(full_1, false, 1)
-PANEL(full_2, false, 2)
-PANEL(full_3, false, 3)
-PANEL(depthwise_1, true, 1)
-PANEL(depthwise_2, true, 2)
-PANEL(depthwise_3, true, 3)
+PANEL(full_1, FULL, 1)
+PANEL(full_2, FULL, 2)
+PANEL(full_3, FULL, 3)
+PANEL(depthwise_1, DEPTHWISE, 1)
+PANEL(depthwise_2, DEPTHWISE, 2)
+PANEL(depthwise_3, DEPTHWISE, 3)
 
 typedef void (*Panel)(const Patch *patch, const Operands *at);
 
-static void multiply(const Panel *panels, bool depthwise, const Patch *patch, const Operands *operands) {
+static void multiply(const Panel *panels, Form form, const Patch *patch, const Operands *operands) {
     for (int column = 0, vectors; column < operands->columns; column += vectors * LANES) {
         int left = (operands->columns - column + LANES - 1) / LANES;
         vectors = left == 4 ? 2 : left < MOST_VECTORS ? left : MOST_VECTORS;
-        Operands at = {operands->a + (depthwise ? column : 0), operands->b + column, operands->c + column,
+        Operands at = {operands->a + (form == DEPTHWISE ? column : 0), operands->b + column, operands->c + column,
                        operands->columns - column, operands->accumulate};
         int most_depth = PANEL_BYTES / (vectors * (int)sizeof(Vector));
         int pieces = patch->depth_count / most_depth + 1;
@@ -85,10 +95,21 @@ static void multiply(const Panel *panels, bool depthwise, const Patch *patch, co
 
 void KERNEL(product)(const Patch *patch, const Operands *operands) {
     static const Panel panels[] = {full_1, full_2, full_3};
-    multiply(panels, false, patch, operands);
+    multiply(panels, FULL, patch, operands);
 }
 
 void KERNEL(depthwise_product)(const Patch *patch, const Operands *operands) {
     static const Panel panels[] = {depthwise_1, depthwise_2, depthwise_3};
-    multiply(panels, true, patch, operands);
+    multiply(panels, DEPTHWISE, patch, operands);
 }
+
+#ifdef __AVX512BF16__
+PANEL(paired_1, PAIRED, 1)
+PANEL(paired_2, PAIRED, 2)
+PANEL(paired_3, PAIRED, 3)
+
+void KERNEL(paired_product)(const Patch *patch, const Operands *operands) {
+    static const Panel panels[] = {paired_1, paired_2, paired_3};
+    multiply(panels, PAIRED, patch, operands);
+}
+#endif

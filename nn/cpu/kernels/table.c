@@ -6,6 +6,11 @@ const Kernels KERNEL(kernels) = {
     .winograd = KERNEL(winograd),
     .product = KERNEL(product),
     .depthwise_product = KERNEL(depthwise_product),
+
+#ifdef __AVX512BF16__
+    .paired_product = KERNEL(paired_product),
+#endif
+    .pair = KERNEL(pair),
     .transpose = KERNEL(transpose),
     .apply = KERNEL(apply),
     .unapply = KERNEL(unapply),

@@ -95,6 +95,8 @@ INLINE Vector square_root(Vector x) {
 
 void KERNEL(product)(const Patch *patch, const Operands *operands);
 void KERNEL(depthwise_product)(const Patch *patch, const Operands *operands);
+void KERNEL(paired_product)(const Patch *patch, const Operands *operands);
+void KERNEL(pair)(const float *low, const float *high, float *words, size_t count);
 void KERNEL(transpose)(const float *from, size_t from_stride, float *to, size_t to_stride, size_t rows, size_t columns);
 void KERNEL(winograd)(Transform transform, const Square *square, float *points, ptrdiff_t point_stride, size_t count);
 void KERNEL(apply)(const Pointwise *op, const float *x, const float *other, float *y);

@@ -1,5 +1,5 @@
-/* The transforms of Winograd's F(4x4, 3x3), at the points 0, 1, -1, 2, -2 and infinity, with channels across the vector.
- * With matrices B, G and A: y = A'((G w G') * (B' x B))A, and dw = G'((A dy A') * (B' x B))G. */
+/* The transforms of Winograd's F(4x4, 3x3), at the points 0, 1, -1, 2, -2 and infinity, with channels across the
+ * vector. With matrices B, G and A: y = A'((G w G') * (B' x B))A, and dw = G'((A dy A') * (B' x B))G. */
 #include "nn/cpu/kernels/vector.h"
 
 INLINE int inputs_of(Transform transform) {
@@ -70,7 +70,8 @@ INLINE void along_axis(Transform transform, const Vector *x, Vector *y) {
 }
 
 /* One vector of channels. `whole` says that the square has all its cells, and is a constant. */
-INLINE void square_at(Transform transform, bool whole, Square square, float *points, ptrdiff_t point_stride, ptrdiff_t at, size_t lanes) {
+INLINE void square_at(Transform transform, bool whole, Square square, float *points, ptrdiff_t point_stride,
+                      ptrdiff_t at, size_t lanes) {
     const int inputs = inputs_of(transform), outputs = outputs_of(transform);
     const bool spreads = outputs == 6;
     Vector half[6][6], x[6], y[6];
@@ -91,7 +92,8 @@ INLINE void square_at(Transform transform, bool whole, Square square, float *poi
             if (spreads)
                 store(points + (6 * i + j) * point_stride + at, y[j], LANES);
             else if (whole || (square.rows >> i & square.columns >> j & 1))
-                store(square.values + square.start + i * square.row_stride + j * square.column_stride + at, y[j], lanes);
+                store(square.values + square.start + i * square.row_stride + j * square.column_stride + at, y[j],
+                      lanes);
         }
     }
 }
@@ -105,9 +107,9 @@ INLINE void whole_square(Transform transform, Square square, float *points, ptrd
         square_at(transform, false, square, points, point_stride, (ptrdiff_t)at, count - at);
 }
 
-#define TRANSFORM(name, transform)                                                                  \
-    static void name(const Square *square, float *points, ptrdiff_t point_stride, size_t count) {   \
-        whole_square(transform, *square, points, point_stride, count);                              \
+#define TRANSFORM(name, transform)                                                                \
+    static void name(const Square *square, float *points, ptrdiff_t point_stride, size_t count) { \
+        whole_square(transform, *square, points, point_stride, count);                            \
     }
 
 TRANSFORM(input, TRANSFORM_INPUT)
@@ -117,6 +119,7 @@ TRANSFORM(output, TRANSFORM_OUTPUT)
 TRANSFORM(weight_gradient, TRANSFORM_WEIGHT_GRADIENT)
 
 void KERNEL(winograd)(Transform transform, const Square *square, float *points, ptrdiff_t point_stride, size_t count) {
-    static void (*const functions[])(const Square *, float *, ptrdiff_t, size_t) = {input, weights, output_gradient, output, weight_gradient};
+    static void (*const functions[])(const Square *, float *, ptrdiff_t, size_t) = {input, weights, output_gradient,
+                                                                                    output, weight_gradient};
     functions[transform](square, points, point_stride, count);
 }

@@ -1,0 +1,126 @@
+/* Every engine of the CPU back end against the direct one, also on shapes that the rule would not give it. */
+#include "base/random.h"
+#include "nn/cpu/convolution.h"
+#include "nn/cpu/memory.h"
+#include "tests/support/check.h"
+
+#include <omp.h>
+
+enum { TILES = 3, CASES = 40 };
+
+typedef struct {
+    const char *name;
+    Pass *(*create)(const PassRequest *request, Error *error);
+    bool bf16;
+    double tolerance;
+} Entrant;
+
+static const Entrant entrants[] = {
+    {"grouped", grouped_pass_create, false, 1e-5},   {"grouped bf16", grouped_pass_create, true, 2e-2},
+    {"Winograd", winograd_pass_create, false, 1e-4}, {"paired", paired_pass_create, true, 2e-2},
+    {"oneDNN", onednn_pass_create, false, 1e-5},     {"oneDNN bf16", onednn_pass_create, true, 2e-2}};
+
+static Isa isa;
+
+static int pick(Random *random, int least, int most) {
+    return least + (int)random_below(random, (uint64_t)most - (uint64_t)least + 1);
+}
+
+static Convolution draw_convolution(const Entrant *entrant, Random *random) {
+    bool narrow = entrant->create == grouped_pass_create, square = entrant->create == winograd_pass_create;
+    int most_channels = narrow ? 5 : 50, kernel_h = square ? 3 : pick(random, 1, 4),
+        kernel_w = square ? 3 : pick(random, 1, 5), stride = square ? 1 : pick(random, 1, 3);
+    int height = pick(random, kernel_h, 13), width = narrow ? 6 * pick(random, 2, 5) : pick(random, kernel_w, 13);
+    int inputs = pick(random, 1, most_channels), outputs = pick(random, 1, most_channels);
+    Graph *graph = graph_of(path_format("{'input': [%d, %d, %d], 'classes': 2, 'layers': [{'type': 'conv', 'filters': "
+                                        "%d, 'kernel_h': %d, 'kernel_w': %d, 'stride': %d, 'padding': '%s'}]}",
+                                        height, width, inputs, outputs, kernel_h, kernel_w, stride,
+                                        pick(random, 0, 1) ? "same" : "valid")
+                                .text);
+    Convolution convolution = convolution_of(graph->ops);
+    free(graph);
+    return convolution;
+}
+
+/* Values where `stride` has room for `used`, and zeros after them. */
+static float *noise(Random *random, size_t count, size_t used, size_t stride) {
+    float *values = floats_create(count);
+    require(values, "out of memory");
+    for (size_t i = 0; i < count; i++)
+        values[i] = i % stride < used ? (float)(2 * random_uniform(random) - 1) : 0;
+    return values;
+}
+
+/* Returns false if the engine declines the shape. */
+static bool check_pass(const Entrant *entrant, PassRequest request, Random *random) {
+    Error error;
+    const Convolution *c = &request.convolution;
+    size_t x = (size_t)(shape_size(c->in) * request.images), y = (size_t)(shape_size(c->out) * request.images),
+           weights = (size_t)convolution_weight_floats(c);
+    bool summed = request.kind == PASS_WEIGHTS;
+    size_t a_step = request.kind == PASS_DATA ? y : x, c_step = summed ? 0 : x + y - a_step,
+           results = summed ? weights : TILES * c_step;
+    request.scratch = floats_create(winograd_scratch_floats(c) + paired_scratch_floats(&request));
+    Pass *passes[] = {direct_pass_create(&request, &error), entrant->create(&request, &error)};
+    assert_ok(passes[0] && (passes[1] || !error.kind));
+    float *a = noise(random, TILES * a_step, 1, 1),
+          *b = summed ? noise(random, TILES * y, 1, 1)
+                      : noise(random, weights, (size_t)c->out.channels, (size_t)c->stride);
+    /* Both start as rubbish, which has to go, and are followed by a guard, which has to stay. */
+    float *out[2];
+    for (int i = 0; i < 2; i++) {
+        out[i] = noise(random, results + 1, summed ? (size_t)c->out.channels : 1, summed ? (size_t)c->stride : 1);
+        out[i][results] = 77;
+        for (size_t tile = 0; passes[i] && tile < TILES; tile++)
+            assert_true(passes[i]->run(passes[i], &(PassCall){tile == 0, tile + 1 == TILES, a + tile * a_step,
+                                                              summed ? b + tile * y : b, out[i] + tile * c_step}));
+    }
+    double scale = 0;
+    for (size_t i = 0; i < results; i++)
+        scale = fmax(scale, fabsf(out[0][i]));
+    for (size_t i = 0; passes[1] && i <= results; i++)
+        require(fabsf(out[1][i] - out[0][i]) <= entrant->tolerance * scale,
+                "pass %d, %s to %s: value %zu is %g, not %g", request.kind, label_shape(c->in).text,
+                label_shape(c->out).text, i, out[1][i], out[0][i]);
+    for (int i = 0; i < 2; i++) {
+        if (passes[i])
+            passes[i]->destroy(passes[i]);
+        free(out[i]);
+    }
+    free(a);
+    free(b);
+    free(request.scratch);
+    return passes[1] != NULL;
+}
+
+static void engine_matches_direct(void **state) {
+    const Entrant *entrant = *state;
+    if (entrant->bf16 && !isa.bf16)
+        skip();
+    Random random = random_start(1, entrant->name);
+    int checked = 0;
+    for (int i = 0; i < CASES * PASS_KINDS; i++) {
+        PassRequest request = {draw_convolution(entrant, &random),
+                               (PassKind)(i % PASS_KINDS),
+                               2 * pick(&random, 1, 2),
+                               1024,
+                               isa,
+                               entrant->bf16,
+                               NULL};
+        if (entrant->create != grouped_pass_create || grouping_pays(&request))
+            checked += check_pass(entrant, request, &random);
+    }
+    assert_true(checked >= CASES / 2);
+}
+
+int main(void) {
+    if (!isa_choose(&isa, &(Error){0}))
+        return 1;
+    onednn_start(isa.level);
+    omp_set_num_threads(1);
+    struct CMUnitTest tests[COUNT_OF(entrants)];
+    for (size_t i = 0; i < COUNT_OF(entrants); i++)
+        tests[i] = (struct CMUnitTest){
+            .name = entrants[i].name, .test_func = engine_matches_direct, .initial_state = (void *)&entrants[i]};
+    return cmocka_run_group_tests_name(isa.kernels->name, tests, NULL, NULL);
+}
