@@ -5,8 +5,9 @@
 typedef struct {
     int area, gradient; /* areas */
     int readers;
-    bool learns;      /* a parameter lies before it, so it needs a gradient */
-    bool kept;        /* the backward pass reads it, so nothing may overwrite it */
+    bool learns; /* a parameter lies before it, so it needs a gradient */
+    bool kept;   /* the backward pass reads it, so nothing may overwrite it */
+    bool restored;
     int winners;      /* the area of the max pool that wrote it */
     int chain, input; /* the chain that ends here or -1, and that chain's input area */
     int chain_start;  /* the tensor that the chain reads; this one itself for a bias alone */
@@ -14,6 +15,7 @@ typedef struct {
 
 typedef struct {
     const Graph *graph;
+    Keeping keeping;
     TaskList *list;
     TensorState *tensors;
 } Lister;
@@ -108,12 +110,25 @@ static void contribute(Lister *lister, int tensor, int area) {
         add_task(lister->list, TASK_SUM, state->gradient, area, NO_AREA);
 }
 
+/* The area in which the backward pass finds a tensor's value. */
+static int value_of(Lister *lister, int tensor) {
+    TensorState *state = &lister->tensors[tensor];
+    const Chain *chain = state->chain < 0 ? NULL : &lister->list->chains[state->chain];
+    if (lister->keeping == KEEP_NORM_INPUTS && chain && chain->norm && !chain->add && !state->restored) {
+        state->area = new_area(lister->list, chain->shape);
+        state->restored = true;
+        add_task(lister->list, TASK_APPLY, state->input, NO_AREA, state->area)->chain = state->chain;
+    }
+    return state->area;
+}
+
 static void backward_chain(Lister *lister, int tensor) {
     TaskList *list = lister->list;
     TensorState *out = &lister->tensors[tensor];
     const Chain *chain = &list->chains[out->chain];
     int gradient = out->gradient, x = chain->norm ? out->input : NO_AREA, dx = gradient;
-    Task *unapply = add_task(list, TASK_UNAPPLY, x, chain->activation ? out->area : NO_AREA, gradient);
+    int y = chain->activation ? value_of(lister, tensor) : NO_AREA;
+    Task *unapply = add_task(list, TASK_UNAPPLY, x, y, gradient);
     unapply->chain = out->chain;
     unapply->needs_batch = chain->norm != NULL;
     if (out->chain_start == tensor)
@@ -134,7 +149,7 @@ static void backward_op(Lister *lister, const Op *op, const TensorState *out) {
     TaskList *list = lister->list;
     const TensorState *in = &lister->tensors[op->input];
     if (is_linear(op))
-        add_task(list, TASK_WEIGHT_GRADIENT, in->area, out->gradient, NO_AREA)->op = op;
+        add_task(list, TASK_WEIGHT_GRADIENT, value_of(lister, op->input), out->gradient, NO_AREA)->op = op;
     if (!in->learns)
         return;
     int dx = new_area(list, op->in);
@@ -162,9 +177,9 @@ static void backward(Lister *lister) {
     }
 }
 
-bool task_list_create(const Graph *graph, TaskList *list, Error *error) {
+bool task_list_create(const Graph *graph, Keeping keeping, TaskList *list, Error *error) {
     size_t tensors = (size_t)graph->op_count + 1, most_tasks = 8 * tensors;
-    Lister lister = {graph, list, calloc(tensors, sizeof(TensorState))};
+    Lister lister = {graph, keeping, list, calloc(tensors, sizeof(TensorState))};
     *list = (TaskList){0};
     list->chains = calloc(tensors, sizeof(Chain));
     list->tasks = calloc(most_tasks, sizeof(Task));

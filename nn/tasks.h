@@ -60,8 +60,12 @@ typedef enum {
     PASS_KINDS
 } PassKind;
 
+/* A norm's output can be worked out again from its input, which the backward pass reads anyway. That takes one more
+ * task, and halves the memory that a step goes through. */
+typedef enum { KEEP_ALL, KEEP_NORM_INPUTS } Keeping;
+
 /* The list borrows the graph. Free it whatever this returns. */
-bool task_list_create(const Graph *graph, TaskList *list, Error *error);
+bool task_list_create(const Graph *graph, Keeping keeping, TaskList *list, Error *error);
 void task_list_free(TaskList *list);
 /* The pass of a convolution's or a dense layer's task; false for any other task. */
 bool task_pass(const Task *task, PassKind *kind);

@@ -50,7 +50,7 @@ static double row_cost(const PassRequest *request, const Convolution *c) {
     int lanes = request->isa.kernels->lanes,
         vectors = ((backward ? c->in.channels : c->out.channels) + lanes - 1) / lanes;
     return (double)c->out.width * c->window.kernel_w * (backward ? c->out.channels : c->in.channels) *
-           (vectors == 1 ? 1.35 : vectors);
+           (vectors == 1 ? 1.5 : vectors);
 }
 
 static Grouping best_grouping(const PassRequest *request) {

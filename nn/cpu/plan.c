@@ -7,6 +7,8 @@
 
 /* A constant, and not the machine's L2, since the tiles decide the order of sums. */
 #define TILE_BYTES (384.0 * 1024)
+/* A new phase sends whole batches through memory, so a tile may rather be this many times too large. */
+#define MOST_SPILL 3
 /* A patch needs about this many pixels to fill its blocks of rows, and to pay for reading its weights. */
 #define PIXELS_PER_PATCH 64.0
 
@@ -23,17 +25,18 @@ static TileRange tile_range(const Plan *plan, const Task *task) {
     if (task_pass(task, &kind)) {
         Convolution c = convolution_of(task->op);
         Shape written = kind == PASS_DATA ? c.in : c.out;
-        least = PIXELS_PER_PATCH * patches_count(&c, kind) / written.height / written.width;
+        least = (c.depthwise ? PIXELS_PER_PATCH / 4 : PIXELS_PER_PATCH) * patches_count(&c, kind) / written.height /
+                written.width;
         least = fmin(exp2(fmax(ceil(log2(least)), 1)), fmin(16, 2 * TILE_BYTES / bytes));
     }
     least = fmax(fmin(least, share), 1);
-    return (TileRange){least, fmin(fmax(TILE_BYTES / bytes, least), share)};
+    return (TileRange){least, fmin(fmax(TILE_BYTES / bytes, 1), share)};
 }
 
 /* Tiles divide the batch, and where they can, evenly among the threads. */
 static int tile_images(const Plan *plan, TileRange range) {
     int best = 1;
-    for (int images = 2; images <= range.most; images++)
+    for (int images = 2; images <= fmax(range.most, range.least); images++)
         if (plan->batch % images == 0 && (plan->batch / images % plan->threads == 0 || images <= range.least))
             best = images;
     return best;
@@ -45,7 +48,7 @@ static void group_phases(Plan *plan) {
         for (end = first + 1; end < plan->list.task_count && !plan->list.tasks[end - 1].needs_batch; end++) {
             TileRange next = tile_range(plan, &plan->list.tasks[end]);
             TileRange both = {fmax(range.least, next.least), fmin(range.most, next.most)};
-            if (both.least > both.most)
+            if (both.least > MOST_SPILL * both.most)
                 break;
             range = both;
         }
@@ -88,7 +91,7 @@ static void place_area(Plan *plan, Area *area) {
 
 bool plan_create(const Graph *graph, int batch, int threads, Plan *plan, Error *error) {
     *plan = (Plan){.batch = batch, .threads = threads < (batch + 1) / 2 ? threads : (batch + 1) / 2};
-    if (!graph_check_size(graph, batch, error) || !task_list_create(graph, &plan->list, error))
+    if (!graph_check_size(graph, batch, error) || !task_list_create(graph, KEEP_NORM_INPUTS, &plan->list, error))
         return false;
     plan->phases = calloc((size_t)plan->list.task_count, sizeof(Phase));
     if (!plan->phases)

@@ -49,7 +49,7 @@ static bool plan(GpuNetwork *network, Error *error) {
     const size_t most_result_floats = 1 << 20;
     size_t batch = (size_t)network->options.batch;
     if (!graph_check_size(network->graph, network->options.batch, error) ||
-        !task_list_create(network->graph, &network->list, error))
+        !task_list_create(network->graph, KEEP_ALL, &network->list, error))
         return false;
     network->homes = calloc((size_t)network->graph->op_count, sizeof(Home));
     network->passes = calloc((size_t)network->list.task_count, sizeof(LegacyPass));

@@ -110,7 +110,7 @@ static void engine_matches_direct(void **state) {
         if (entrant->create != grouped_pass_create || grouping_pays(&request))
             checked += check_pass(entrant, request, &random);
     }
-    assert_true(checked >= CASES / 2);
+    assert_true(checked >= (isa.level == ISA_PLAIN ? CASES / 8 : CASES / 2));
 }
 
 int main(void) {

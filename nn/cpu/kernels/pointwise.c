@@ -30,6 +30,14 @@ typedef struct {
 #define EACH_ROW(i, column) \
     UNROLLED for (size_t row = 0, i = (column).i; row < (column).rows; row++, (i) += (column).period)
 
+/* These kernels are the first to touch what an earlier phase left in L3 or in memory, and the hardware's prefetcher
+ * starts anew on every page and follows columns badly. */
+INLINE Vector load_stream(const float *from) {
+    const uintptr_t ahead_bytes = 4096;
+    __builtin_prefetch((const char *)from + ahead_bytes, 0, 2);
+    return load(from);
+}
+
 /* 1 / (1 + 2^t), to about 2e-7. The power is split into a whole part, set as an exponent, and Taylor's series. */
 INLINE Vector logistic(Vector t) {
     const float rounder = 0x1.8p23f;
@@ -74,8 +82,8 @@ INLINE void apply_column(Column column, Activation activation, Pointwise op, con
     Vector scale = op.scale ? load(op.scale + column.j) : splat(1),
            shift = op.shift ? load(op.shift + column.j) : splat(0);
     EACH_ROW(i, column) {
-        Vector value = load(x + i) * scale + shift;
-        value = activate(activation, other ? value + load(other + i) : value);
+        Vector value = load_stream(x + i) * scale + shift;
+        value = activate(activation, other ? value + load_stream(other + i) : value);
         store(y + i, op.threshold ? drop(op, i, value) : value, column.lanes);
     }
 }
@@ -145,7 +153,7 @@ INLINE void blend_column(Column column, float *const factors[4], const float *gr
     Vector a = load(factors[0] + column.j), b = load(factors[1] + column.j), c = load(factors[2] + column.j),
            mean = load(factors[3] + column.j);
     EACH_ROW(i, column) {
-        store(out + i, a * load(gradient + i) + (b * (load(x + i) - mean) + c), column.lanes);
+        store(out + i, a * load_stream(gradient + i) + (b * (load_stream(x + i) - mean) + c), column.lanes);
     }
 }
 
