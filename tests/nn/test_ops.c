@@ -141,11 +141,13 @@ TEST(large_networks_match_reference) {
 
 TEST(reduced_precision_stays_close) {
     Error error;
-    json_auto_t *devices = backend->list_devices(&error);
+    json_t *devices = backend->list_devices(&error);
     const json_t *bf16 = json_object_get(json_array_get(devices, 0), "bf16");
-    if (json_is_false(bf16))
+    Precision precision = !bf16 ? PRECISION_TF32 : json_is_true(bf16) ? PRECISION_BF16 : PRECISION_FP32;
+    json_decref(devices);
+    if (precision == PRECISION_FP32)
         skip();
-    check_large(bf16 ? PRECISION_BF16 : PRECISION_TF32, 0.1);
+    check_large(precision, 0.1);
 }
 
 static float *train_in_calls(const Case *drawn, size_t steps_per_call) {
