@@ -9,6 +9,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("NAS_BUILD", ROOT / "build"))
+FIVE = [ROOT / "networks" / f"{name}.json" for name in ("paper", "lenet", "odd", "resnet8", "separable")]
 Word = str | int | float | Path
 
 
@@ -40,3 +41,8 @@ def processor() -> str:
         line.replace("\t", "").partition(": ")[::2] for line in Path("/proc/cpuinfo").read_text().splitlines()
     )
     return f"{fields.get('model name', 'unknown processor')}, family {fields.get('cpu family', '?')}"
+
+
+def megabytes(pid: int, field: str) -> float:
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return next((int(line.split()[1]) / 1000 for line in lines if line.startswith(field)), 0)

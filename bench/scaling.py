@@ -13,7 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from common import BUILD, Word, command, processor, run, settings
+from common import BUILD, Word, command, megabytes, processor, run, settings
 
 Event = dict[str, Any]
 # Every candidate is feasible and new, and none is known to be costlier than another.
@@ -124,11 +124,6 @@ def descendants(pid: int, name: str) -> list[int]:
     ]
     found = [child for child in children if Path(f"/proc/{child}/comm").read_text().strip() == name]
     return found + [deeper for child in children for deeper in descendants(child, name)]
-
-
-def megabytes(pid: int, field: str) -> float:
-    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
-    return next((int(line.split()[1]) / 1000 for line in lines if line.startswith(field)), 0)
 
 
 def throughput(folder: Path) -> None:

@@ -13,9 +13,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from common import BUILD, ROOT, Word, command, processor, run, settings
+from common import BUILD, FIVE, ROOT, Word, command, processor, run, settings
 
-FIVE = [ROOT / "networks" / f"{name}.json" for name in ("paper", "lenet", "odd", "resnet8", "separable")]
 BLOCKS = {
     "space.layers": 5,
     "space.types": [

@@ -80,7 +80,7 @@ void case_draw(Case *drawn, const Family *family, Random *random, int64_t most_m
     space.input =
         (Shape){pick(random, 1, side), pick(random, 1, side), channels[pick(random, 0, 5)], !family->most_side};
     space.classes = pick(random, 2, CASE_MOST_CLASSES);
-    space.limits.macs = most_macs + 80 * shape_size(space.input); /* so that some network fits */
+    space.limits.macs = most_macs + 200 * shape_size(space.input); /* so that some network fits */
     Sampler sampler;
     double genes[MOST_LAYERS];
     Architecture architecture;
