@@ -85,6 +85,12 @@ bool pool_wait(Pool *pool, double seconds, struct pollfd *extra, size_t extra_co
         watches[own + i] = (struct pollfd){extra[i].fd, extra[i].events, 0};
     struct timespec span = clock_span(until - now);
     ppoll(watches, own + extra_count, &span, NULL);
+    /* Oversleeping by this much means that the job was suspended, which is not a worker's hang. */
+    double overslept = clock_seconds() - fmax(until, now);
+    for (int i = 0; overslept > 1 && i < pool->count; i++) {
+        pool->workers[i].started_at += overslept;
+        pool->workers[i].heard_at += overslept;
+    }
     for (size_t i = 0; i < extra_count; i++)
         extra[i].revents = watches[own + i].revents;
     for (size_t i = 0; i < (size_t)pool->count; i++)

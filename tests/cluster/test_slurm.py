@@ -93,7 +93,12 @@ def cluster(sandbox, tmp_path):
 
 
 def test_a_requeued_two_node_job_ends_as_an_undisturbed_run(cluster, bars, out, tmp_path):
-    arguments = [*SMALL_PAPER, "--data", bars, *sets(search__population=40, search__cycles=4, training__epochs=4)]
+    arguments = [
+        *SMALL_PAPER,
+        "--data",
+        bars,
+        *sets(search__population=40, search__cycles=4, training__epochs=12, training__patience=None),
+    ]
     job = cluster.submit("-N2", "search-cpu.sbatch", *arguments, "--out", out)
     wait_until(lambda: len(trials(out)) >= 20)
     cluster.warn_of_time_limit(job)

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 
 import pytest
 from harness import SMALL_PAPER, events, is_alive, nas, read_json, read_lines, scripted, sets, start, wait_until
@@ -164,6 +165,19 @@ def test_a_worker_killed_by_the_shutdown_has_not_failed(out, tmp_path):
     run.communicate()
     assert run.returncode == 75
     assert [event["status"] for event in events(out, "trial")] == ["trained"] * 2
+
+
+def test_a_suspended_job_has_not_hung(out, tmp_path):
+    run = start("run", *scripted(tmp_path, sleep=0.5), "--out", out, "--trials", 1, *sets(oracle__timeout=3))
+    wait_until(lambda: notes(tmp_path))
+    both = (run.pid, notes(tmp_path)[0]["pid"])
+    for pid in both:
+        os.kill(pid, signal.SIGSTOP)
+    for pid, pause in zip(both, (4, 0.3), strict=True):
+        time.sleep(pause)
+        os.kill(pid, signal.SIGCONT)
+    run.communicate()
+    assert by_number(out)[1]["status"] == "trained"
 
 
 def test_the_costliest_networks_of_a_stage_go_first(undisturbed):
