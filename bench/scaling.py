@@ -102,13 +102,14 @@ def real_training(count: int) -> list[Word]:
 
 def speed_up(folder: Path) -> None:
     ratios = []
-    for attempt in range(5):
+    for attempt in range(15):
         for workers in (1, 2):
-            run(search(folder / f"{attempt}-{workers}", *real_training(60), "--workers", workers))
+            run(search(folder / f"{attempt}-{workers}", *real_training(40), "--workers", workers))
         ratios.append(span(trials_of(folder / f"{attempt}-1")) / span(trials_of(folder / f"{attempt}-2")))
+    quartiles = statistics.quantiles(ratios)
     print(
-        f"Real training, two workers against one: median {statistics.median(ratios):.2f}x of "
-        + ", ".join(f"{ratio:.2f}" for ratio in ratios)
+        f"Real training, two workers against one, 15 pairs: median {quartiles[1]:.2f}x, "
+        f"quartiles {quartiles[0]:.2f} and {quartiles[2]:.2f}"
     )
 
 

@@ -3,7 +3,7 @@
 function(nas_import target header library)
   string(TOUPPER ${target} name)
   find_path(${name}_INCLUDE_DIR ${header} ${ARGN})
-  find_library(${name}_LIBRARY NAMES ${library} ${ARGN})
+  find_library(${name}_LIBRARY NAMES ${library} NAMES_PER_DIR ${ARGN})
   if(${name}_INCLUDE_DIR AND ${name}_LIBRARY)
     add_library(${target} UNKNOWN IMPORTED)
     set_target_properties(${target} PROPERTIES

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define LONGEST_PAUSE_SECONDS 2e-3
+#define LONGEST_PAUSE_SECONDS 4e-3
 #define MOST_START_SECONDS 300.0
 
 static int rank_count(const Farm *farm) {

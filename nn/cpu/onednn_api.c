@@ -104,8 +104,8 @@ Label onednn_start(IsaLevel level) {
     /* Only the first call in a process counts; NAS_ISA does not change within one. */
     if (level < ISA_AVX512)
         dnnl_set_max_cpu_isa(level == ISA_AVX2 ? dnnl_cpu_isa_avx2 : dnnl_cpu_isa_sse41);
-    /* Every trial has new shapes, so the default of 1,024 cached primitives only makes a worker grow. */
-    dnnl_set_primitive_cache_capacity(32);
+    /* Every trial has new shapes, so cached primitives only make a worker grow. */
+    dnnl_set_primitive_cache_capacity(0);
     Label version;
     snprintf(version.text, sizeof version.text, "%d.%d.%d", dnnl_version()->major, dnnl_version()->minor,
              dnnl_version()->patch);
