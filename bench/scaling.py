@@ -81,6 +81,18 @@ def utilization(folder: Path) -> None:
         )
 
 
+def free_running(folder: Path) -> None:
+    """The default optimizer, which has no stages."""
+    guided = settings({**OPEN_SPACE, "search.optimizer": "guided", "search.population": 10, "search.cycles": None})
+    run(search(folder / "many", *sleepers(1), *guided, "--trials", 4000, "--workers", 64))
+    trials = trials_of(folder / "many")
+    slept = sum(trial["metrics"]["slept"] for trial in trials)
+    print(f"guided, 64 simulated workers that sleep for 0.2 to 2.6 s: utilization {slept / span(trials) / 64:.1%}")
+    words = [command("nas-run"), "--backend", "cpu", "--out", folder / "long", *sleepers(0), "--workers", 1]
+    run([*words, "--trials", 10_500])
+    print(f"guided, default space: {span(trials_of(folder / 'long')[10_000:]) * 2:.1f} ms a proposal after 10,000")
+
+
 def real_training(count: int) -> list[Word]:
     return [
         "--data",
@@ -179,7 +191,7 @@ def worker_memory(folder: Path) -> None:
 
 
 PARTS: dict[str, Callable[[Path], None]] = {
-    part.__name__: part for part in (utilization, speed_up, throughput, idling, worker_memory)
+    part.__name__: part for part in (utilization, free_running, speed_up, throughput, idling, worker_memory)
 }
 
 

@@ -45,13 +45,14 @@ static void print_time(const Oracle *oracle, Sample sample) {
     const Settings *settings = oracle_settings(oracle);
     double trial =
         sample.image_seconds * budget_epoch_work(oracle, &settings->training) * (double)settings->training.epochs;
-    double final = sample.image_seconds * budget_epoch_work(oracle, &settings->final) * (double)settings->final.epochs;
+    double final =
+        sample.image_seconds * budget_epoch_work(oracle, &settings->final) * (double)budget_final_epochs(settings);
     printf("time: about %s for a trial of %lld epochs%s (the mean of %d random networks, timed here)\n",
            label_seconds(trial).text, (long long)settings->training.epochs,
            settings->training.patience == UNSET ? "" : ", less if it stops early", sample.networks);
     double workers = oracle->farm.workers;
     double total = ceil((double)budget_most_trials(settings) / workers) * trial +
-                   ceil((double)settings->finalists / workers) * final;
+                   ceil((double)budget_finalists(oracle) / workers) * final;
     if (settings->search.seconds != UNSET && settings->search.seconds < total)
         printf("time: %s in all, as search.time says\n", label_seconds(settings->search.seconds).text);
     else
@@ -67,7 +68,7 @@ bool dry_run(const Oracle *oracle, Sampler *sampler, Error *error) {
     json_write_pretty(&text, nested);
     fputs(buffer_text(&text), stdout);
     buffer_free(&text);
-    int64_t trials = budget_most_trials(settings), finalists = settings->oracle.command ? 0 : settings->finalists;
+    int64_t trials = budget_most_trials(settings), finalists = settings->oracle.command ? 0 : budget_finalists(oracle);
     if (trials == INT64_MAX)
         printf("trainings: as many trials as fit in %s, and %lld final\n", label_seconds(settings->search.seconds).text,
                (long long)finalists);

@@ -6,12 +6,13 @@
 
 #include <math.h>
 
-bool master_run(const Arguments *arguments, Console *console, MasterAction action, Error *error) {
+bool master_run(const Arguments *arguments, Console *console, MasterAction action, bool needs_budget, Error *error) {
     double started_at = console->shown_at = clock_seconds();
     OracleRequest request = {.config = arguments_config(arguments, arguments->given[OPTION_OUT]),
                              .data = arguments->given[OPTION_DATA],
                              .notifier = console_notifier(console),
-                             .interrupted = program_catch_signals()};
+                             .interrupted = program_catch_signals(),
+                             .needs_budget = needs_budget};
     if (!world_join(&request.world, &request.notifier, error))
         return false;
     if (request.world && request.world->rank) {

@@ -8,6 +8,6 @@
 typedef bool (*MasterAction)(const Arguments *arguments, Oracle *oracle, double started_at, Console *console,
                              Error *error);
 
-bool master_run(const Arguments *arguments, Console *console, MasterAction action, Error *error);
+bool master_run(const Arguments *arguments, Console *console, MasterAction action, bool needs_budget, Error *error);
 /* Shows trials, the best so far and, if there is a budget, what is left of it. */
 void master_show_trials(const Oracle *oracle, Console *console, bool news, bool with_budget);

@@ -1,6 +1,7 @@
 #include "base/lines.h"
 #include "cli/layer_table.h"
 #include "cli/program.h"
+#include "run/automatic.h"
 #include "search/start.h"
 
 #include <stdio.h>
@@ -101,7 +102,9 @@ static bool decode(const Arguments *arguments, Console *console, Error *error) {
     ConfigRequest request = arguments_config(arguments, NULL);
     Settings settings = {0};
     Space space = {0};
-    bool ok = config_load(&request, &settings, error) && settings_space(&settings, &space, error) &&
+    bool ok = config_load(&request, &settings, error) &&
+              automatic_settle(&settings, (Circumstances){0}, &(Notifier){0}, error) &&
+              settings_space(&settings, &space, error) &&
               (file                       ? show_file(arguments, &space, error)
                : start                    ? show_start(arguments, settings, &space, console, error)
                : arguments->operand_count ? show_operands(arguments, &space, error)

@@ -32,7 +32,7 @@ static bool run(const Arguments *arguments, Console *console, Error *error) {
         return fail(error, ERROR_INPUT, "give either --files DIR or --stdio; see --help");
     if (arguments->given[OPTION_ONCE] && !arguments->given[OPTION_FILES])
         return fail(error, ERROR_INPUT, "--once goes with --files");
-    return arguments_need(arguments, OPTION_OUT, error) && master_run(arguments, console, serve, error);
+    return arguments_need(arguments, OPTION_OUT, error) && master_run(arguments, console, serve, false, error);
 }
 
 int main(int count, char **words) {

@@ -61,15 +61,15 @@ static bool print_winner(const Oracle *oracle, const json_t *result, Error *erro
 }
 
 static bool search(const Arguments *arguments, Oracle *oracle, double started_at, Console *console, Error *error) {
-    Sampler sampler;
-    if (!search_settle(oracle, &sampler, error))
+    Scope scope;
+    if (!search_settle(oracle, &scope, error))
         return false;
     if (arguments->given[OPTION_DRY_RUN])
-        return dry_run(oracle, &sampler, error);
+        return dry_run(oracle, &scope.sampler, error);
     Display display = {.console = console};
     Search request = {oracle, arguments->given[OPTION_RETRY_FAILED], show_progress, &display};
     json_auto_t *result = oracle_start(oracle, arguments->given[OPTION_OUT], started_at, error)
-                              ? search_run(&request, &sampler, error)
+                              ? search_run(&request, &scope.sampler, error)
                               : NULL;
     console_end_progress(console);
     return result && print_winner(oracle, result, error);
@@ -77,7 +77,7 @@ static bool search(const Arguments *arguments, Oracle *oracle, double started_at
 
 static bool run(const Arguments *arguments, Console *console, Error *error) {
     return (arguments->given[OPTION_DRY_RUN] || arguments_need(arguments, OPTION_OUT, error)) &&
-           master_run(arguments, console, search, error);
+           master_run(arguments, console, search, true, error);
 }
 
 int main(int count, char **words) {

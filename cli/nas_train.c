@@ -5,6 +5,7 @@
 #include "nn/model.h"
 #include "nn/trainer.h"
 #include "oracle/site.h"
+#include "run/automatic.h"
 #include "run/result.h"
 
 #include <math.h>
@@ -109,15 +110,25 @@ static bool bench(const Job *job, Error *error) {
     return true;
 }
 
+static Training chosen_training(const Job *job, const Arguments *arguments) {
+    Training training = arguments->given[OPTION_FINAL] ? job->site.settings.final : job->site.settings.training;
+    training.epochs = training.epochs == AUTOMATIC ? AUTO_FINAL_EPOCHS : training.epochs;
+    return training;
+}
+
 static bool load_data(Job *job, const Arguments *arguments, const Notifier *notifier, Error *error) {
     const Graph *graph = job->graph;
     if (!arguments->given[OPTION_BENCH])
         return site_load_data(&job->site, arguments->given[OPTION_DATA], notifier, error) &&
                (architecture_check_task(&job->architecture, job->site.data.shape, job->site.data.classes, error) ||
                 fail_at(error, "%s", arguments->operands[0]));
+    if (!settings_put(&job->site.settings, "space.input", shape_to_json(graph->input), error) ||
+        !automatic_settle(&job->site.settings, (Circumstances){0}, notifier, error))
+        return false;
     /* At least half of the examples land in the training split. */
-    double count = fmax(2.0 * (double)job->task.training.batch + 4, fmin(4096, 3e7 / (double)shape_size(graph->input)));
-    return graph_check_size(graph, (int)job->task.training.batch, error) &&
+    int64_t batch = chosen_training(job, arguments).batch;
+    double count = fmax(2.0 * (double)batch + 4, fmin(4096, 3e7 / (double)shape_size(graph->input)));
+    return graph_check_size(graph, (int)batch, error) &&
            dataset_of_noise(graph->input, VALUES_BYTE, graph->classes, (size_t)count, &job->site.data, error);
 }
 
@@ -130,9 +141,10 @@ static bool prepare(Job *job, const Arguments *arguments, Error *error) {
         !config_load(&request, &site->settings, error) ||
         !settings_put(&site->settings, "oracle.command", json_null(), error) ||
         !site_find_devices(site, 0, &notifier, error) ||
-        !site_settle_precision(site, site_has_bf16(site) ? NULL : "this processor", &notifier, error))
+        !site_settle_precision(site, site_has_bf16(site) ? NULL : "this processor", &notifier, error) ||
+        !load_data(job, arguments, &notifier, error))
         return false;
-    Training training = arguments->given[OPTION_FINAL] ? site->settings.final : site->settings.training;
+    Training training = chosen_training(job, arguments);
     int64_t memory_bytes = site->settings.oracle.memory_bytes;
     job->task = (TrainingTask){job->graph,
                                training,
@@ -141,8 +153,7 @@ static bool prepare(Job *job, const Arguments *arguments, Error *error) {
                                memory_bytes == UNSET ? machine_memory_bytes() : memory_bytes,
                                show_progress,
                                job};
-    const Backend *backend =
-        load_data(job, arguments, &notifier, error) ? backend_load(site->settings.oracle.backend, error) : NULL;
+    const Backend *backend = backend_load(site->settings.oracle.backend, error);
     job->device = backend ? backend->open(0, &site->data, error) : NULL;
     return job->device != NULL;
 }

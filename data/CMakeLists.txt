@@ -1,5 +1,2 @@
-nas_folder(data USES nas_base SOURCES cifar.c dataset.c idx.c load.c reader.c split.c)
-if(TARGET zlib)
-  target_link_libraries(nas_data PRIVATE zlib)
-  target_compile_definitions(nas_data PRIVATE NAS_HAS_ZLIB)
-endif()
+nas_folder(data USES nas_base SOURCES cifar.c dataset.c idx.c load.c reader.c split.c traits.c)
+nas_link_optional(nas_data zlib)

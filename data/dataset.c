@@ -10,6 +10,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+enum { FEW_EXAMPLES = 1400 };
+
 /* The start of the shared memory. It never leaves the machine or outlives the run. */
 typedef struct {
     Shape shape;
@@ -17,6 +19,7 @@ typedef struct {
     int classes;
     size_t count, split_counts[SPLIT_COUNT], name_bytes;
     uint64_t fingerprint;
+    double validation_share;
 } Header;
 
 typedef struct {
@@ -49,6 +52,7 @@ static void point_into(Dataset *dataset) {
     dataset->classes = header->classes;
     dataset->count = header->count;
     dataset->fingerprint = header->fingerprint;
+    dataset->validation_share = header->validation_share;
     dataset->values = memory + at.values;
     dataset->labels = (const int32_t *)(memory + at.labels);
     dataset->mean = (const float *)(memory + at.mean);
@@ -105,6 +109,9 @@ static uint64_t fingerprint_of(const Examples *examples) {
 static bool fill(char *memory, Header header, const Examples *examples, SplitOptions options, Error *error) {
     Layout at = lay_out(&header);
     uint32_t *rows = (uint32_t *)(memory + at.rows);
+    if (options.validation < 0)
+        options.validation = examples->count - examples->test_count < FEW_EXAMPLES ? 0.2 : 0.1;
+    header.validation_share = options.validation;
     if (!split_rows(examples, options, rows, header.split_counts, error))
         return false;
     header.fingerprint = fingerprint_of(examples);

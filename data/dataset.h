@@ -19,12 +19,13 @@ typedef struct {
     size_t count;
     const void *values; /* [row][height][width][channel], as stored */
     const int32_t *labels;
-    /* Every prefix of the training split holds the classes in their proportions. */
+    /* Every prefix of a split but the test holds the classes in their proportions. */
     Split splits[SPLIT_COUNT];
     /* Per channel, over the training split. A network sees (value - mean) * scale. */
     const float *mean, *scale;
     const char *class_names; /* one after another, each ending with NUL */
     uint64_t fingerprint;    /* of the examples and labels, however they were stored or split */
+    double validation_share;
     int descriptor;
     const void *memory;
     size_t memory_bytes;
@@ -42,7 +43,7 @@ typedef struct {
 } Examples;
 
 typedef struct {
-    double validation; /* the share of the training data */
+    double validation; /* the share of the training data; if negative, a tenth, or a fifth of a small set */
     uint64_t seed;
 } SplitOptions;
 
@@ -54,6 +55,11 @@ bool dataset_map(int descriptor, Dataset *dataset, Error *error);
 bool dataset_of_noise(Shape shape, ValueType type, int classes, size_t count, Dataset *dataset, Error *error);
 /* Accepts a zeroed one. */
 void dataset_free(Dataset *dataset);
+
+/* `at` counts values from the first example's first. */
+static inline float dataset_value(const Dataset *data, size_t at) {
+    return data->type == VALUES_BYTE ? (float)((const uint8_t *)data->values)[at] : ((const float *)data->values)[at];
+}
 
 static inline size_t example_bytes(Shape shape, ValueType type) {
     return (size_t)size_product(shape_size(shape), type == VALUES_FLOAT ? sizeof(float) : 1);

@@ -37,7 +37,7 @@ static Place place_in_class(uint32_t row, ClassCount *count, double test_share, 
     if (index < test)
         return (Place){SPLIT_TEST, row, 0};
     if (index < test + validation)
-        return (Place){SPLIT_VALIDATION, row, 0};
+        return (Place){SPLIT_VALIDATION, row, ((double)(index - test) + 0.5) / (double)validation};
     return (Place){SPLIT_TRAIN, row,
                    ((double)(index - test - validation) + 0.5) / (double)(count->size - test - validation)};
 }

@@ -51,7 +51,7 @@ static bool store_model(const char *path, const Architecture *architecture, cons
 static json_t *answer_of(const Trained *trained) {
     json_t *answer = json_pack("{ss sI sO}", "status", status_names[trained->status], "epochs",
                                (json_int_t)trained->epochs, "curve", trained->curve);
-    if (trained->status == STATUS_TRAINED)
+    if (trained->status != STATUS_DIVERGED)
         json_object_update_new(answer, json_pack("{sf sf sb}", "cost", trained->validation.cost, "accuracy",
                                                  trained->validation.accuracy, "shortened", trained->shortened));
     else

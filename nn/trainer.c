@@ -1,6 +1,7 @@
 #include "nn/trainer.h"
 
 #include "base/clock.h"
+#include "base/numbers.h"
 #include "base/random.h"
 #include "nn/pace.h"
 #include "nn/recipe.h"
@@ -15,6 +16,7 @@ typedef struct {
     const Backend *backend;
     Network *network;
     uint32_t *rows;
+    Split validation;
     size_t examples, batch;
     Random shuffle;
     Step *steps;
@@ -23,15 +25,19 @@ typedef struct {
     Pace pace;
 } Session;
 
-static bool session_open(Session *session, Device *device, const TrainingTask *task, Error *error) {
+static bool session_open(Session *session, Device *device, const TrainingTask *task, const Split *splits,
+                         Error *error) {
     double deadline = task->training.seconds >= 0 ? clock_seconds() + task->training.seconds : INFINITY;
     const Dataset *data = device->data;
-    Split split = data->splits[SPLIT_TRAIN];
+    Split split = splits[SPLIT_TRAIN], validation = splits[SPLIT_VALIDATION];
+    if (task->training.validation_examples > 0 && (size_t)task->training.validation_examples < validation.count)
+        validation.count = (size_t)task->training.validation_examples;
     if (task->training.examples != UNSET && (size_t)task->training.examples < split.count)
         split.count = (size_t)task->training.examples;
     NetworkOptions options = recipe_options(&task->training, data->shape, split.count);
     *session = (Session){.task = task,
                          .backend = device->backend,
+                         .validation = validation,
                          .examples = split.count,
                          .batch = (size_t)options.batch,
                          .shuffle = random_start(task->seed, "shuffle")};
@@ -50,8 +56,8 @@ static bool session_open(Session *session, Device *device, const TrainingTask *t
     int64_t steps_per_epoch = (int64_t)(split.count / session->batch);
     double step_macs = ((double)task->graph->macs + 1e5) * options.batch;
     session->steps_per_call = (int64_t)fmin(ceil(device->backend->macs_per_call / step_macs), (double)steps_per_epoch);
-    session->pace = pace_start(task->training.epochs, steps_per_epoch,
-                               (double)data->splits[SPLIT_VALIDATION].count / options.batch, deadline);
+    session->pace =
+        pace_start(task->training.epochs, steps_per_epoch, (double)validation.count / options.batch, deadline);
     session->rows = calloc(split.count, sizeof(uint32_t));
     session->steps = calloc((size_t)session->steps_per_call, sizeof(Step));
     session->values = calloc(graph_value_count(task->graph), sizeof(float));
@@ -105,8 +111,8 @@ static bool run_epoch(Session *session, int64_t epoch, Evaluation *validation, E
     if (!isfinite(loss))
         return true;
     double start = clock_seconds();
-    Split split = session->network->device->data->splits[SPLIT_VALIDATION];
-    if (!evaluate(session->network, split, session->task->training.class_weights, validation, NULL, error))
+    if (!evaluate(session->network, session->validation, session->task->training.class_weights, validation, NULL,
+                  error))
         return false;
     session->pace.validation_seconds = clock_seconds() - start;
     return report(session, epoch, validation, error);
@@ -120,7 +126,7 @@ static bool all_finite(const float *values, size_t count) {
 }
 
 static bool run_epochs(Session *session, Trained *trained, Error *error) {
-    int64_t patience = session->task->training.patience;
+    const Training *training = &session->task->training;
     while (session->pace.steps_left) {
         Evaluation validation;
         if (!run_epoch(session, ++trained->epochs, &validation, error))
@@ -138,7 +144,11 @@ static bool run_epochs(Session *session, Trained *trained, Error *error) {
         if (best) {
             trained->validation = validation;
             trained->best_epoch = trained->epochs;
-        } else if (trained->epochs - trained->best_epoch == patience) {
+        } else if (trained->epochs - trained->best_epoch == training->patience) {
+            return true;
+        }
+        if (training->prunes && trained->epochs == training->epochs / 2 && validation.cost > training->prune_above) {
+            trained->status = STATUS_PRUNED;
             return true;
         }
     }
@@ -146,13 +156,48 @@ static bool run_epochs(Session *session, Trained *trained, Error *error) {
     return true;
 }
 
-bool train(Device *device, const TrainingTask *task, Trained *trained, Error *error) {
+static bool train_on(Device *device, const TrainingTask *task, const Split *splits, Trained *trained, Error *error) {
     *trained = (Trained){.status = STATUS_TRAINED, .validation.cost = INFINITY, .curve = json_array()};
     Session session;
-    bool ok = session_open(&session, device, task, error) && run_epochs(&session, trained, error);
+    bool ok = session_open(&session, device, task, splits, error) && run_epochs(&session, trained, error);
     trained->values = session.values;
     session.values = NULL;
     session_close(&session);
+    return ok;
+}
+
+/* Fold 0 is the validation split. Each other one is a stretch of the training split, whose place that split takes. */
+static bool add_fold(Device *device, const TrainingTask *task, size_t fold, Trained *all, Error *error) {
+    Split train = device->data->splits[SPLIT_TRAIN], validation = device->data->splits[SPLIT_VALIDATION];
+    size_t stretches = (size_t)task->training.folds - 1;
+    size_t start = train.count * (fold - 1) / stretches, end = train.count * fold / stretches;
+    if (start == end)
+        return true;
+    Buffer rows = {0};
+    buffer_add(&rows, train.rows, start * sizeof(uint32_t));
+    buffer_add(&rows, train.rows + end, (train.count - end) * sizeof(uint32_t));
+    buffer_add(&rows, validation.rows, validation.count * sizeof(uint32_t));
+    Split splits[] = {{(const uint32_t *)rows.bytes, rows.size / sizeof(uint32_t)}, {train.rows + start, end - start}};
+    Trained one = {0};
+    bool ok = rows.failed ? fail_memory(error) : train_on(device, task, splits, &one, error);
+    double share = 1 / ((double)fold + 1);
+    all->status = one.status;
+    all->shortened |= one.shortened;
+    all->validation.cost += share * (one.validation.cost - all->validation.cost);
+    all->validation.accuracy += share * (one.validation.accuracy - all->validation.accuracy);
+    trained_free(&one);
+    buffer_free(&rows);
+    return ok;
+}
+
+bool train(Device *device, const TrainingTask *task, Trained *trained, Error *error) {
+    TrainingTask each = *task;
+    if (task->training.folds > 1 && task->training.seconds >= 0)
+        each.training.seconds /= (double)task->training.folds;
+    bool ok = train_on(device, &each, device->data->splits, trained, error);
+    each.training.prunes = false;
+    for (int64_t fold = 1; ok && fold < task->training.folds && trained->status == STATUS_TRAINED; fold++)
+        ok = add_fold(device, &each, (size_t)fold, trained, error);
     return ok;
 }
 
@@ -171,17 +216,13 @@ json_t *test_values(Device *device, const Graph *graph, const float *values, int
     Session session;
     Evaluation test;
     json_t *confusion = NULL;
-    bool ok = session_open(&session, device, &task, error) &&
+    bool ok = session_open(&session, device, &task, device->data->splits, error) &&
               device->backend->write_values(session.network, values, error) &&
               evaluate(session.network, split, CLASS_WEIGHTS_NONE, &test, &confusion, error);
     session_close(&session);
     return ok ? json_pack("{sf sf so?}", "test_accuracy", test.accuracy, "balanced_accuracy", test.balanced_accuracy,
                           "confusion", confusion)
               : NULL;
-}
-
-static int compare_doubles(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
 bool time_steps(Device *device, const TrainingTask *task, double seconds, Timing *timing, Error *error) {
@@ -193,7 +234,7 @@ bool time_steps(Device *device, const TrainingTask *task, double seconds, Timing
     endless.training.seconds = UNSET;
     endless.training.examples = UNSET;
     Session session;
-    bool ok = session_open(&session, device, &endless, error);
+    bool ok = session_open(&session, device, &endless, device->data->splits, error);
     int count = -1; /* the first call warms up */
     for (; ok && count < MOST_SAMPLES && (count < 1 || clock_seconds() < end); count++) {
         int64_t steps = 0;
@@ -206,7 +247,7 @@ bool time_steps(Device *device, const TrainingTask *task, double seconds, Timing
             rates[count] = (double)steps * (double)session.batch / (clock_seconds() - start);
     }
     if (ok) {
-        qsort(rates, (size_t)count, sizeof *rates, compare_doubles);
+        numbers_sort(rates, (size_t)count);
         *timing = (Timing){rates[count / 2], session.network->bytes, session.network->method};
     }
     session_close(&session);

@@ -22,7 +22,7 @@ typedef struct {
 } TrainingTask;
 
 typedef struct {
-    Status status;         /* trained or diverged */
+    Status status;         /* trained, pruned or diverged */
     Evaluation validation; /* at the best epoch */
     int64_t epochs, best_epoch;
     bool shortened; /* to meet `training.seconds` */
@@ -31,6 +31,7 @@ typedef struct {
 } Trained;
 
 /* An epoch is a fresh shuffle of the examples, less those that do not fill a last batch.
+ * A cross-validation gives the mean scores of its folds, and the values of the first.
  * Free the result whatever this returns. */
 bool train(Device *device, const TrainingTask *task, Trained *trained, Error *error);
 void trained_free(Trained *trained);

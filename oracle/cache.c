@@ -50,6 +50,8 @@ Trial *cache_add(Cache *cache, int64_t number, uint64_t hash) {
 }
 
 void cache_free(Cache *cache) {
+    for (size_t i = 0; i < cache->end; i++)
+        free(cache->trials[i].promotions);
     free(cache->trials);
     free(cache->buckets);
     *cache = (Cache){0};

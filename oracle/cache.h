@@ -5,12 +5,17 @@
 #include "run/journal.h"
 #include "run/status.h"
 
+/* A trial is rung 0, and each promotion trains it for longer. */
+enum { MOST_RUNGS = 6 };
+
 /* The gist of a training; the rest is in its event. */
 typedef struct {
     bool done;
     Status status;
     double cost, accuracy, seconds; /* `accuracy` is NaN if unknown */
     int64_t epochs;
+    double halfway_cost; /* after half its epochs; NaN if unknown */
+    bool shortened;
     JournalPlace place;
 } Outcome;
 
@@ -19,8 +24,9 @@ typedef struct {
     uint64_t hash;
     int64_t parameters, macs;
     Outcome outcome;
-    Work *work;    /* while it is queued or in training */
-    bool proposed; /* since this process started */
+    Outcome *promotions; /* NULL, or for the rungs from 1 to MOST_RUNGS - 1 */
+    Work *work;          /* while it is queued or in training */
+    bool proposed;       /* since this process started */
 } Trial;
 
 /* Starts zeroed. Pointers to trials last until the next cache_add. */
@@ -39,6 +45,12 @@ int64_t cache_next_number(Cache *cache);
 /* The number must be free. NULL if memory runs out. */
 Trial *cache_add(Cache *cache, int64_t number, uint64_t hash);
 void cache_free(Cache *cache);
+
+/* NULL unless that training is done. */
+static inline const Outcome *trial_outcome(const Trial *trial, int rung) {
+    const Outcome *outcome = !rung ? &trial->outcome : trial->promotions ? &trial->promotions[rung - 1] : NULL;
+    return outcome && outcome->done ? outcome : NULL;
+}
 
 /* For trained ones. The earlier of two equals wins, so the order in which they finish does not matter. */
 static inline bool trial_beats(const Trial *a, const Trial *b) {

@@ -25,7 +25,7 @@ static bool send_work(Dispatcher *dispatcher, Work *work, int worker, double run
     dispatcher->busy++;
     work->started = run_seconds;
     const Settings *settings = &dispatcher->farm->site.settings;
-    /* A timeout is sized for trials; a finalist trains for longer, and is only watched for silence. */
+    /* A timeout is sized for trials; other work takes longer, and is only watched for silence. */
     double timeout = settings->oracle.timeout_seconds, silence = 0;
     if (timeout == AUTOMATIC || (timeout > 0 && work->kind != WORK_TRIAL)) {
         silence = settings->oracle.command ? fmax(USERS_SILENCE_SECONDS, 10 * dispatcher->longest_seconds)
@@ -33,7 +33,7 @@ static bool send_work(Dispatcher *dispatcher, Work *work, int worker, double run
         timeout = 0;
     }
     json_t *job = json_loads(work->job.bytes, 0, NULL);
-    if (work->kind != WORK_TRIAL) {
+    if (!work_is_search(work->kind)) {
         int threads = dispatcher->farm->seats[worker].threads / work->sharers;
         json_object_set_new(job, "threads", json_integer(threads ? threads : 1));
     }
@@ -41,6 +41,17 @@ static bool send_work(Dispatcher *dispatcher, Work *work, int worker, double run
         json_pack("{ss si sI so sf sf sb}", "kind", "job", "worker", worker, "order", (json_int_t)dispatcher->orders,
                   "job", job, "timeout", timeout, "silence", silence, "wants_model", work->kind == WORK_FINAL);
     return farm_send(dispatcher->farm, body, &work->model, error);
+}
+
+/* Finalists spread over the ranks, so that each gets as many cores as there are. */
+static bool rank_is_full(const Dispatcher *dispatcher, int worker) {
+    const Farm *farm = dispatcher->farm;
+    int finalists = 0;
+    if (!dispatcher->queue.count || dispatcher->queue.heap[0]->kind != WORK_FINAL)
+        return false;
+    for (int other = 0; other < farm->workers; other++)
+        finalists += dispatcher->desks[other].work && farm->seats[other].rank == farm->seats[worker].rank;
+    return finalists >= dispatcher->queue.heap[0]->sharers;
 }
 
 static Work *next_work(Dispatcher *dispatcher, int worker) {
@@ -52,7 +63,7 @@ static Work *next_work(Dispatcher *dispatcher, int worker) {
             return work;
         }
     }
-    if (!health_takes_new_work(&dispatcher->health, worker))
+    if (!health_takes_new_work(&dispatcher->health, worker) || rank_is_full(dispatcher, worker))
         return NULL;
     return health_wants_cheap_work(&dispatcher->health) ? queue_take_cheapest(&dispatcher->queue)
                                                         : queue_take(&dispatcher->queue);
@@ -74,7 +85,7 @@ static Work *clear_desk(Dispatcher *dispatcher, int worker, double seconds) {
     Work *work = dispatcher->desks[worker].work;
     dispatcher->desks[worker].work = NULL;
     dispatcher->busy--;
-    dispatcher->busy_seconds += work->kind == WORK_TRIAL ? seconds : 0;
+    dispatcher->busy_seconds += work_is_search(work->kind) ? seconds : 0;
     return work;
 }
 

@@ -177,3 +177,15 @@ void farm_free(Farm *farm) {
     json_decref(farm->plans);
     free(farm->seats);
 }
+
+int farm_sharers(const Farm *farm, int trainings) {
+    for (int sharers = 1;; sharers++) {
+        int64_t seated = 0;
+        for (size_t rank = 0; rank < json_array_size(farm->plans); rank++) {
+            int64_t workers = json_get_integer(json_array_get(farm->plans, rank), "workers");
+            seated += workers < sharers ? workers : sharers;
+        }
+        if (seated >= trainings || seated == farm->workers)
+            return sharers;
+    }
+}

@@ -37,4 +37,6 @@ bool farm_wait(Farm *farm, double seconds, struct pollfd *extra, size_t extra_co
 json_t *farm_describe(const Farm *farm);
 /* Ends the workers of all ranks, and leaves the world. What they still reported stays in the inbox. */
 void farm_stop(Farm *farm);
+/* The most that one rank gets, if so many trainings are spread evenly. */
+int farm_sharers(const Farm *farm, int trainings);
 void farm_free(Farm *farm);

@@ -15,6 +15,8 @@ enum { MOST_TRIAL_NUMBER = 1000000000 };
 static bool read_outcome(const json_t *event, JournalPlace place, Outcome *outcome, Error *error) {
     int status = text_find(status_names, json_get_text(event, "status"));
     const json_t *accuracy = json_object_get(event, "accuracy");
+    const json_t *curve = json_object_get(event, "curve");
+    const json_t *halfway = json_array_get(curve, json_array_size(curve) / (status == STATUS_PRUNED ? 1 : 2) - 1);
     if (status < 0 || !json_is_number(json_object_get(event, "cost")))
         return fail(error, ERROR_INPUT, "the event lacks a known status or a cost");
     *outcome = (Outcome){true,
@@ -23,6 +25,8 @@ static bool read_outcome(const json_t *event, JournalPlace place, Outcome *outco
                          json_is_number(accuracy) ? json_number_value(accuracy) : NAN,
                          json_get_number(event, "seconds"),
                          json_get_integer(event, "epochs"),
+                         json_is_number(halfway) ? json_number_value(halfway) : NAN,
+                         json_is_true(json_object_get(event, "shortened")),
                          place};
     return true;
 }
@@ -64,6 +68,16 @@ static bool take_trial(Ledger *ledger, const json_t *event, JournalPlace place, 
     return true;
 }
 
+static bool take_promotion(Ledger *ledger, const json_t *event, JournalPlace place, Error *error) {
+    Trial *trial = cache_trial(&ledger->cache, json_get_integer(event, "trial"));
+    int64_t rung = json_get_integer(event, "rung");
+    if (!trial || rung < 1 || rung >= MOST_RUNGS)
+        return fail(error, ERROR_INPUT, "a promotion of an unknown trial, or to an unknown rung");
+    if (!trial->promotions)
+        trial->promotions = calloc(MOST_RUNGS - 1, sizeof(Outcome));
+    return trial->promotions ? read_outcome(event, place, &trial->promotions[rung - 1], error) : fail_memory(error);
+}
+
 static bool take_final(Ledger *ledger, const json_t *event, JournalPlace place, Error *error) {
     bool shortened = json_is_true(json_object_get(event, "shortened"));
     Final final = {.trial = json_get_integer(event, "trial"),
@@ -88,6 +102,8 @@ static bool take_event(Ledger *ledger, const json_t *event, JournalPlace place, 
     const char *kind = json_get_text(event, "event");
     if (strcmp(kind, "test") == 0)
         take_test(ledger, event, place);
+    if (strcmp(kind, "promotion") == 0)
+        return take_promotion(ledger, event, place, error);
     if (strcmp(kind, "final") == 0)
         return take_final(ledger, event, place, error);
     return strcmp(kind, "trial") != 0 || take_trial(ledger, event, place, error);

@@ -21,6 +21,12 @@ bool oracle_prepare(Oracle *oracle, const OracleRequest *request, Error *error) 
         return false;
     if (space_has_custom_layers(&oracle->space) && !site->settings.oracle.command)
         return fail(error, ERROR_INPUT, "space.types has custom layers, which need oracle.command");
+    if (request->needs_budget && site->settings.search.seconds == UNSET && site->settings.search.trials == UNSET &&
+        site->settings.search.cycles == UNSET) {
+        notify(&oracle->notifier, "no budget is given, so the run takes ten minutes (see --time and --trials)");
+        if (!settings_put(&site->settings, "search.time", json_string("10m"), error))
+            return false;
+    }
     oracle->data_path = request->data ? strdup(request->data) : NULL;
     if (request->data && !oracle->data_path)
         return fail_memory(error);
@@ -78,14 +84,19 @@ bool oracle_take(Oracle *oracle, Answer *answer) {
 
 static json_t *training_event(const Oracle *oracle, const Work *work, json_t *job, const json_t *body) {
     const Trial *trial = cache_trial(&oracle->ledger.cache, work->trial);
-    json_t *event = json_pack(
-        "{ss sI sO sO sn sn sn sI sI sn s[] so sn sI sO}", "event", work->kind == WORK_TRIAL ? "trial" : "final",
-        "trial", (json_int_t)work->trial, "genes", json_object_get(job, "genes"), "architecture",
-        json_object_get(job, "architecture"), "status", "cost", "accuracy", "parameters", (json_int_t)trial->parameters,
-        "macs", (json_int_t)trial->macs, "epochs", "curve", "started", json_from_seconds(work->started), "seconds",
-        "proposals", (json_int_t)work->proposals, "worker", json_object_get(body, "worker"));
+    json_t *event = json_pack("{ss sI sO sO sn sn sn sI sI sn s[] so sn sI sO}", "event",
+                              work->kind == WORK_TRIAL   ? "trial"
+                              : work->kind == WORK_FINAL ? "final"
+                                                         : "promotion",
+                              "trial", (json_int_t)work->trial, "genes", json_object_get(job, "genes"), "architecture",
+                              json_object_get(job, "architecture"), "status", "cost", "accuracy", "parameters",
+                              (json_int_t)trial->parameters, "macs", (json_int_t)trial->macs, "epochs", "curve",
+                              "started", json_from_seconds(work->started), "seconds", "proposals",
+                              (json_int_t)work->proposals, "worker", json_object_get(body, "worker"));
     json_t *report = json_object_get(body, "report");
     json_object_update(event, report);
+    if (work->kind == WORK_PROMOTION)
+        json_object_set_new(event, "rung", json_integer(work->rung));
     Status status = report_status(report);
     int attempts = work->failures + (!status_is_failure(status) || status == STATUS_DIVERGED);
     if (attempts > 1)
@@ -98,11 +109,10 @@ static bool finish_trial(Oracle *oracle, const Work *work, json_t *event, Error 
     trial->work = NULL;
     if (!ledger_record(&oracle->ledger, event, error))
         return false;
+    const Outcome *outcome = trial_outcome(trial, work->rung);
     for (size_t i = 0; i < work->ticket_count; i++)
         if (!oracle_add_answer(
-                oracle,
-                (Answer){work->tickets[i], false, i > 0, trial->outcome.status, trial->outcome.cost, trial->number},
-                error))
+                oracle, (Answer){work->tickets[i], false, i > 0, outcome->status, outcome->cost, trial->number}, error))
             return false;
     return true;
 }
@@ -141,7 +151,7 @@ static bool finish(Oracle *oracle, const Work *work, const Message *message, Err
     bool failed = status_is_failure(report_status(report));
     if (failed)
         remember_failure(oracle, work, report);
-    if (work->kind == WORK_TRIAL)
+    if (work_is_search(work->kind))
         return finish_trial(oracle, work, training_event(oracle, work, job, message->body), error);
     if (work->kind == WORK_FINAL)
         return finish_final(oracle, job, training_event(oracle, work, job, message->body), &message->attachment, error);

@@ -11,6 +11,7 @@ typedef struct {
     World *world;         /* NULL when alone; the oracle leaves it when it closes */
     Notifier notifier;
     const volatile sig_atomic_t *interrupted; /* may be NULL */
+    bool needs_budget;                        /* then a run without one gets ten minutes */
 } OracleRequest;
 
 typedef struct {
@@ -22,7 +23,7 @@ typedef struct {
     int64_t trial; /* 0 if the screen found it infeasible */
 } Answer;
 
-/* Callers read what they need of it, and may set `most_trials` and `counts_utilization`. It must not move. */
+/* Callers read what they need of it, and may set `most_trials`, `counts_utilization` and `adjust`. It must not move. */
 typedef struct {
     Notifier notifier;
     char *data_path;
@@ -40,6 +41,9 @@ typedef struct {
         int64_t epoch;
         double done;
     } final_progress;
+    /* Has the last word on a trial's training. May be NULL. */
+    void (*adjust)(void *context, const Trial *trial, Training *training);
+    void *adjust_context;
     Buffer last_failure; /* its cause and the worker's last words */
 } Oracle;
 
@@ -62,9 +66,11 @@ bool oracle_check_architecture(const Oracle *oracle, const Architecture *archite
 bool oracle_submit_architecture(Oracle *oracle, const Architecture *architecture, uint64_t ticket, Error *error);
 /* Queues every failed trial again. */
 bool oracle_retry_failed(Oracle *oracle, Error *error);
+/* A longer training of a finished trial. The answer comes from the journal if that has it. */
+bool oracle_submit_promotion(Oracle *oracle, int64_t trial, int rung, Training training, uint64_t ticket, Error *error);
 /* Queues a finalist's training, or the test of the finalist at `index` in the ledger. No answer follows these: the
- * ledger gets the results. `seconds` may be UNSET, and `peers` is how many train at once. */
-bool oracle_submit_final(Oracle *oracle, int64_t trial, double seconds, int peers, Error *error);
+ * ledger gets the results. `peers` is how many train at once. */
+bool oracle_submit_final(Oracle *oracle, int64_t trial, Training training, int peers, Error *error);
 bool oracle_submit_test(Oracle *oracle, size_t index, Error *error);
 /* Drops all unfinished work and all answers. */
 bool oracle_cancel(Oracle *oracle, Error *error);

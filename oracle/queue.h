@@ -7,7 +7,12 @@
 
 enum { MOST_ATTEMPTS = 20 };
 
-typedef enum { WORK_TRIAL, WORK_FINAL, WORK_TEST } WorkKind;
+typedef enum { WORK_TRIAL, WORK_PROMOTION, WORK_FINAL, WORK_TEST } WorkKind;
+
+/* Such work gets one thread, and counts toward the utilization. */
+static inline bool work_is_search(WorkKind kind) {
+    return kind == WORK_TRIAL || kind == WORK_PROMOTION;
+}
 
 typedef struct {
     WorkKind kind;
@@ -16,6 +21,7 @@ typedef struct {
     Buffer model;      /* for WORK_TEST */
     uint64_t *tickets; /* of those who wait for the answer */
     size_t ticket_count, ticket_capacity;
+    int rung;    /* of a promotion */
     int sharers; /* how many finalists share a rank's cores, at most */
     double started;
     int failed_on[MOST_ATTEMPTS]; /* workers */

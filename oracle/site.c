@@ -2,7 +2,9 @@
 
 #include "base/machine.h"
 #include "data/load.h"
+#include "data/traits.h"
 #include "oracle/process.h"
+#include "run/automatic.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -85,7 +87,7 @@ bool site_find_devices(Site *site, int local_rank, const Notifier *notifier, Err
                         json_string(backend_names[site->on_gpus ? BACKEND_CUDNN : BACKEND_CPU]), error);
 }
 
-bool site_load_data(Site *site, const char *path, const Notifier *notifier, Error *error) {
+static bool load(Site *site, const char *path, const Notifier *notifier, Error *error) {
     Settings *settings = &site->settings;
     if (!path)
         return settings->oracle.command || fail(error, ERROR_INPUT, "--data is needed, unless oracle.command is set");
@@ -98,8 +100,24 @@ bool site_load_data(Site *site, const char *path, const Notifier *notifier, Erro
     }
     return data_load(path, (SplitOptions){settings->data.validation, (uint64_t)settings->data.seed}, notifier,
                      &site->data, error) &&
+           settings_put(settings, "data.validation", json_real(site->data.validation_share), error) &&
            settings_put(settings, "space.input", shape_to_json(site->data.shape), error) &&
            settings_put(settings, "space.classes", json_integer(site->data.classes), error);
+}
+
+bool site_load_data(Site *site, const char *path, const Notifier *notifier, Error *error) {
+    if (!load(site, path, notifier, error))
+        return false;
+    const Dataset *data = &site->data;
+    Circumstances circumstances = {.examples = (int64_t)data->splits[SPLIT_TRAIN].count,
+                                   .grouped = site->settings.data.group != NULL,
+                                   .pictures = data->shape.height > 1 && data->shape.width > 1,
+                                   .speed_macs = automatic_speed(site->on_gpus, site_has_bf16(site))};
+    bool asks_flip =
+        settings_is_auto(&site->settings, "training.flip") || settings_is_auto(&site->settings, "final.flip");
+    circumstances.uneven = data->count && traits_uneven(data);
+    circumstances.mirrorable = asks_flip && circumstances.pictures && traits_mirrorable(data);
+    return automatic_settle(&site->settings, circumstances, notifier, error);
 }
 
 static bool settle(Site *site, const char *key, Precision wanted, const char *lacking_bf16, const Notifier *notifier,

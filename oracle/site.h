@@ -15,7 +15,7 @@ typedef struct {
 /* Asks a short-lived worker what the machine has, and settles `oracle.backend`. With `auto` it takes the GPUs if they
  * work and else says why not, unless Slurm gave the job GPUs: then that is an error. */
 bool site_find_devices(Site *site, int local_rank, const Notifier *notifier, Error *error);
-/* Loads the data, and sets `space.input` and `space.classes` from it. `path` may be NULL with `oracle.command`. */
+/* Loads the data, and settles the settings that depend on it. `path` may be NULL with `oracle.command`. */
 bool site_load_data(Site *site, const char *path, const Notifier *notifier, Error *error);
 /* Settles `training.precision` and `final.precision`. `lacking_bf16` names a place without bf16, or is NULL. */
 bool site_settle_precision(Site *site, const char *lacking_bf16, const Notifier *notifier, Error *error);

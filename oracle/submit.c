@@ -45,11 +45,20 @@ static bool start_trial(Oracle *oracle, Trial *trial, const double *genes, const
     Architecture decoded;
     if (!architecture)
         space_decode(&oracle->space, genes, &decoded);
-    json_t *job = job_of(oracle, trial, oracle_settings(oracle)->training,
-                         genes ? json_from_numbers(genes, (size_t)oracle->space.genes) : NULL,
+    Training training = oracle_settings(oracle)->training;
+    if (oracle->adjust)
+        oracle->adjust(oracle->adjust_context, trial, &training);
+    json_t *job = job_of(oracle, trial, training, genes ? json_from_numbers(genes, (size_t)oracle->space.genes) : NULL,
                          architecture_to_json(architecture ? architecture : &decoded));
     trial->work = enqueue(oracle, WORK_TRIAL, trial, job, error);
     return trial->work != NULL;
+}
+
+static bool await(Work *work, uint64_t ticket, Error *error) {
+    if (!array_reserve(&work->tickets, &work->ticket_capacity, work->ticket_count + 1, sizeof ticket))
+        return fail_memory(error);
+    work->tickets[work->ticket_count++] = ticket;
+    return true;
 }
 
 static bool admit(Oracle *oracle, Screened screened, const double *genes, const Architecture *architecture,
@@ -81,13 +90,7 @@ static bool admit(Oracle *oracle, Screened screened, const double *genes, const 
     if (trial->outcome.done && !trial->work)
         return oracle_add_answer(
             oracle, (Answer){ticket, false, true, trial->outcome.status, trial->outcome.cost, trial->number}, error);
-    if (!trial->work && !start_trial(oracle, trial, genes, architecture, error))
-        return false;
-    Work *work = trial->work;
-    if (!array_reserve(&work->tickets, &work->ticket_capacity, work->ticket_count + 1, sizeof ticket))
-        return fail_memory(error);
-    work->tickets[work->ticket_count++] = ticket;
-    return true;
+    return (trial->work || start_trial(oracle, trial, genes, architecture, error)) && await(trial->work, ticket, error);
 }
 
 bool oracle_submit(Oracle *oracle, const double *genes, size_t count, uint64_t first_ticket, Error *error) {
@@ -144,15 +147,23 @@ bool oracle_retry_failed(Oracle *oracle, Error *error) {
     return true;
 }
 
-bool oracle_submit_final(Oracle *oracle, int64_t trial, double seconds, int peers, Error *error) {
-    Training training = oracle_settings(oracle)->final;
-    training.seconds = seconds;
+bool oracle_submit_promotion(Oracle *oracle, int64_t trial, int rung, Training training, uint64_t ticket,
+                             Error *error) {
+    const Trial *promoted = cache_trial(&oracle->ledger.cache, trial);
+    const Outcome *known = trial_outcome(promoted, rung);
+    if (known)
+        return oracle_add_answer(oracle, (Answer){ticket, false, true, known->status, known->cost, trial}, error);
+    Work *work = enqueue_again(oracle, WORK_PROMOTION, promoted, training, NULL, error);
+    if (work)
+        work->rung = rung;
+    return work && await(work, ticket, error);
+}
+
+bool oracle_submit_final(Oracle *oracle, int64_t trial, Training training, int peers, Error *error) {
     Work *work = enqueue_again(oracle, WORK_FINAL, cache_trial(&oracle->ledger.cache, trial), training, NULL, error);
-    if (!work)
-        return false;
-    int on_first_rank = (int)json_get_integer(json_array_get(oracle->farm.plans, 0), "workers");
-    work->sharers = peers < on_first_rank ? peers : on_first_rank;
-    return true;
+    if (work)
+        work->sharers = farm_sharers(&oracle->farm, peers);
+    return work != NULL;
 }
 
 bool oracle_submit_test(Oracle *oracle, size_t index, Error *error) {

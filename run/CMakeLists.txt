@@ -11,4 +11,4 @@ endforeach()
 file(CONFIGURE OUTPUT presets.c CONTENT "#include \"run/presets.h\"\n\nconst Preset presets[] = {\n@entries@    {0}};\n" @ONLY)
 
 nas_folder(run USES nas_encoding Threads::Threads
-  SOURCES config.c journal.c lease.c result.c rule.c settings.c status.c training.c ${CMAKE_CURRENT_BINARY_DIR}/presets.c)
+  SOURCES auto_space.c automatic.c config.c journal.c lease.c result.c rule.c settings.c status.c training.c ${CMAKE_CURRENT_BINARY_DIR}/presets.c)

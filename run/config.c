@@ -144,24 +144,20 @@ static bool read_stored(const char *folder, json_t **values, Path *fingerprint, 
     return assign_document(&draft, document, error) || fail_at(error, "%s", path.text);
 }
 
-static json_t *value_in_force(const json_t *values, const char *key) {
-    json_t *value = json_object_get(values, key);
-    if (!value && strncmp(key, "final.", 6) == 0)
-        return value_in_force(values, path_format("training.%s", key + 6).text);
-    const char *dot = strchr(key, '.');
-    return json_is_null(value) && dot && strcmp(dot, ".seed") == 0 ? json_object_get(values, "seed") : value;
-}
-
 static bool same_value(const json_t *a, const json_t *b) {
     return json_is_number(a) && json_is_number(b) ? json_number_value(a) == json_number_value(b) : json_equal(a, b);
 }
 
 /* The stored run settled what "auto" means, so that asks for the same again. */
 static void keep_settled_choices(json_t *values, const json_t *stored) {
-    static const char *const keys[] = {"oracle.backend", "training.precision", "final.precision"};
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        if (strcmp(json_get_text(values, keys[i]), "auto") == 0)
-            json_object_set(values, keys[i], value_in_force(stored, keys[i]));
+    const char *key;
+    json_t *value;
+    json_object_foreach (values, key, value) {
+        Error ignored;
+        const Rule *rule = strcmp(json_get_text(values, key), "auto") == 0 ? settings_rule(key, &ignored) : NULL;
+        if (rule && rule->kind != RULE_TEXT && !(rule->flags & MAY_CHANGE))
+            json_object_set(values, key, settings_in_force(stored, key));
+    }
 }
 
 /* `unsettled` lists keys to pass over. */
@@ -175,7 +171,7 @@ static bool refuse_changes(const char *folder, const json_t *stored, const json_
     json_t *ignored;
     json_object_foreach (both, key, ignored) {
         const Rule *rule = settings_rule(key, error);
-        const json_t *before = value_in_force(stored, key), *now = value_in_force(values, key);
+        const json_t *before = settings_in_force(stored, key), *now = settings_in_force(values, key);
         if (rule && !(rule->flags & MAY_CHANGE) && text_find(unsettled, key) < 0 && !same_value(before, now))
             buffer_printf(&changes, "\n  %s is %s there, not %s", key, label_json(before).text, label_json(now).text);
     }
@@ -185,22 +181,6 @@ static bool refuse_changes(const char *folder, const json_t *stored, const json_
                   folder, changes.bytes);
     buffer_free(&changes);
     return same;
-}
-
-/* A preset's seeds need not fit a space that the user changed. The user's own seeds must. */
-static bool settle_seeds(Settings *settings, bool inherited, Error *error) {
-    Space space;
-    json_auto_t *held = json_array();
-    bool ok = settings_space(settings, &space, error);
-    for (size_t i = 0; ok && i < json_array_size(settings->space.seeds); i++) {
-        double genes[MOST_LAYERS];
-        if (settings_seed_genes(settings, &space, i, genes, error))
-            json_array_append(held, json_array_get(settings->space.seeds, i));
-        else
-            ok = inherited;
-    }
-    space_free(&space);
-    return ok && settings_put(settings, "space.seeds", json_incref(held), error);
 }
 
 bool config_load(const ConfigRequest *request, Settings *settings, Error *error) {
@@ -219,7 +199,8 @@ bool config_load(const ConfigRequest *request, Settings *settings, Error *error)
         keep_settled_choices(values, stored);
     if (!settings_from_values(values, settings, error))
         return false;
-    if (!settle_seeds(settings, draft.seeds_inherited, error))
+    /* A preset's seeds need not fit a space that the user changed. An automatic space is not known before the data. */
+    if (settings->space.types && !settings_check_seeds(settings, draft.seeds_inherited, error))
         return request->config && !find_preset(request->config) ? fail_at(error, "%s", request->config) : false;
     /* The data and the devices have the last word on these, so config_check_stored compares them later. */
     static const char *const unsettled[] = {"space.input", "space.classes", "training.precision", "final.precision",

@@ -29,13 +29,16 @@ static bool store(const Rule *rule, json_t *value, void *place) {
         return ok || read_number(rule, value, place);
     case RULE_FLAG:
         *(bool *)place = json_is_true(value);
-        return json_is_boolean(value);
+        return ok || json_is_boolean(value);
     case RULE_CHOICE:
-        *(int *)place = text_find(rule->choices, json_string_value(value));
+        *(int *)place = automatic ? 0 : text_find(rule->choices, json_string_value(value));
         return *(int *)place >= 0;
     case RULE_LIST:
-        *(json_t **)place = null ? NULL : value;
-        return null || json_is_array(value);
+        *(json_t **)place = ok ? NULL : value;
+        return ok || json_is_array(value);
+    case RULE_TEXT:
+        *(const char **)place = json_string_value(value);
+        return ok || json_is_string(value);
     }
     return false;
 }
@@ -44,7 +47,7 @@ static void describe(Buffer *out, const Rule *rule) {
     static const char *const kinds[] = {"a whole number", "a size, such as 4096 or \"2GiB\"",
                                         "a number",       "a duration above 0, such as 90, \"10m\" or \"2h\"",
                                         "true or false",  "",
-                                        "a list"};
+                                        "a list",         "a text"};
     buffer_add_text(out, kinds[rule->kind]);
     if (rule->kind == RULE_CHOICE)
         text_add_choices(out, rule->choices);

@@ -13,13 +13,14 @@ typedef enum {
     RULE_SECONDS, /* double */
     RULE_FLAG,    /* bool */
     RULE_CHOICE,  /* an enum: the position in `choices` */
-    RULE_LIST,    /* json_t *, borrowed; NULL for null */
+    RULE_LIST,    /* json_t *, borrowed; NULL for null and "auto" */
+    RULE_TEXT,    /* const char *, borrowed; NULL for null */
 } RuleKind;
 
 enum {
     MAY_BE_NULL = 1,
-    MAY_BE_AUTO = 2,
-    MAY_CHANGE = 4, /* when a run is resumed */
+    MAY_BE_AUTO = 2, /* until it is settled, a flag is false and a choice the first */
+    MAY_CHANGE = 4,  /* when a run is resumed */
 };
 
 typedef struct {

@@ -1,10 +1,11 @@
 #include "run/settings.h"
 
 #include "base/files.h"
+#include "run/auto_space.h"
 
 #include <string.h>
 
-const char *const optimizer_names[] = {"tlbo", "random", NULL};
+const char *const optimizer_names[] = {"tlbo", "random", "guided", NULL};
 const char *const backend_names[] = {"auto", "cpu", "cudnn", NULL};
 
 #define AT(member) offsetof(Settings, member)
@@ -12,22 +13,35 @@ const char *const backend_names[] = {"auto", "cpu", "cudnn", NULL};
 
 static const Rule rules[] = {
     {"seed", RULE_WHOLE, 0, AT(seed), "1", 0, LARGE, NULL},
-    {"data.validation", RULE_NUMBER, 0, AT(data.validation), "0.1", 1e-4, 0.9, NULL},
-    {"data.limit", RULE_WHOLE, MAY_BE_NULL, AT(data.limit), "null", 1, LARGE, NULL},
+    {"data.validation", RULE_NUMBER, MAY_BE_AUTO, AT(data.validation), "0.1", 1e-4, 0.9, NULL},
+    {"data.limit", RULE_WHOLE, MAY_BE_NULL | MAY_BE_AUTO, AT(data.limit), "null", 1, LARGE, NULL},
+    {"data.validation_limit", RULE_WHOLE, MAY_BE_NULL | MAY_BE_AUTO, AT(data.validation_limit), "null", 1, LARGE, NULL},
+    {"data.folds", RULE_WHOLE, MAY_BE_AUTO, AT(data.folds), "1", 1, MOST_FOLDS, NULL},
+    {"data.label", RULE_TEXT, MAY_BE_NULL, AT(data.label), "null", 0, 0, NULL},
+    {"data.group", RULE_TEXT, MAY_BE_NULL, AT(data.group), "null", 0, 0, NULL},
+    {"data.size", RULE_LIST, MAY_BE_NULL, AT(data.size), "null", 0, 0, NULL},
+    {"data.channels", RULE_WHOLE, MAY_BE_NULL, AT(data.channels), "null", 1, 3, NULL},
+    {"data.layout", RULE_TEXT, MAY_BE_NULL, AT(data.layout), "null", 0, 0, NULL},
     {"data.seed", RULE_WHOLE, MAY_BE_NULL, AT(data.seed), "null", 0, LARGE, NULL},
-    {"space.layers", RULE_WHOLE, 0, AT(space.layers), "8", 1, MOST_LAYERS, NULL},
-    {"space.types", RULE_LIST, 0, AT(space.types), "[]", 0, 0, NULL},
-    {"space.seeds", RULE_LIST, MAY_BE_NULL, AT(space.seeds), "[]", 0, 0, NULL},
+    {"space.layers", RULE_WHOLE, MAY_BE_AUTO, AT(space.layers), "8", 1, MOST_LAYERS, NULL},
+    {"space.types", RULE_LIST, MAY_BE_AUTO, AT(space.types), "[]", 0, 0, NULL},
+    {"space.seeds", RULE_LIST, MAY_BE_NULL | MAY_BE_AUTO, AT(space.seeds), "[]", 0, 0, NULL},
+    {"space.shrink_seeds", RULE_FLAG, 0, AT(space.shrink_seeds), "false", 0, 0, NULL},
     {"space.input", RULE_LIST, 0, AT(space.input), "[32, 32, 3]", 0, 0, NULL},
     {"space.classes", RULE_WHOLE, 0, AT(space.classes), "10", 2, MOST_CLASSES, NULL},
     {"limits.parameters", RULE_WHOLE, MAY_BE_NULL, AT(limits.parameters), "null", 0, LARGE, NULL},
     {"limits.macs", RULE_WHOLE, MAY_BE_NULL, AT(limits.macs), "null", 0, LARGE, NULL},
-    {"final.candidates", RULE_WHOLE, 0, AT(finalists), "1", 1, 1000, NULL},
+    {"final.candidates", RULE_WHOLE, MAY_BE_AUTO, AT(finalists), "1", 1, 1000, NULL},
     {"search.optimizer", RULE_CHOICE, 0, AT(search.optimizer), "\"tlbo\"", 0, 0, optimizer_names},
     {"search.population", RULE_WHOLE, 0, AT(search.population), "20", 2, 1e6, NULL},
     {"search.cycles", RULE_WHOLE, MAY_BE_NULL | MAY_CHANGE, AT(search.cycles), "null", 0, 1e9, NULL},
     {"search.trials", RULE_WHOLE, MAY_BE_NULL | MAY_CHANGE, AT(search.trials), "null", 1, 1e9, NULL},
     {"search.time", RULE_SECONDS, MAY_BE_NULL | MAY_CHANGE, AT(search.seconds), "null", 1e-3, 1e9, NULL},
+    {"search.window", RULE_WHOLE, MAY_BE_NULL, AT(search.window), "null", 1, 1e6, NULL},
+    {"search.halving", RULE_WHOLE, MAY_BE_NULL | MAY_BE_AUTO, AT(search.halving), "null", 2, 16, NULL},
+    {"search.prune", RULE_FLAG, MAY_BE_AUTO, AT(search.prune), "false", 0, 0, NULL},
+    {"search.size_bonus", RULE_NUMBER, MAY_BE_AUTO, AT(search.size_bonus), "0", 0, 1, NULL},
+    {"search.macs", RULE_WHOLE, MAY_BE_NULL | MAY_BE_AUTO | MAY_CHANGE, AT(search.macs), "null", 1, LARGE, NULL},
     {"search.seed", RULE_WHOLE, MAY_BE_NULL, AT(search.seed), "null", 0, LARGE, NULL},
     {"oracle.workers", RULE_WHOLE, MAY_BE_NULL | MAY_CHANGE, AT(oracle.workers), "null", 1, 1024, NULL},
     {"oracle.trials_per_gpu", RULE_WHOLE, MAY_CHANGE, AT(oracle.trials_per_gpu), "1", 1, 64, NULL},
@@ -103,6 +117,8 @@ bool settings_from_values(json_t *values, Settings *settings, Error *error) {
     if (!read_rules(values, "final.", training_rules, &settings->final, error))
         return false;
     settings->training.examples = settings->data.limit;
+    settings->training.validation_examples = settings->data.validation_limit;
+    settings->training.folds = settings->data.folds;
     settings->final.examples = UNSET;
     int64_t *seeds[] = {&settings->data.seed, &settings->search.seed, &settings->training.seed, &settings->final.seed};
     for (size_t i = 0; i < COUNT_OF(seeds); i++)
@@ -122,6 +138,18 @@ void settings_free(Settings *settings) {
     *settings = (Settings){0};
 }
 
+json_t *settings_in_force(const json_t *values, const char *key) {
+    json_t *value = json_object_get(values, key);
+    if (!value && strncmp(key, "final.", 6) == 0)
+        return settings_in_force(values, path_format("training.%s", key + 6).text);
+    const char *dot = strchr(key, '.');
+    return json_is_null(value) && dot && strcmp(dot, ".seed") == 0 ? json_object_get(values, "seed") : value;
+}
+
+bool settings_is_auto(const Settings *settings, const char *key) {
+    return strcmp(json_get_text(settings->values, key), "auto") == 0;
+}
+
 json_t *settings_to_json(const Settings *settings) {
     json_t *nested = json_object(), *value;
     const char *key;
@@ -136,11 +164,19 @@ json_t *settings_to_json(const Settings *settings) {
 }
 
 bool settings_space(const Settings *settings, Space *space, Error *error) {
-    if (!space_from_json((int)settings->space.layers, settings->space.types, space, error))
+    Shape input;
+    *space = (Space){0};
+    if (!shape_from_json(settings->space.input, &input, error))
+        return fail_at(error, "space.input");
+    json_auto_t *types =
+        settings->space.types ? json_incref(settings->space.types) : auto_space_types(input, settings->limits);
+    int layers = settings->space.layers == AUTOMATIC ? auto_space_layers(input) : (int)settings->space.layers;
+    if (!space_from_json(layers, types, space, error))
         return false;
+    space->input = input;
     space->classes = (int)settings->space.classes;
     space->limits = settings->limits;
-    return shape_from_json(settings->space.input, &space->input, error) || fail_at(error, "space.input");
+    return true;
 }
 
 bool settings_seed_genes(const Settings *settings, const Space *space, size_t index, double *genes, Error *error) {
@@ -149,4 +185,20 @@ bool settings_seed_genes(const Settings *settings, const Space *space, size_t in
     if (!architecture_read_layers(json_array_get(settings->space.seeds, index), place.text, &seed, error))
         return false;
     return space_encode(space, &seed, genes, error) || fail_at(error, "%s", place.text);
+}
+
+bool settings_check_seeds(Settings *settings, bool inherited, Error *error) {
+    Space space;
+    json_auto_t *held = json_array();
+    bool ok = settings_space(settings, &space, error);
+    for (size_t i = 0; ok && i < json_array_size(settings->space.seeds); i++) {
+        double genes[MOST_LAYERS];
+        if (settings_seed_genes(settings, &space, i, genes, error))
+            json_array_append(held, json_array_get(settings->space.seeds, i));
+        else
+            ok = inherited;
+    }
+    space_free(&space);
+    return ok && (settings_is_auto(settings, "space.seeds") ||
+                  settings_put(settings, "space.seeds", json_incref(held), error));
 }

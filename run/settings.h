@@ -4,30 +4,35 @@
 #include "encoding/space.h"
 #include "run/training.h"
 
-typedef enum { OPTIMIZER_TLBO, OPTIMIZER_RANDOM } OptimizerKind;
+typedef enum { OPTIMIZER_TLBO, OPTIMIZER_RANDOM, OPTIMIZER_GUIDED } OptimizerKind;
 typedef enum { BACKEND_AUTO, BACKEND_CPU, BACKEND_CUDNN } BackendKind;
 
 extern const char *const optimizer_names[], *const backend_names[];
 
-/* Numbers are UNSET where the setting is null, except that the seeds of the parts inherit `seed`. */
+/* Numbers are UNSET where the setting is null, except that the seeds of the parts inherit `seed`. They are AUTOMATIC
+ * where it is "auto": see run/automatic.h. */
 typedef struct {
     json_t *values; /* the same as one object with dotted keys, plus "base" */
     int64_t seed;
     struct {
         double validation;
-        int64_t limit, seed;
+        int64_t limit, validation_limit, folds, seed, channels;
+        const char *label, *group, *layout;
+        json_t *size;
     } data;
     struct {
         int64_t layers, classes;
         json_t *types, *seeds, *input;
+        bool shrink_seeds;
     } space;
     Limits limits;
     Training training, final;
     int64_t finalists;
     struct {
         OptimizerKind optimizer;
-        int64_t population, cycles, trials, seed;
-        double seconds;
+        int64_t population, cycles, trials, window, halving, macs, seed;
+        double seconds, size_bonus;
+        bool prune;
     } search;
     struct {
         int64_t workers, trials_per_gpu, memory_bytes, retries;
@@ -48,9 +53,15 @@ bool settings_from_values(json_t *values, Settings *settings, Error *error);
 bool settings_put(Settings *settings, const char *key, json_t *value, Error *error);
 void settings_free(Settings *settings);
 
+/* The value of a dotted key, or the one that it inherits. */
+json_t *settings_in_force(const json_t *values, const char *key);
+bool settings_is_auto(const Settings *settings, const char *key);
+
 /* The nested form that config files have, with inherited `final` keys left out. */
 json_t *settings_to_json(const Settings *settings);
 /* Builds the space for `space.input` and `space.classes`. Free it whatever this returns. */
 bool settings_space(const Settings *settings, Space *space, Error *error);
+/* Checks that the space holds the seeds. Where they are `inherited`, those that it does not hold are dropped. */
+bool settings_check_seeds(Settings *settings, bool inherited, Error *error);
 /* Encodes entry `index` of `space.seeds`. */
 bool settings_seed_genes(const Settings *settings, const Space *space, size_t index, double *genes, Error *error);

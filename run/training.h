@@ -7,6 +7,8 @@ typedef enum { SCHEDULE_CONSTANT, SCHEDULE_ONE_CYCLE } Schedule;
 typedef enum { CLASS_WEIGHTS_NONE, CLASS_WEIGHTS_BALANCED } ClassWeights;
 typedef enum { PRECISION_FP32, PRECISION_BF16, PRECISION_TF32, PRECISION_AUTO } Precision;
 
+enum { MOST_FOLDS = 20 };
+
 typedef struct {
     int64_t epochs, patience, batch, shift, seed;
     double learning_rate, weight_decay, label_smoothing;
@@ -14,9 +16,13 @@ typedef struct {
     ClassWeights class_weights;
     Precision precision;
     bool flip;
-    /* These two come with a job. */
-    int64_t examples; /* the most training examples to use, or UNSET */
-    double seconds;   /* the training shortens itself to end within this, or UNSET */
+    /* The rest come with a job. */
+    int64_t examples;            /* the most training examples to use, or UNSET */
+    double seconds;              /* the training shortens itself to end within this, or UNSET */
+    int64_t validation_examples; /* the most to validate on, if positive */
+    int64_t folds;               /* above 1, it is cross-validated */
+    bool prunes;                 /* it ends if its cost after half its epochs is above the next */
+    double prune_above;
 } Training;
 
 extern const Rule training_rules[];

@@ -1,10 +1,11 @@
 #include "search/budget.h"
 
+#include "run/automatic.h"
+#include "search/ladder.h"
 #include "tlbo/optimizer.h"
 
 #include <math.h>
 
-#define MOST_FINAL_SHARE 0.6
 /* After a late kill there may be no time left, and the run should still end with a model. */
 #define LEAST_FINAL_SHARE 0.08
 
@@ -14,28 +15,87 @@ static double examples_of(const Oracle *oracle, const Training *training) {
 }
 
 double budget_epoch_work(const Oracle *oracle, const Training *training) {
-    return examples_of(oracle, training) + (double)oracle->farm.site.data.splits[SPLIT_VALIDATION].count / 3;
+    double validation = (double)oracle->farm.site.data.splits[SPLIT_VALIDATION].count;
+    if (training->validation_examples > 0)
+        validation = fmin(validation, (double)training->validation_examples);
+    return (examples_of(oracle, training) + validation / 3) * fmax((double)training->folds, 1);
 }
 
-double budget_final_seconds(const Oracle *oracle, const Trial *trial) {
+/* One training gains little from more cores than this. */
+enum { MOST_USEFUL_THREADS = 8, MOST_AUTO_FINALISTS = 16 };
+
+int64_t budget_finalists(const Oracle *oracle) {
+    const Farm *farm = &oracle->farm;
+    if (oracle_settings(oracle)->finalists != AUTOMATIC)
+        return oracle_settings(oracle)->finalists;
+    int64_t count = 0;
+    for (size_t rank = 0; rank < json_array_size(farm->plans); rank++) {
+        const json_t *plan = json_array_get(farm->plans, rank);
+        count += farm->site.on_gpus
+                     ? json_get_integer(plan, "workers")
+                     : (json_get_integer(plan, "threads") + MOST_USEFUL_THREADS - 1) / MOST_USEFUL_THREADS;
+    }
+    /* With a window, the result must not depend on the workers. */
+    return oracle_settings(oracle)->search.window != UNSET
+               ? 1
+               : (int64_t)fmin(fmin((double)count, farm->workers), MOST_AUTO_FINALISTS);
+}
+
+/* How much faster a finalist trains than a trial does. */
+static double final_speed_up(const Oracle *oracle) {
+    const Farm *farm = &oracle->farm;
+    double threads = (double)farm->seats[0].threads / farm_sharers(farm, (int)budget_finalists(oracle));
+    return farm->site.on_gpus ? 1 : pow(fmax(fmin(threads, MOST_USEFUL_THREADS), 1), 0.85);
+}
+
+double budget_most_macs(const Oracle *oracle) {
     const Settings *settings = oracle_settings(oracle);
-    double trial_epochs = fmax((double)trial->outcome.epochs, 1);
-    bool stops_early = settings->final.patience != UNSET && trial->outcome.epochs < settings->training.epochs;
-    double epochs = fmin(stops_early ? 1.5 * trial_epochs : INFINITY, (double)settings->final.epochs);
-    double threads =
-        oracle->farm.site.on_gpus ? 1 : fmax(fmin(oracle->farm.seats[0].threads / (double)settings->finalists, 8), 1);
-    return trial->outcome.seconds / trial_epochs * epochs * budget_epoch_work(oracle, &settings->final) /
-           budget_epoch_work(oracle, &settings->training) / pow(threads, 0.75);
+    const Site *site = &oracle->farm.site;
+    if (settings->search.macs != AUTOMATIC)
+        return settings->search.macs == UNSET ? INFINITY : (double)settings->search.macs;
+    if (settings->search.seconds == UNSET || settings->oracle.command || oracle->space.input.flat)
+        return INFINITY;
+    double speed = automatic_speed(site->on_gpus, site_has_bf16(site)) *
+                   (settings->search.window == UNSET ? final_speed_up(oracle) : 1);
+    return ceil(automatic_macs(MOST_FINAL_SHARE * settings->search.seconds * speed /
+                               budget_epoch_work(oracle, &settings->final)));
+}
+
+/* Going by its longest training. */
+static double example_seconds(const Oracle *oracle, const Trial *trial) {
+    int rung = ladder_reached(trial) > 0 ? ladder_reached(trial) : 0;
+    const Outcome *outcome = trial_outcome(trial, rung);
+    Training training = ladder_training(oracle, rung);
+    return outcome->seconds / fmax((double)outcome->epochs, 1) / budget_epoch_work(oracle, &training);
+}
+
+double budget_final_epoch_seconds(const Oracle *oracle, const Trial *trial) {
+    return example_seconds(oracle, trial) * budget_epoch_work(oracle, &oracle_settings(oracle)->final) /
+           final_speed_up(oracle);
+}
+
+int64_t budget_final_epochs(const Settings *settings) {
+    return settings->final.epochs != AUTOMATIC ? settings->final.epochs
+           : settings->search.seconds == UNSET ? AUTO_FINAL_EPOCHS
+                                               : MOST_AUTO_FINAL_EPOCHS;
+}
+
+Training budget_final_training(const Oracle *oracle, const Trial *trial, double seconds) {
+    Training training = oracle_settings(oracle)->final;
+    training.seconds = seconds;
+    /* The trainer shortens its schedule to the time, so more than would fit fills that. */
+    if (training.epochs == AUTOMATIC)
+        training.epochs = seconds == UNSET
+                              ? AUTO_FINAL_EPOCHS
+                              : (int64_t)fmin(ceil(3 * seconds / budget_final_epoch_seconds(oracle, trial)), 1e6);
+    return training;
 }
 
 /* For the test, and for writing the files. */
 static double closing_seconds(const Oracle *oracle) {
     const Trial *best = cache_trial(&oracle->ledger.cache, oracle->ledger.best_trial);
     double test = (double)oracle->farm.site.data.splits[SPLIT_TEST].count / 2;
-    double per_example = !best ? 0
-                               : best->outcome.seconds / fmax((double)best->outcome.epochs, 1) /
-                                     budget_epoch_work(oracle, &oracle_settings(oracle)->training);
-    return 0.3 + test * per_example;
+    return 0.3 + (best ? test * example_seconds(oracle, best) : 0);
 }
 
 double budget_search_end(const Oracle *oracle) {
@@ -44,9 +104,12 @@ double budget_search_end(const Oracle *oracle) {
     double total = settings->search.seconds == UNSET ? INFINITY : settings->search.seconds;
     if (!best || settings->oracle.command)
         return total;
-    double rounds = ceil((double)settings->finalists / oracle->farm.workers);
-    return total -
-           fmin(rounds * budget_final_seconds(oracle, best) + closing_seconds(oracle), MOST_FINAL_SHARE * total);
+    bool stops_early = settings->final.patience != UNSET && best->outcome.epochs < settings->training.epochs;
+    double epochs =
+        fmin(stops_early ? 1.5 * (double)best->outcome.epochs : INFINITY, (double)budget_final_epochs(settings));
+    double rounds = ceil((double)budget_finalists(oracle) / oracle->farm.workers);
+    return total - fmin(rounds * epochs * budget_final_epoch_seconds(oracle, best) + closing_seconds(oracle),
+                        MOST_FINAL_SHARE * total);
 }
 
 double budget_final_grant(const Oracle *oracle) {

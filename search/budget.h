@@ -5,8 +5,14 @@
 
 /* An epoch's work in training examples; a validation example takes a third of that. */
 double budget_epoch_work(const Oracle *oracle, const Training *training);
-/* What the final training of this trial's network would take in full, going by the trial. */
-double budget_final_seconds(const Oracle *oracle, const Trial *trial);
+/* These three give `final.candidates`, `final.epochs` and `search.macs`, also where they are "auto". */
+int64_t budget_finalists(const Oracle *oracle);
+int64_t budget_final_epochs(const Settings *settings);
+double budget_most_macs(const Oracle *oracle);
+/* What an epoch of the final training would take, going by the trial. */
+double budget_final_epoch_seconds(const Oracle *oracle, const Trial *trial);
+/* For a finalist that gets `seconds`, which may be UNSET. */
+Training budget_final_training(const Oracle *oracle, const Trial *trial, double seconds);
 /* Seconds into the run at which the search has to end; INFINITY without a time limit. */
 double budget_search_end(const Oracle *oracle);
 /* What the finalists may take from now; UNSET without a time limit. */

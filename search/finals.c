@@ -2,6 +2,7 @@
 
 #include "run/result.h"
 #include "search/budget.h"
+#include "search/ladder.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -10,6 +11,7 @@
 enum { MOST_ROUNDS = 3 };
 
 typedef struct {
+    const Oracle *oracle;
     const Trial *trial;
     bool too_slow;
 } Contender;
@@ -18,16 +20,18 @@ static int compare_contenders(const void *left, const void *right) {
     const Contender *a = left, *b = right;
     if (a->too_slow != b->too_slow)
         return a->too_slow ? 1 : -1;
-    return trial_beats(a->trial, b->trial) ? -1 : 1;
+    return ladder_prefers(a->oracle, a->trial, b->trial) ? -1 : 1;
 }
 
-/* Best first, but last those that would not get through even a fifth of their epochs. */
+/* Best first, but last those that would not get through even a fifth of their epochs, or two of them. */
 static size_t rank_contenders(const Oracle *oracle, double grant, Contender *contenders) {
     const Cache *cache = &oracle->ledger.cache;
+    double least_epochs = fmin((double)budget_final_epochs(oracle_settings(oracle)) / 5, 2);
     size_t count = 0;
     for (const Trial *trial = cache->trials; trial < cache->trials + cache->end; trial++) {
         if (trial->outcome.done && trial->outcome.status == STATUS_TRAINED)
-            contenders[count++] = (Contender){trial, grant != UNSET && budget_final_seconds(oracle, trial) > 5 * grant};
+            contenders[count++] = (Contender){
+                oracle, trial, grant != UNSET && least_epochs * budget_final_epoch_seconds(oracle, trial) > grant};
     }
     qsort(contenders, count, sizeof *contenders, compare_contenders);
     return count;
@@ -75,7 +79,8 @@ static bool train_round(const Search *search, const Contender *contenders, size_
             continue;
         notify(&oracle->notifier, "final training of trial %lld (%s parameters)", (long long)trial->number,
                label_count(trial->parameters).text);
-        if (!oracle_submit_final(oracle, trial->number, seconds, (int)count, error))
+        if (!oracle_submit_final(oracle, trial->number, budget_final_training(oracle, trial, seconds), (int)count,
+                                 error))
             return false;
     }
     return finish_work(search, PHASE_FINAL, error);
@@ -99,7 +104,7 @@ static bool train_finalists(const Search *search, Error *error) {
     if (!contenders)
         return fail_memory(error);
     size_t count = rank_contenders(oracle, budget_final_grant(oracle), contenders),
-           size = (size_t)oracle_settings(oracle)->finalists;
+           size = (size_t)budget_finalists(oracle);
     bool ok = true;
     for (size_t at = 0; ok && at < count && at < MOST_ROUNDS * size && (!at || find_winner(&oracle->ledger) < 0);
          at += size)
@@ -142,11 +147,20 @@ static bool copy_model(const Ledger *ledger, size_t index, Error *error) {
     return ok;
 }
 
+static const Outcome *best_outcome(const Oracle *oracle) {
+    const Cache *cache = &oracle->ledger.cache;
+    const Trial *best = cache_trial(cache, oracle->ledger.best_trial);
+    for (const Trial *trial = cache->trials; trial < cache->trials + cache->end; trial++)
+        if (ladder_reached(trial) >= 0 && ladder_prefers(oracle, trial, best))
+            best = trial;
+    return trial_outcome(best, ladder_reached(best) > 0 ? ladder_reached(best) : 0);
+}
+
 json_t *finals_run(const Search *search, Error *error) {
     Oracle *oracle = search->oracle;
     const Ledger *ledger = &oracle->ledger;
     if (oracle_settings(oracle)->oracle.command)
-        return write_result(oracle, &cache_trial(&ledger->cache, ledger->best_trial)->outcome, NULL, error);
+        return write_result(oracle, best_outcome(oracle), NULL, error);
     if (!train_finalists(search, error))
         return NULL;
     size_t winner = (size_t)find_winner(ledger);

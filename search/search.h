@@ -15,8 +15,14 @@ typedef struct {
     void *context;
 } Search;
 
-/* With a prepared oracle: gives a run without any budget ten minutes, and checks that the limits can be met. */
-bool search_settle(Oracle *oracle, Sampler *sampler, Error *error);
+/* What the optimizer draws from: the oracle's space, within `search.macs`. It must not move. */
+typedef struct {
+    Space space; /* borrows from the oracle's */
+    Sampler sampler;
+} Scope;
+
+/* With a prepared oracle: checks that the limits can be met. */
+bool search_settle(const Oracle *oracle, Scope *scope, Error *error);
 /* With a started oracle. Returns what it wrote to result.json. */
 json_t *search_run(const Search *search, Sampler *sampler, Error *error);
 

@@ -5,7 +5,7 @@
 #include "run/settings.h"
 #include "tlbo/optimizer.h"
 
-/* The optimizer borrows the sampler. Seeds that are infeasible for this input and these limits are left out, with a
- * notice; `*seed_count` gets how many remain. */
+/* The optimizer borrows the sampler. Seeds that are infeasible for this input and these limits are shrunk, if
+ * `space.shrink_seeds` says so, or left out with a notice; `*seed_count` gets how many remain. */
 Optimizer *start_optimizer(const Settings *settings, Sampler *sampler, const Notifier *notifier, size_t *seed_count,
                            Error *error);

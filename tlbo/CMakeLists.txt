@@ -1,1 +1,7 @@
 nas_folder(tlbo USES nas_base SOURCES problem.c random_search.c stages.c tlbo.c)
+if(TARGET lapacke)
+  target_sources(nas_tlbo PRIVATE guided.c moves.c surrogate.c)
+  target_link_libraries(nas_tlbo PRIVATE lapacke)
+else()
+  target_sources(nas_tlbo PRIVATE guided_absent.c)
+endif()

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/random.h"
+#include "tlbo/point.h"
 
 /* Any candidate that was measured beats any that was not; then the lower cost wins. */
 typedef struct {
@@ -24,6 +25,10 @@ typedef struct {
     size_t seed_count;
     /* Draws a feasible vector. NULL if all are feasible. */
     void (*draw_feasible)(void *context, Random *random, double *genes);
+    /* For `guided`, which needs all three. */
+    void (*split)(void *context, double gene, Gene *fields);
+    double (*join)(void *context, const Gene *fields);
+    Inspection (*inspect)(void *context, const double *genes);
     void *context;
 } Problem;
 
@@ -44,12 +49,18 @@ struct Optimizer {
     /* In any order. Returns false, and changes nothing, for a ticket that is not open. */
     bool (*tell)(Optimizer *optimizer, uint64_t ticket, Score score);
     void (*destroy)(Optimizer *optimizer);
+    /* Takes in a result from an earlier process. NULL if the optimizer resumes by being run again. */
+    void (*recall)(Optimizer *optimizer, const double *genes, Score score);
 };
 
 /* The paper's method: the start population, then a teacher and a learner stage in each cycle. */
 Optimizer *tlbo_create(const Problem *problem, Error *error);
 /* The seeds, then feasible vectors at random: as many as TLBO proposes with this population and these cycles. */
 Optimizer *random_search_create(const Problem *problem, Error *error);
+
+/* TLBO's moves, screened and then ranked by a model of the results. It never waits, proposes only what is feasible
+ * and new, and is done when it finds no more of that. */
+Optimizer *guided_create(const Problem *problem, Error *error);
 
 /* For optimizers. */
 double problem_clamp(const Problem *problem, double gene);

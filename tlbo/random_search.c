@@ -40,7 +40,8 @@ Optimizer *random_search_create(const Problem *problem, Error *error) {
         (void)fail_memory(error);
         return NULL;
     }
-    *search = (RandomSearch){{false, ask, tell, destroy}, *problem, random_start(problem->seed, "random search"), 0};
+    *search =
+        (RandomSearch){{false, ask, tell, destroy, NULL}, *problem, random_start(problem->seed, "random search"), 0};
     if (seed_bytes)
         memcpy(search->seeds, problem->seeds, seed_bytes);
     return &search->table;

@@ -110,8 +110,9 @@ Optimizer *tlbo_create(const Problem *problem, Error *error) {
     }
     Tlbo *tlbo = malloc(sizeof *tlbo);
     if (tlbo) {
-        *tlbo = (Tlbo){
-            .table = {true, ask, tell, destroy}, .problem = *problem, .random = random_start(problem->seed, "tlbo")};
+        *tlbo = (Tlbo){.table = {true, ask, tell, destroy, NULL},
+                       .problem = *problem,
+                       .random = random_start(problem->seed, "tlbo")};
         if (allocate(tlbo)) {
             draw_start(tlbo);
             return &tlbo->table;

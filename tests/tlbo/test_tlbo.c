@@ -84,7 +84,7 @@ static void take_stage(Optimizer *tlbo, double stage[STUDENTS][GENES], uint64_t 
 TEST(a_stage_is_a_barrier_with_one_draw_for_all) {
     Error error;
     const double seed[GENES] = {1, 2, 3, 2000};
-    Problem problem = {GENES, -1000, 1000, 1, STUDENTS, 1, seed, 1, draw_marked, NULL};
+    Problem problem = {GENES, -1000, 1000, 1, STUDENTS, 1, seed, 1, draw_marked, .context = NULL};
     Optimizer *tlbo = tlbo_create(&problem, &error);
     assert_ok(tlbo);
     double start[STUDENTS][GENES], moves[STUDENTS][GENES];

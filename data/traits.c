@@ -1,0 +1,86 @@
+#include "data/traits.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { GRID = 12, CELLS = GRID * GRID, MOST_COMPARED = 1500 };
+
+bool traits_uneven(const Dataset *data) {
+    size_t *counts = calloc((size_t)data->classes, sizeof *counts), least = SIZE_MAX, most = 0;
+    Split train = data->splits[SPLIT_TRAIN];
+    for (size_t i = 0; counts && i < train.count; i++)
+        counts[data->labels[train.rows[i]]]++;
+    for (int i = 0; counts && i < data->classes; i++) {
+        least = counts[i] && counts[i] < least ? counts[i] : least;
+        most = counts[i] > most ? counts[i] : most;
+    }
+    free(counts);
+    return most > 0 && most > 3 * least;
+}
+
+typedef struct {
+    float cells[CELLS], mirrored[CELLS];
+} Thumbnail;
+
+static float grey_at(const Dataset *data, uint32_t row, int y, int x) {
+    Shape shape = data->shape;
+    size_t at =
+        (((size_t)row * (size_t)shape.height + (size_t)y) * (size_t)shape.width + (size_t)x) * (size_t)shape.channels;
+    float sum = 0;
+    for (int c = 0; c < shape.channels; c++)
+        sum += dataset_value(data, at + (size_t)c) * data->scale[c];
+    return sum;
+}
+
+/* Each has its own pass, since the cells need not lie symmetrically. */
+static void shrink(const Dataset *data, uint32_t row, Thumbnail *thumbnail) {
+    Shape shape = data->shape;
+    for (int y = 0; y < shape.height; y++)
+        for (int x = 0; x < shape.width; x++) {
+            int64_t cell = (int64_t)y * GRID / shape.height * GRID + (int64_t)x * GRID / shape.width;
+            thumbnail->cells[cell] += grey_at(data, row, y, x);
+            thumbnail->mirrored[cell] += grey_at(data, row, y, shape.width - 1 - x);
+        }
+}
+
+static float squared_distance(const float *a, const float *b) {
+    float sums[8] = {0}, sum = 0;
+    for (int i = 0; i < CELLS; i += 8)
+        for (int lane = 0; lane < 8; lane++)
+            sums[lane] += (a[i + lane] - b[i + lane]) * (a[i + lane] - b[i + lane]);
+    for (int lane = 0; lane < 8; lane++)
+        sum += sums[lane];
+    return sum;
+}
+
+/* Where mirror images are as likely as the originals, an example's nearest neighbour is one of them half the time, and
+ * has its class as often. */
+bool traits_mirrorable(const Dataset *data) {
+    Split train = data->splits[SPLIT_TRAIN];
+    size_t count = train.count < MOST_COMPARED ? train.count : MOST_COMPARED;
+    Thumbnail *thumbnails = calloc(count, sizeof *thumbnails);
+    if (!thumbnails)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        shrink(data, train.rows[i], &thumbnails[i]);
+    double mirror_nearer = 0, lost = 0, differing = 0;
+    for (size_t i = 0; i < count; i++) {
+        float least[2] = {INFINITY, INFINITY};
+        bool right[2] = {false, false};
+        for (size_t j = 0; j < count; j++)
+            for (int side = 0; side < 2 && j != i; side++) {
+                float distance =
+                    squared_distance(thumbnails[i].cells, side ? thumbnails[j].mirrored : thumbnails[j].cells);
+                if (distance < least[side]) {
+                    least[side] = distance;
+                    right[side] = data->labels[train.rows[i]] == data->labels[train.rows[j]];
+                }
+            }
+        mirror_nearer += least[1] <= least[0];
+        lost += right[0] - right[1];
+        differing += right[0] != right[1];
+    }
+    free(thumbnails);
+    return mirror_nearer > 0.35 * (double)count && lost <= 0.02 * (double)count + 2 * sqrt(differing);
+}

@@ -1,0 +1,138 @@
+#include "run/auto_space.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The widths and the designs are written for this many parameters, and for pictures of about this side. */
+#define BASE_PARAMETERS 150000.0
+enum { BASE_SIDE = 32, BASE_LENGTH = 128, BASE_LAYERS = 8, SEQUENCE_KERNEL = 5 };
+
+/* A design has a word per layer: a letter for its type, then its width. C is a convolution of stride 2. */
+static const char *const picture_designs[] = {"c32 c48 p r48 p r64 s128 g", "c32 C48 r48 p r64 s128 g",
+                                              "c32 p c64 p c96 c80 g",      "c32 r32 p r48 p r64 s96 g",
+                                              "c32 p c48 p c64 p",          NULL};
+static const char *const sequence_designs[] = {"c32 p c64 p c96 s128 g", "C32 r48 p r64 g", "c16 p c32 p c48 p", NULL};
+static const char *const table_designs[] = {"d64", "d128 o d64", "d32 d32", "d256 n o d128 o", NULL};
+
+static bool is_sequence(Shape input) {
+    return input.height == 1;
+}
+
+/* How often a large input is halved before the design proper. */
+static int extra_stages(Shape input) {
+    double excess =
+        is_sequence(input) ? (double)input.width / BASE_LENGTH : sqrt((double)input.height * input.width) / BASE_SIDE;
+    return input.flat ? 0 : (int)fmin(fmax(floor(log2(excess) + 0.4), 0), 6);
+}
+
+int auto_space_layers(Shape input) {
+    return input.flat ? 6 : BASE_LAYERS + extra_stages(input);
+}
+
+/* Vector kernels like multiples of 16. Tight limits need no smaller scale, only the small end of the list. */
+static int scaled(int width, Limits limits) {
+    double scale = limits.parameters < 0 ? 1 : fmin(sqrt((double)limits.parameters / BASE_PARAMETERS), 8);
+    return scale <= 1 || width < 32 ? width : (int)(width * scale / 16) * 16;
+}
+
+static json_t *widths(int most, Limits limits) {
+    static const int all[] = {4, 8, 16, 24, 32, 48, 64, 80, 96, 128, 160, 256};
+    bool tight = limits.parameters >= 0 && limits.parameters < BASE_PARAMETERS / 3;
+    json_t *list = json_array();
+    for (size_t i = 0; i < COUNT_OF(all) && all[i] <= most; i++)
+        if (tight || (all[i] != 4 && all[i] != 24))
+            json_array_append_new(list, json_integer(scaled(all[i], limits)));
+    return list;
+}
+
+/* Takes the references. A sequence's windows have one axis. */
+static json_t *with_window(json_t *layer, Shape input, json_t *kernel, json_t *stride) {
+    json_object_set_new(layer, is_sequence(input) ? "stride_w" : "stride", stride);
+    json_object_set_new(layer, is_sequence(input) ? "kernel_w" : "kernel", kernel);
+    return layer;
+}
+
+static json_t *conv(Shape input, json_t *filters, json_t *kernel, json_t *stride) {
+    return with_window(json_pack("{ss so ss ss sb}", "type", "conv", "filters", filters, "padding", "same",
+                                 "activation", "relu", "batch_norm", true),
+                       input, kernel, stride);
+}
+
+static json_t *separable(Shape input, json_t *filters, json_t *kernel, json_t *stride) {
+    return with_window(json_pack("{ss so}", "type", "separable", "filters", filters), input, kernel, stride);
+}
+
+static json_t *pool(Shape input) {
+    return with_window(json_pack("{ss}", "type", "max_pool"), input, json_integer(2), json_integer(2));
+}
+
+static json_t *dense(json_t *units) {
+    return json_pack("{ss so ss}", "type", "dense", "units", units, "activation", "relu");
+}
+
+json_t *auto_space_types(Shape input, Limits limits) {
+    if (input.flat)
+        return json_pack("[{ss} o {ss} {ss s[fff]}]", "type", "disabled", dense(widths(256, limits)), "type",
+                         "batch_norm", "type", "dropout", "rate", 0.1, 0.25, 0.5);
+    json_auto_t *strides = json_pack("[ii]", 2, 1);
+    json_t *types = json_pack(
+        "[{ss} o o o {ss}]", "type", "disabled",
+        conv(input, widths(128, limits), is_sequence(input) ? json_pack("[iii]", 3, 5, 9) : json_integer(3),
+             json_incref(strides)),
+        separable(input, widths(160, limits),
+                  is_sequence(input) ? json_pack("[iii]", 3, 5, 9) : json_pack("[ii]", 3, 5), json_incref(strides)),
+        pool(input), "type", "global_avg_pool");
+    /* A residual layer is always 3x3, which would waste two thirds of its weights on a sequence. */
+    if (!is_sequence(input))
+        json_array_insert_new(
+            types, 2, json_pack("{ss so sO}", "type", "residual", "filters", widths(80, limits), "stride", strides));
+    return types;
+}
+
+static json_t *layer_of(char letter, int width, Shape input) {
+    int kernel = is_sequence(input) ? SEQUENCE_KERNEL : 3;
+    switch (letter == 'r' && is_sequence(input) ? 'c' : letter) {
+    case 'c':
+    case 'C':
+        return conv(input, json_integer(width), json_integer(kernel), json_integer(letter == 'C' ? 2 : 1));
+    case 's':
+        return separable(input, json_integer(width), json_integer(kernel), json_integer(1));
+    case 'r':
+        return json_pack("{ss si}", "type", "residual", "filters", width);
+    case 'p':
+        return pool(input);
+    case 'd':
+        return dense(json_integer(width));
+    case 'o':
+        return json_pack("{ss sf}", "type", "dropout", "rate", 0.25);
+    default:
+        return json_pack("{ss}", "type", letter == 'n' ? "batch_norm" : "global_avg_pool");
+    }
+}
+
+static json_t *seed_of(const char *design, Shape input, Limits limits) {
+    json_t *layers = json_array();
+    int side = is_sequence(input) || input.width < input.height ? input.width : input.height;
+    for (int stage = 0; stage < extra_stages(input); stage++, side = (side + 1) / 2)
+        json_array_append_new(layers, layer_of('C', stage || extra_stages(input) == 1 ? 16 : 8, input));
+    for (char *at = (char *)design; *at; at += *at == ' ') {
+        char letter = *at++;
+        int width = *at && *at != ' ' ? (int)strtol(at, &at, 10) : 0;
+        if (letter == 'p' && side < 4)
+            continue;
+        side /= letter == 'p' || letter == 'C' ? 2 : 1;
+        json_array_append_new(layers, layer_of(letter, scaled(width, limits), input));
+    }
+    return layers;
+}
+
+json_t *auto_space_seeds(Shape input, Limits limits) {
+    json_t *seeds = json_array();
+    for (const char *const *design = input.flat           ? table_designs
+                                     : is_sequence(input) ? sequence_designs
+                                                          : picture_designs;
+         *design; design++)
+        json_array_append_new(seeds, seed_of(*design, input, limits));
+    return seeds;
+}

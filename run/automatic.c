@@ -1,0 +1,104 @@
+#include "run/automatic.h"
+
+#include "run/auto_space.h"
+
+#include <math.h>
+
+/* A worker's share of the search is worth this many trials, promotions included. */
+#define TRIALS_PER_WORKER 40.0
+#define SIZE_BONUS 0.05
+enum { FEW_EXAMPLES = 1000, PASSES_WITHOUT_TIME = 20000 };
+
+typedef struct {
+    Settings *settings;
+    Error *error;
+    bool failed;
+} Settler;
+
+/* Takes the reference. */
+static void settle(Settler *settler, const char *key, json_t *value) {
+    if (!settler->failed && settings_is_auto(settler->settings, key))
+        settler->failed = !settings_put(settler->settings, key, value, settler->error);
+    else
+        json_decref(value);
+}
+
+double automatic_speed(bool on_gpus, bool has_bf16) {
+    return on_gpus ? 1e12 : has_bf16 ? 35e9 : 22e9;
+}
+
+/* Size and epochs share the work evenly: a network of 30 million MACs gets 30 epochs. */
+double automatic_macs(double work_macs) {
+    return sqrt(work_macs * 1e6);
+}
+
+/* How many examples a trial gets through, in all its epochs. */
+static double trial_passes(const Settings *settings, Circumstances circumstances, Shape input) {
+    if (settings->search.seconds == UNSET || !circumstances.examples || input.flat)
+        return PASSES_WITHOUT_TIME;
+    double work = settings->search.seconds * circumstances.speed_macs;
+    double macs = 0.7 * automatic_macs(2 * MOST_FINAL_SHARE * work / (double)circumstances.examples);
+    if (settings->limits.macs != UNSET)
+        macs = fmin(macs, (double)settings->limits.macs);
+    return fmin(fmax((1 - MOST_FINAL_SHARE) * work / TRIALS_PER_WORKER / fmin(macs, 6e7), 1500), 2e5);
+}
+
+static void settle_trials(Settler *settler, Circumstances circumstances, Shape input) {
+    const Settings *settings = settler->settings;
+    double passes = trial_passes(settings, circumstances, input), examples = (double)circumstances.examples;
+    int64_t limit = (int64_t)(passes / 200) * 100;
+    bool few = examples > 0 && examples < FEW_EXAMPLES,
+         limited = !settings->oracle.command && (!examples || (double)limit < examples);
+    settle(settler, "data.limit", limited ? json_integer(limit) : json_null());
+    settle(settler, "data.validation_limit",
+           settings->training.examples == UNSET ? json_null() : json_integer(500 + settings->training.examples / 4));
+    settle(settler, "data.folds", json_integer(few && input.flat && !circumstances.grouped ? 5 : 1));
+    settle(settler, "training.epochs", json_integer(examples ? (int64_t)fmin(fmax(passes / examples, 2), 30) : 2));
+    settle(settler, "training.batch", json_integer(few ? 16 : 32));
+    settle(settler, "final.batch", json_integer(few ? 16 : examples > 0 && examples < 10 * FEW_EXAMPLES ? 32 : 64));
+    /* Stages have to be repeatable, and a user's worker is left as it is. */
+    bool adaptive = !settings->oracle.command && settings->search.optimizer != OPTIMIZER_TLBO;
+    settle(settler, "search.halving", adaptive ? json_integer(3) : json_null());
+    settle(settler, "search.prune", json_boolean(adaptive));
+    settle(settler, "search.size_bonus", json_real(adaptive && !input.flat ? SIZE_BONUS : 0));
+}
+
+static void settle_recipe(Settler *settler, Circumstances circumstances, Shape input, const Notifier *notifier) {
+    const Settings *settings = settler->settings;
+    bool flip = circumstances.pictures && circumstances.mirrorable;
+    if (circumstances.pictures &&
+        (settings_is_auto(settings, "training.flip") || settings_is_auto(settings, "final.flip")))
+        notify(notifier, "final.flip is %s, since mirrored pictures %s their classes", flip ? "true" : "false",
+               flip ? "look like" : "do not look like");
+    if (circumstances.uneven && settings_is_auto(settings, "training.class_weights"))
+        notify(notifier, "training.class_weights is balanced, since the classes are uneven");
+    int side = input.height < input.width ? input.height : input.width;
+    /* Larger shifts pay only in long trainings. */
+    double work = settings->search.seconds * circumstances.speed_macs / fmax((double)circumstances.examples, 1);
+    int shift = !circumstances.pictures ? 0
+                                        : (int)round(side * (work > 6e8               ? 0.11
+                                                             : work > 1e8 || work < 0 ? 0.07
+                                                                                      : 0.03));
+    static const char *const keys[][3] = {{"training.flip", "training.shift", "training.class_weights"},
+                                          {"final.flip", "final.shift", "final.class_weights"}};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        settle(settler, keys[i][0], json_boolean(flip));
+        settle(settler, keys[i][1], json_integer(shift));
+        settle(settler, keys[i][2], json_string(circumstances.uneven ? "balanced" : "none"));
+    }
+}
+
+bool automatic_settle(Settings *settings, Circumstances circumstances, const Notifier *notifier, Error *error) {
+    Settler settler = {settings, error, false};
+    Shape input;
+    if (!shape_from_json(settings->space.input, &input, error))
+        return fail_at(error, "space.input");
+    bool own_seeds = settings_is_auto(settings, "space.seeds");
+    settle(&settler, "space.layers", json_integer(auto_space_layers(input)));
+    settle(&settler, "space.types", auto_space_types(input, settings->limits));
+    settle(&settler, "space.seeds", auto_space_seeds(input, settings->limits));
+    settle(&settler, "data.validation", json_real(0.1));
+    settle_trials(&settler, circumstances, input);
+    settle_recipe(&settler, circumstances, input, notifier);
+    return !settler.failed && settings_check_seeds(settings, own_seeds, error);
+}

@@ -1,0 +1,28 @@
+/* Settles the settings that are "auto" and depend on the data or the budget. A run stores what comes out.
+ * `final.epochs`, `final.candidates` and `search.macs` stay, since they follow a budget that may change. */
+#pragma once
+
+#include "run/settings.h"
+
+/* Zeroed where there is no data set. */
+typedef struct {
+    int64_t examples;  /* in the training split */
+    bool uneven;       /* some classes are far rarer than others */
+    bool mirrorable;   /* a picture's mirror image looks like its class */
+    bool grouped;      /* examples have groups, which must stay together */
+    bool pictures;     /* it has two axes */
+    double speed_macs; /* see automatic_speed */
+} Circumstances;
+
+/* About how many of a network's MACs one worker trains in a second. It is no measurement, so that equal settings give
+ * equal searches. */
+double automatic_speed(bool on_gpus, bool has_bf16);
+/* The most MACs that a network should have, if its final training gets through `work_macs` for each example. */
+double automatic_macs(double work_macs);
+/* `space.input` has to be right by now. */
+bool automatic_settle(Settings *settings, Circumstances circumstances, const Notifier *notifier, Error *error);
+
+/* The most of `search.time` that goes to the final training. */
+#define MOST_FINAL_SHARE 0.75
+/* What `final.epochs` = "auto" means without a time limit, and the most for which a time limit keeps room. */
+enum { AUTO_FINAL_EPOCHS = 30, MOST_AUTO_FINAL_EPOCHS = 200 };

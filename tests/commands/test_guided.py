@@ -1,0 +1,118 @@
+"""The default search: guided, its window, halving, pruning, and what it settles from the data."""
+
+import json
+import random
+import signal
+import struct
+
+import pytest
+from harness import events, nas, read_json, read_lines, scripted, sets, start, trials, wait_until
+
+HALVING = sets(search__halving=3, search__prune=True)
+
+
+def test_it_finds_the_bottom_of_a_bowl_that_random_search_misses(tmp_path):
+    costs = {}
+    for optimizer in ("guided", "random"):
+        out = tmp_path / optimizer
+        options = sets(search__optimizer=optimizer, search__window=1)
+        nas("run", *scripted(tmp_path), *options, "--out", out, "--trials", 50)
+        costs[optimizer] = read_json(out, "result.json")["cost"]
+    assert costs["guided"] <= 2e-4 < costs["random"]
+
+
+def test_a_users_worker_gets_no_halving_or_pruning_unasked(tmp_path, out):
+    nas("run", *scripted(tmp_path), "--out", out, "--trials", 30)
+    jobs = read_lines(tmp_path / "jobs.jsonl")
+    assert len(jobs) == 30
+    assert not any("prune_above" in job["training"] for job in jobs)
+    assert not events(out, "screened")
+
+
+def test_it_ends_when_a_small_space_is_used_up(tmp_path, out):
+    fields = {f"field{i}": [0, 1] for i in range(9)}
+    small = sets(space__layers=1, space__types=[{"type": "custom", "name": "cell", **fields}])
+    done = nas("run", *scripted(tmp_path), *small, "--out", out, "--trials", 1000)
+    assert "nothing new" in done.stderr
+    assert len(trials(out)) == 2**9
+
+
+@pytest.mark.parametrize("optimizer", ["guided", "random"])
+def test_a_window_gives_one_search_at_any_number_of_workers(tmp_path, optimizer):
+    seen = []
+    for workers in (1, 3, 7):
+        notes, out = tmp_path / f"notes{workers}", tmp_path / str(workers)
+        notes.mkdir()
+        options = [*HALVING, *sets(search__window=5, search__optimizer=optimizer), "--workers", workers]
+        nas("run", *scripted(notes, sleep=0.01, **{"4": "nan"}), *options, "--out", out, "--trials", 40)
+        jobs = sorted(json.dumps([job["trial"], job["training"]]) for job in read_lines(notes / "jobs.jsonl"))
+        seen.append((trials(out), jobs, read_json(out, "best.json")))
+    assert seen[0] == seen[1] == seen[2]
+    assert len(seen[0][1]) > 50
+
+
+@pytest.mark.parametrize("window", [None, 4])
+def test_a_killed_search_goes_on_and_trains_nothing_twice(tmp_path, out, window):
+    options = [*scripted(tmp_path, sleep=0.02), *HALVING, *sets(search__window=window), "--trials", 60]
+    run = start("run", *options, "--out", out)
+    wait_until(lambda: len(events(out, "trial")) >= 25)
+    run.send_signal(signal.SIGKILL)
+    run.communicate()
+    before = trials(out)
+    nas("run", *options, "--out", out, "--workers", 3)
+    after = trials(out)
+    assert [row[0] for row in after] == list(range(1, 61))
+    assert all(row in after for row in before)
+    promotions = [(event["trial"], event["rung"]) for event in events(out, "promotion")]
+    assert len(promotions) == len(set(promotions)) > 15
+    if window:
+        nas("run", *options, "--out", tmp_path / "whole")
+        assert trials(tmp_path / "whole") == after
+
+
+def test_halving_trains_the_best_for_longer(tmp_path, out):
+    nas("run", *scripted(tmp_path), *HALVING, "--out", out, "--trials", 45)
+    costs = {event["trial"]: event["cost"] for event in events(out, "trial")}
+    promoted = {event["trial"] for event in events(out, "promotion")}
+    assert {trial for trial, cost in costs.items() if cost < sorted(costs.values())[14]} <= promoted
+    jobs = read_lines(tmp_path / "jobs.jsonl")
+    assert {job["training"]["epochs"] for job in jobs} == {2, 6, 18}
+    assert any("prune_above" in job["training"] for job in jobs)
+
+
+def test_the_default_prunes_promotes_and_delivers(bars, out):
+    small = sets(limits__parameters=3000, training__epochs=2, final__epochs=6)
+    nas("run", "--data", bars, "--out", out, "--trials", 24, "--backend", "cpu", *small)
+    pruned = [event for event in events(out, "trial") if event["status"] == "pruned"]
+    assert pruned
+    assert all(event["epochs"] == 1 for event in pruned)
+    assert events(out, "final")[0]["trial"] in {event["trial"] for event in events(out, "promotion")}
+    result = read_json(out, "result.json")
+    assert result["test_accuracy"] > 0.9
+    assert result["parameters"] <= 3000
+
+
+@pytest.mark.parametrize(
+    ("shape", "limit"),
+    [([32, 32, 3], 150000), ([32, 32, 3], 5000), ([224, 160, 3], 2000000), ([1, 500, 6], 20000), ([13], 1000)],
+)
+def test_the_space_and_its_seeds_fit_the_input_and_the_limit(shape, limit):
+    options = sets(space__input=shape, limits__parameters=limit)
+    started = nas("decode", "--start", 3, *options)
+    first = json.loads(nas("decode", "--json", *options, input=started.stdout).stdout.splitlines()[0])
+    assert limit / 4 < first["parameters"] <= limit
+    kinds = {layer["type"] for layer in first["architecture"]["layers"]}
+    assert ("dense" in kinds) == (len(shape) == 1)
+    if shape[0] == 1:
+        assert all(layer.get("kernel_h", 1) == 1 for layer in first["architecture"]["layers"])
+
+
+def test_pictures_whose_class_is_a_side_are_not_flipped(tmp_path, bars):
+    generator, sides = random.Random(1), tmp_path / "sides"
+    sides.mkdir()
+    labels = bytes(index % 2 for index in range(300))
+    pixels = bytes(generator.randrange(90) + 150 * (at % 8 // 4 == label) for label in labels for at in range(64))
+    (sides / "train-images-idx3-ubyte").write_bytes(struct.pack(">4I", 0x803, 300, 8, 8) + pixels)
+    (sides / "train-labels-idx1-ubyte").write_bytes(struct.pack(">2I", 0x801, 300) + labels)
+    for data, flip in ((sides, "false"), (bars, "true")):
+        assert f"final.flip is {flip}" in nas("run", "--data", data, "--dry-run", "--backend", "cpu").stderr
