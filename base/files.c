@@ -1,8 +1,10 @@
 #include "base/files.h"
 
+#include "base/unicode.h"
+
 #include <errno.h>
 #include <fcntl.h>
-#include <iconv.h>
+
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -73,41 +75,9 @@ bool file_read(const char *path, size_t most_bytes, Buffer *content, Error *erro
     return ok;
 }
 
-/* Our text files start with an ASCII character, so UTF-16 shows even without its mark. */
-static const char *wide_encoding(const Buffer *content) {
-    const unsigned char *at = (const unsigned char *)content->bytes;
-    if (content->size < 2)
-        return NULL;
-    if ((at[0] == 0xff && at[1] == 0xfe) || (at[0] && !at[1]))
-        return "UTF-16LE";
-    return (at[0] == 0xfe && at[1] == 0xff) || (!at[0] && at[1]) ? "UTF-16BE" : NULL;
-}
-
-static bool convert_to_utf8(Buffer *content, const char *encoding) {
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter == -1)
-        return false;
-    Buffer text = {0};
-    size_t in_left = content->size, room = 2 * content->size, out_left = room;
-    char *in = content->bytes, *out = buffer_reserve(&text, room);
-    bool ok = out && iconv(converter, &in, &in_left, &out, &out_left) != (size_t)-1;
-    iconv_close(converter);
-    if (ok)
-        buffer_commit(&text, room - out_left);
-    buffer_free(content);
-    *content = text;
-    return ok;
-}
-
 bool file_read_text(const char *path, size_t most_bytes, Buffer *content, Error *error) {
-    if (!file_read(path, most_bytes, content, error))
-        return false;
-    const char *encoding = wide_encoding(content);
-    if (encoding && !convert_to_utf8(content, encoding))
-        return fail(error, ERROR_INPUT, "%s: neither UTF-8 nor UTF-16 text", path);
-    if (strncmp(buffer_text(content), "\xef\xbb\xbf", 3) == 0)
-        buffer_drop(content, 3);
-    return true;
+    return file_read(path, most_bytes, content, error) &&
+           (unicode_decode(content, error) || fail_at(error, "%s", path));
 }
 
 bool file_write_all(int descriptor, const void *bytes, size_t size) {

@@ -59,3 +59,10 @@ void print_json(const json_t *value) {
     puts(buffer_text(&line));
     buffer_free(&line);
 }
+
+void print_text(const char *text) {
+    Buffer line = {0};
+    text_add_printable(&line, text, strlen(text));
+    puts(buffer_text(&line));
+    buffer_free(&line);
+}

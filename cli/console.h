@@ -17,3 +17,5 @@ void console_end_progress(Console *console);
 
 /* Writes a line of JSON to stdout. */
 void print_json(const json_t *value);
+/* Writes text and a newline to stdout, with nothing that a terminal would obey. */
+void print_text(const char *text);

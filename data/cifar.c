@@ -1,35 +1,31 @@
-/* CIFAR-10's binary form: records of a label byte and three planes of 32 x 32 bytes. */
+/* CIFAR's binary form: records of a label byte and three planes of 32 x 32 bytes. CIFAR-100 puts a coarse label first.
+ */
 #include "data/reader.h"
 
-#include "base/text.h"
+#include "base/unicode.h"
 
 #include <ctype.h>
 #include <string.h>
 
-enum {
-    SIDE = 32,
-    PIXELS = SIDE * SIDE,
-    CHANNELS = 3,
-    IMAGE_BYTES = PIXELS * CHANNELS,
-    RECORD_BYTES = 1 + IMAGE_BYTES,
-    LABELS = 10,
-    BATCHES = 5
-};
+enum { SIDE = 32, PIXELS = SIDE * SIDE, CHANNELS = 3, IMAGE_BYTES = PIXELS * CHANNELS, BATCHES = 5 };
 
-static bool find_batch(const char *folder, int number, Path *path) {
-    return reader_find_file(folder, path_format("data_batch_%d.bin", number).text, path);
-}
+typedef struct {
+    int labels;
+    size_t label_bytes, label_at;
+    const char *test, *names;
+} Variant;
 
-static bool collect(const Buffer *content, Collection *collection, Error *error) {
-    if (!content->size || content->size % RECORD_BYTES)
-        return fail(error, ERROR_INPUT, "truncated: %s bytes are not a whole number of records of %d",
-                    label_count((int64_t)content->size).text, RECORD_BYTES);
-    for (size_t at = 0; at < content->size; at += RECORD_BYTES) {
-        const char *planes = content->bytes + at + 1;
-        int32_t label = (unsigned char)content->bytes[at];
-        if (label >= LABELS)
-            return fail(error, ERROR_INPUT, "record %zu: label %d; CIFAR-10's are 0 to 9", at / RECORD_BYTES + 1,
-                        label);
+static bool collect(const Buffer *content, Variant variant, Collection *collection, Error *error) {
+    size_t record_bytes = variant.label_bytes + IMAGE_BYTES;
+    if (!content->size || content->size % record_bytes)
+        return fail(error, ERROR_INPUT, "truncated: %s bytes are not a whole number of records of %zu",
+                    label_count((int64_t)content->size).text, record_bytes);
+    for (size_t at = 0; at < content->size; at += record_bytes) {
+        const char *planes = content->bytes + at + variant.label_bytes;
+        int32_t label = (unsigned char)content->bytes[at + variant.label_at];
+        if (label >= variant.labels)
+            return fail(error, ERROR_INPUT, "record %zu: label %d; expected 0 to %d", at / record_bytes + 1, label,
+                        variant.labels - 1);
         char *image = buffer_reserve(&collection->values, IMAGE_BYTES);
         if (!image)
             return fail_memory(error);
@@ -42,17 +38,22 @@ static bool collect(const Buffer *content, Collection *collection, Error *error)
     return true;
 }
 
-static bool read_batch(const char *path, Collection *collection, Error *error) {
+static bool read_batch(Source *source, const char *name, Variant variant, Collection *collection, Error *error) {
     Buffer content = {0};
-    bool ok =
-        reader_load_file(path, &content, error) && (collect(&content, collection, error) || fail_at(error, "%s", path));
+    Path place;
+    collection->shape = (Shape){SIDE, SIDE, CHANNELS, false};
+    bool ok = source_read_named(source, name, &content, &place, error) &&
+              (collect(&content, variant, collection, error) || fail_at(error, "%s", place.text));
     buffer_free(&content);
     return ok;
 }
 
-static bool read_names(const char *path, Buffer *names, Error *error) {
+static bool read_names(Source *source, Variant variant, Buffer *names, Error *error) {
     Buffer text = {0};
-    bool ok = file_read_text(path, 1 << 16, &text, error);
+    Path place;
+    bool ok = source_read_named(source, variant.names, &text, &place, error) &&
+              (unicode_decode(&text, error) || fail_at(error, "%s", place.text));
+    unicode_from_windows(&text);
     int count = 0;
     for (const char *line = buffer_text(&text); ok && *(line += strspn(line, " \t\r\n")); count++) {
         size_t length = strcspn(line, "\r\n");
@@ -63,36 +64,56 @@ static bool read_names(const char *path, Buffer *names, Error *error) {
         line += length;
     }
     buffer_free(&text);
-    return ok && (count == LABELS ||
-                  fail(error, ERROR_INPUT, "%s: expected %d class names, one per line, got %d", path, LABELS, count));
+    return ok &&
+           (count == variant.labels || fail(error, ERROR_INPUT, "%s: expected %d class names, one per line, got %d",
+                                            place.text, variant.labels, count));
 }
 
-static int last_batch(const char *folder) {
-    Path path;
+static bool read_test_and_names(Source *source, Variant variant, Collection *collection, Error *error) {
+    size_t trained = collection_count(collection);
+    if (source_find(source, variant.test) && !read_batch(source, variant.test, variant, collection, error))
+        return false;
+    collection->test_count = collection_count(collection) - trained;
+    return !source_find(source, variant.names) || read_names(source, variant, &collection->names, error);
+}
+
+static Path batch_name(int number) {
+    return path_format("data_batch_%d.bin", number);
+}
+
+static int last_batch(const Source *source) {
     int last = BATCHES;
-    while (last > 0 && !find_batch(folder, last, &path))
+    while (last > 0 && !source_find(source, batch_name(last).text))
         last--;
     return last;
 }
 
-static bool recognizes(const char *folder) {
-    return last_batch(folder) > 0;
+static bool recognizes_10(const Source *source) {
+    return last_batch(source) > 0;
 }
 
-static bool read_folder(const char *folder, Collection *collection, Error *error) {
-    Path path;
-    collection->shape = (Shape){SIDE, SIDE, CHANNELS, false};
-    for (int number = 1, last = last_batch(folder); number <= last; number++) {
-        find_batch(folder, number, &path);
-        if (!read_batch(path.text, collection, error))
+static bool read_10(Source *source, const DataOptions *options, Collection *collection, Error *error) {
+    (void)options;
+    Variant variant = {10, 1, 0, "test_batch.bin", "batches.meta.txt"};
+    for (int number = 1, last = last_batch(source); number <= last; number++)
+        if (!read_batch(source, batch_name(number).text, variant, collection, error))
             return false;
-    }
-    size_t train_bytes = collection->values.size;
-    if (reader_find_file(folder, "test_batch.bin", &path) && !read_batch(path.text, collection, error))
-        return false;
-    collection->test_count = (collection->values.size - train_bytes) / IMAGE_BYTES;
-    path = path_join(folder, "batches.meta.txt");
-    return !path_exists(path.text) || read_names(path.text, &collection->names, error);
+    return read_test_and_names(source, variant, collection, error);
 }
 
-const Reader cifar_reader = {"CIFAR-10", recognizes, read_folder};
+static bool recognizes_100(const Source *source) {
+    return source_find(source, "train.bin");
+}
+
+static bool read_100(Source *source, const DataOptions *options, Collection *collection, Error *error) {
+    bool coarse = options->label && strcmp(options->label, "coarse") == 0;
+    if (options->label && !coarse && strcmp(options->label, "fine") != 0)
+        return fail(error, ERROR_INPUT, "data.label: CIFAR-100's labels are fine and coarse");
+    Variant variant = {coarse ? 20 : 100, 2, !coarse, "test.bin",
+                       coarse ? "coarse_label_names.txt" : "fine_label_names.txt"};
+    return read_batch(source, "train.bin", variant, collection, error) &&
+           read_test_and_names(source, variant, collection, error);
+}
+
+const Reader cifar_reader = {"CIFAR-10", recognizes_10, read_10},
+             cifar100_reader = {"CIFAR-100", recognizes_100, read_100};

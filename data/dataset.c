@@ -10,20 +10,18 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { FEW_EXAMPLES = 1400 };
-
 /* The start of the shared memory. It never leaves the machine or outlives the run. */
 typedef struct {
     Shape shape;
     ValueType type;
     int classes;
-    size_t count, split_counts[SPLIT_COUNT], name_bytes;
+    size_t count, split_counts[SPLIT_COUNT], name_bytes, recipe_bytes;
     uint64_t fingerprint;
     double validation_share;
 } Header;
 
 typedef struct {
-    size_t labels, rows, mean, scale, names, values, end;
+    size_t labels, rows, mean, scale, names, recipe, values, end;
 } Layout;
 
 static size_t advance(size_t *end, size_t bytes) {
@@ -39,6 +37,7 @@ static Layout lay_out(const Header *header) {
     at.mean = advance(&at.end, (size_t)header->shape.channels * sizeof(float));
     at.scale = advance(&at.end, (size_t)header->shape.channels * sizeof(float));
     at.names = advance(&at.end, header->name_bytes);
+    at.recipe = advance(&at.end, header->recipe_bytes + 1);
     at.values = advance(&at.end, header->count * example_bytes(header->shape, header->type));
     return at;
 }
@@ -58,6 +57,7 @@ static void point_into(Dataset *dataset) {
     dataset->mean = (const float *)(memory + at.mean);
     dataset->scale = (const float *)(memory + at.scale);
     dataset->class_names = memory + at.names;
+    dataset->recipe = memory + at.recipe;
     const uint32_t *rows = (const uint32_t *)(memory + at.rows);
     for (int split = 0; split < SPLIT_COUNT; rows += header->split_counts[split++])
         dataset->splits[split] = (Split){rows, header->split_counts[split]};
@@ -91,8 +91,9 @@ static bool measure_channels(const Examples *examples, Split train, float *mean,
             square += squares[i];
         }
         double variance = square / count - (sum / count) * (sum / count);
-        mean[channel] = (float)(origin[channel] + sum / count);
-        scale[channel] = variance > 1e-30 ? (float)(1 / sqrt(variance)) : 1;
+        bool scaled = !examples->unscaled || !examples->unscaled[channel];
+        mean[channel] = scaled ? (float)(origin[channel] + sum / count) : 0;
+        scale[channel] = scaled && variance > 1e-30 ? (float)(1 / sqrt(variance)) : 1;
     }
     free(origin);
     return true;
@@ -103,21 +104,25 @@ static uint64_t fingerprint_of(const Examples *examples) {
     int64_t facts[] = {shape.height, shape.width,       shape.channels,
                        shape.flat,   examples->classes, (int64_t)examples->test_count};
     uint64_t hash = hash_bytes(hash_bytes(0, facts, sizeof facts), examples->labels, examples->count * sizeof(int32_t));
+    if (examples->validation_count)
+        hash = hash_mix(hash, examples->validation_count);
+    if (examples->groups)
+        hash = hash_bytes(hash, examples->groups, examples->count * sizeof(uint64_t));
     return hash_bytes(hash, examples->values, examples->count * example_bytes(shape, examples->type));
 }
 
 static bool fill(char *memory, Header header, const Examples *examples, SplitOptions options, Error *error) {
     Layout at = lay_out(&header);
     uint32_t *rows = (uint32_t *)(memory + at.rows);
-    if (options.validation < 0)
-        options.validation = examples->count - examples->test_count < FEW_EXAMPLES ? 0.2 : 0.1;
-    header.validation_share = options.validation;
+    header.validation_share = split_validation_share(examples, options);
     if (!split_rows(examples, options, rows, header.split_counts, error))
         return false;
     header.fingerprint = fingerprint_of(examples);
     memcpy(memory, &header, sizeof header);
     memcpy(memory + at.labels, examples->labels, header.count * sizeof(int32_t));
     memcpy(memory + at.names, examples->class_names, header.name_bytes);
+    if (examples->recipe)
+        memcpy(memory + at.recipe, examples->recipe, header.recipe_bytes);
     memcpy(memory + at.values, examples->values, at.end - at.values);
     return measure_channels(examples, (Split){rows, header.split_counts[SPLIT_TRAIN]}, (float *)(memory + at.mean),
                             (float *)(memory + at.scale), error);
@@ -128,6 +133,7 @@ bool dataset_create(const Examples *examples, SplitOptions options, Dataset *dat
         .shape = examples->shape, .type = examples->type, .classes = examples->classes, .count = examples->count};
     for (int i = 0; i < examples->classes; i++)
         header.name_bytes += strlen(examples->class_names + header.name_bytes) + 1;
+    header.recipe_bytes = examples->recipe ? strlen(examples->recipe) : 0;
     size_t bytes = lay_out(&header).end;
     int descriptor = memfd_create("nas-data", MFD_CLOEXEC);
     void *memory = MAP_FAILED;
@@ -171,7 +177,7 @@ bool dataset_of_noise(Shape shape, ValueType type, int classes, size_t count, Da
             ((float *)values)[i] = (float)(10 * random_uniform(&random) - 3);
     for (size_t i = 0; ok && i < count; i++)
         labels[i] = i < 2 ? 0 : (int32_t)random_below(&random, (uint64_t)classes);
-    Examples examples = {shape, type, classes, count, 1, values, labels, names};
+    Examples examples = {shape, type, classes, count, 1, values, labels, .class_names = names};
     ok = ok && dataset_create(&examples, (SplitOptions){0.1, 1}, dataset, error);
     free(values);
     free(labels);

@@ -24,14 +24,15 @@ typedef struct {
     /* Per channel, over the training split. A network sees (value - mean) * scale. */
     const float *mean, *scale;
     const char *class_names; /* one after another, each ending with NUL */
-    uint64_t fingerprint;    /* of the examples and labels, however they were stored or split */
+    const char *recipe;      /* JSON or empty: how to read further inputs in the same way */
+    uint64_t fingerprint;    /* of the examples and labels, however they were stored */
     double validation_share;
     int descriptor;
     const void *memory;
     size_t memory_bytes;
 } Dataset;
 
-/* What a reader finds. The last `test_count` examples are the test data. */
+/* What a reader finds. The last `test_count` examples are the test data, and `validation_count` come before them. */
 typedef struct {
     Shape shape;
     ValueType type;
@@ -40,6 +41,11 @@ typedef struct {
     const void *values;
     const int32_t *labels;
     const char *class_names;
+    /* These may be 0. */
+    size_t validation_count;
+    const uint64_t *groups; /* examples of one group stay in one split */
+    const bool *unscaled;   /* per channel */
+    const char *recipe;
 } Examples;
 
 typedef struct {

@@ -13,14 +13,15 @@ typedef struct {
     size_t header_bytes;
 } IdxFile;
 
-static bool find(const char *folder, const char *part, const char *kind, int axes, Path *path) {
-    return reader_find_file(folder, path_format("%s-%s.idx%d-ubyte", part, kind, axes).text, path) ||
-           reader_find_file(folder, path_format("%s-%s-idx%d-ubyte", part, kind, axes).text, path);
+static Path name_of(const Source *source, const char *part, bool images) {
+    const char *kind = images ? "images" : "labels";
+    Path dotted = path_format("%s-%s.idx%d-ubyte", part, kind, images ? 3 : 1);
+    return source_find(source, dotted.text) ? dotted : path_format("%s-%s-idx%d-ubyte", part, kind, images ? 3 : 1);
 }
 
-static bool has_part(const char *folder, const char *part) {
-    Path path;
-    return find(folder, part, "images", 3, &path) || find(folder, part, "labels", 1, &path);
+static bool has_part(const Source *source, const char *part) {
+    return source_find(source, name_of(source, part, true).text) ||
+           source_find(source, name_of(source, part, false).text);
 }
 
 static bool read_header(IdxFile *file, int least_axes, int most_axes, Error *error) {
@@ -50,9 +51,8 @@ static bool read_header(IdxFile *file, int least_axes, int most_axes, Error *err
     return true;
 }
 
-static bool load(const char *folder, const char *part, bool images, IdxFile *file, Error *error) {
-    find(folder, part, images ? "images" : "labels", images ? 3 : 1, &file->path);
-    return reader_load_file(file->path.text, &file->content, error) &&
+static bool load(Source *source, const char *part, bool images, IdxFile *file, Error *error) {
+    return source_read_named(source, name_of(source, part, images).text, &file->content, &file->path, error) &&
            (read_header(file, images ? 3 : 1, images ? MOST_AXES : 1, error) || fail_at(error, "%s", file->path.text));
 }
 
@@ -67,6 +67,8 @@ static bool collect(const IdxFile *images, const IdxFile *labels, Collection *co
                     images->path.text, shape.height, shape.width, shape.channels, first.height, first.width,
                     first.channels);
     collection->shape = shape;
+    if (!collection_check_size(collection, (size_t)images->sizes[0], error))
+        return fail_at(error, "%s", images->path.text);
     buffer_add(&collection->values, images->content.bytes + images->header_bytes,
                images->content.size - images->header_bytes);
     for (size_t i = labels->header_bytes; i < labels->content.size; i++)
@@ -74,9 +76,9 @@ static bool collect(const IdxFile *images, const IdxFile *labels, Collection *co
     return true;
 }
 
-static bool read_part(const char *folder, const char *part, Collection *collection, size_t *count, Error *error) {
+static bool read_part(Source *source, const char *part, Collection *collection, size_t *count, Error *error) {
     IdxFile images = {0}, labels = {0};
-    bool ok = load(folder, part, true, &images, error) && load(folder, part, false, &labels, error) &&
+    bool ok = load(source, part, true, &images, error) && load(source, part, false, &labels, error) &&
               collect(&images, &labels, collection, error);
     *count = (size_t)labels.sizes[0];
     buffer_free(&images.content);
@@ -84,15 +86,16 @@ static bool read_part(const char *folder, const char *part, Collection *collecti
     return ok;
 }
 
-static bool recognizes(const char *folder) {
-    return has_part(folder, "train") || has_part(folder, "t10k");
+static bool recognizes(const Source *source) {
+    return has_part(source, "train") || has_part(source, "t10k");
 }
 
-static bool read_folder(const char *folder, Collection *collection, Error *error) {
-    const char *test = has_part(folder, "t10k") ? "t10k" : "test";
+static bool read_folder(Source *source, const DataOptions *options, Collection *collection, Error *error) {
+    (void)options;
+    const char *test = has_part(source, "t10k") ? "t10k" : "test";
     size_t train_count;
-    return read_part(folder, "train", collection, &train_count, error) &&
-           (!has_part(folder, test) || read_part(folder, test, collection, &collection->test_count, error));
+    return read_part(source, "train", collection, &train_count, error) &&
+           (!has_part(source, test) || read_part(source, test, collection, &collection->test_count, error));
 }
 
 const Reader idx_reader = {"IDX", recognizes, read_folder};

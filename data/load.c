@@ -1,87 +1,156 @@
 #include "data/load.h"
 
-#include "base/text.h"
+#include "data/picture.h"
 #include "data/reader.h"
+#include "data/split.h"
+#include "data/summary.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-enum { MOST_LABEL = 255 };
-
-static const Reader *find_reader(const char *path) {
-    static const Reader *const readers[] = {&idx_reader, &cifar_reader};
+static const Reader *find_reader(const Source *source) {
+    static const Reader *const readers[] = {&idx_reader,   &cifar_reader,   &cifar100_reader,
+                                            &array_reader, &picture_reader, &table_reader};
     for (size_t i = 0; i < COUNT_OF(readers); i++)
-        if (readers[i]->recognizes(path))
+        if (readers[i]->recognizes(source))
             return readers[i];
     return NULL;
 }
 
-bool data_is_recognized(const char *path) {
-    return find_reader(path) != NULL;
+/* Goes into an archive that is all there is, such as an .npz in a zip. */
+static bool choose_reader(Source *source, const Reader **reader, Error *error) {
+    static const char *const archives[] = {".npz", ".zip", ".tar", ".tgz", NULL};
+    if (source_find(source, "[Content_Types].xml") ||
+        (source_find(source, "mimetype") && source_find(source, "content.xml")))
+        return fail(error, ERROR_INPUT, "%s is a spreadsheet or a document; save the table as CSV", source->path.text);
+    *reader = find_reader(source);
+    const SourceFile *inner = NULL;
+    size_t found = 0;
+    for (size_t i = 0; !*reader && i < source->count; i++)
+        if (name_has_extension(source->files[i].name, archives)) {
+            inner = &source->files[i];
+            found++;
+        }
+    if (found == 1 && !source_enter(source, inner, error))
+        return false;
+    *reader = found == 1 ? find_reader(source) : *reader;
+    return *reader || fail(error, ERROR_INPUT,
+                           "%s: no data set here. Expected folders of JPEG or PNG pictures, NumPy arrays, a CSV or TSV "
+                           "table, IDX files or CIFAR's binary files, in a folder or in one archive",
+                           source->path.text);
 }
 
-/* Renumbers the labels that occur as 0, 1, ..., and names each. Returns how many occur in the training data. */
-static int number_classes(Collection *collection, Examples *examples, Buffer *names) {
-    int32_t *labels = (int32_t *)collection->labels.bytes, classes[MOST_LABEL + 1] = {0};
-    bool occurs[MOST_LABEL + 1] = {0};
-    int trained_on = 0;
-    for (size_t i = 0; i < examples->count; i++) {
-        trained_on += !occurs[labels[i]] && i < examples->count - examples->test_count;
-        occurs[labels[i]] = true;
-    }
-    size_t name_at = 0;
-    for (int label = 0; label <= MOST_LABEL; label++) {
+/* Renumbers the labels that occur as 0, 1, ..., and names each. */
+static bool number_classes(Collection *collection, Examples *examples, Buffer *names, Error *error) {
+    int32_t *labels = (int32_t *)collection->labels.bytes, highest = 0;
+    for (size_t i = 0; i < examples->count; i++)
+        highest = labels[i] > highest ? labels[i] : highest;
+    int32_t *classes = calloc((size_t)highest + 1, sizeof *classes);
+    if (!classes)
+        return fail_memory(error);
+    size_t trained_on = 0, name_at = 0, pool = examples->count - examples->test_count - examples->validation_count;
+    for (size_t i = 0; i < examples->count; i++)
+        trained_on += !classes[labels[i]]++ && i < pool;
+    for (int label = 0; label <= highest; label++) {
         const char *name = name_at < collection->names.size ? collection->names.bytes + name_at : NULL;
         name_at += name ? strlen(name) + 1 : 0;
-        if (!occurs[label])
+        if (!classes[label])
             continue;
         classes[label] = examples->classes++;
-        buffer_add_text(names, name ? name : label_count(label).text);
+        buffer_add_text(names, name ? name : label_number(label).text);
         buffer_add(names, "", 1);
     }
     for (size_t i = 0; i < examples->count; i++)
         labels[i] = classes[labels[i]];
-    return trained_on;
+    free(classes);
+    examples->class_names = names->bytes;
+    if (names->failed)
+        return fail_memory(error);
+    if (examples->classes > MOST_DATA_CLASSES || (trained_on > 20 && trained_on > pool * 2 / 3))
+        return fail(error, ERROR_INPUT,
+                    "%s classes for %s training examples: the labels look like measurements or IDs. "
+                    "Only classification is done, with up to %s classes%s",
+                    label_count(examples->classes).text, label_count((int64_t)pool).text,
+                    label_count(MOST_DATA_CLASSES).text,
+                    collection->encode ? "; data.label names the label column" : "");
+    return trained_on > 1 ||
+           fail(error, ERROR_INPUT, "%s; at least two classes are needed",
+                pool ? "all training examples have the same class" : "there are no training examples");
 }
 
-static bool build(Collection *collection, SplitOptions options, Dataset *dataset, Error *error) {
-    if (collection->values.failed || collection->labels.failed || collection->names.failed)
-        return fail_memory(error);
-    Examples examples = {.shape = collection->shape,
-                         .type = VALUES_BYTE,
-                         .count = collection->labels.size / sizeof(int32_t),
-                         .test_count = collection->test_count,
-                         .values = collection->values.bytes,
-                         .labels = (const int32_t *)collection->labels.bytes};
-    Buffer names = {0};
-    bool ok = number_classes(collection, &examples, &names) > 1 ||
-              fail(error, ERROR_INPUT, "all training examples have the same class; at least two are needed");
-    examples.class_names = names.bytes;
-    ok = ok && (names.failed ? fail_memory(error) : dataset_create(&examples, options, dataset, error));
-    buffer_free(&names);
+static bool encode_late(Collection *collection, const Examples *examples, SplitOptions options, Error *error) {
+    size_t counts[SPLIT_COUNT] = {0};
+    uint32_t *rows = calloc(examples->count, sizeof *rows);
+    bool ok = rows ? split_rows(examples, options, rows, counts, error) &&
+                         collection->encode(collection, (Split){rows, counts[SPLIT_TRAIN]}, error)
+                   : fail_memory(error);
+    free(rows);
     return ok;
 }
 
-bool data_load(const char *path, SplitOptions options, const Notifier *notifier, Dataset *dataset, Error *error) {
-    if (!path_exists(path))
-        return fail_errno(error, ERROR_INPUT, "%s", path);
-    const Reader *reader = find_reader(path);
-    if (!reader)
-        return fail(error, ERROR_INPUT,
-                    "%s: no data set here. Expected a folder with IDX files (train-images-idx3-ubyte, ...) "
-                    "or CIFAR-10's binary files (data_batch_1.bin, ...), gzipped or not",
-                    path);
+/* `data.size` and `data.channels` hold for pictures in any format. */
+static bool resize_all(Collection *collection, const DataOptions *options, Error *error) {
+    Shape from = collection->shape,
+          to = {options->height ? options->height : from.height, options->width ? options->width : from.width,
+                options->channels ? options->channels : from.channels, from.flat};
+    if (shape_equal(from, to))
+        return true;
+    if (collection->type != VALUES_BYTE || (from.channels != 1 && from.channels != 3))
+        return fail(error, ERROR_INPUT, "data.size and data.channels need pictures: bytes, with 1 or 3 channels");
+    size_t count = collection_count(collection), bytes = (size_t)shape_size(to);
+    collection->shape = to;
+    Buffer values = {0};
+    bool ok = collection_check_size(collection, count, error) &&
+              (buffer_reserve(&values, count * bytes) || fail_memory(error));
+    for (size_t i = 0; ok && i < count; i++) {
+        Picture picture = {from, (uint8_t *)collection->values.bytes + i * (size_t)shape_size(from)};
+        ok = picture_fit(&picture, to, (uint8_t *)values.bytes + i * bytes, error);
+        buffer_commit(&values, bytes);
+    }
+    buffer_free(&collection->values);
+    collection->values = values;
+    return ok;
+}
+
+static bool build(Collection *collection, const DataOptions *options, Dataset *dataset, Error *error) {
+    if (collection->values.failed || collection->labels.failed || collection->names.failed || collection->groups.failed)
+        return fail_memory(error);
+    if (options->group && !collection->groups.size)
+        return fail(error, ERROR_INPUT, "data.group is set, but this format has no groups");
+    Examples examples = {.count = collection_count(collection),
+                         .validation_count = collection->validation_count,
+                         .test_count = collection->test_count,
+                         .labels = (const int32_t *)collection->labels.bytes,
+                         .groups = (const uint64_t *)collection->groups.bytes};
+    Buffer names = {0}, recipe = {0};
+    bool ok = number_classes(collection, &examples, &names, error) &&
+              (!collection->encode || encode_late(collection, &examples, options->split, error)) &&
+              resize_all(collection, options, error);
+    if (collection->recipe)
+        json_write(&recipe, collection->recipe);
+    examples.shape = collection->shape;
+    examples.type = collection->type;
+    examples.values = collection->values.bytes;
+    examples.unscaled = (const bool *)collection->unscaled.bytes;
+    examples.recipe = recipe.bytes;
+    ok = ok && (recipe.failed ? fail_memory(error) : dataset_create(&examples, options->split, dataset, error));
+    buffer_free(&names);
+    buffer_free(&recipe);
+    return ok;
+}
+
+bool data_load(const char *path, const DataOptions *options, Dataset *dataset, Error *error) {
+    Source source;
+    const Reader *reader = NULL;
     Collection collection = {0};
-    bool ok = reader->read(path, &collection, error) &&
-              (build(&collection, options, dataset, error) || fail_at(error, "%s", path));
-    if (ok)
-        notify(notifier, "data: %s, %dx%dx%d, %d classes; %s training, %s validation and %s test examples%s",
-               reader->name, dataset->shape.height, dataset->shape.width, dataset->shape.channels, dataset->classes,
-               label_count((int64_t)dataset->splits[SPLIT_TRAIN].count).text,
-               label_count((int64_t)dataset->splits[SPLIT_VALIDATION].count).text,
-               label_count((int64_t)dataset->splits[SPLIT_TEST].count).text,
-               collection.test_count ? "" : " (set aside, since the folder has no test data)");
+    bool ok = source_open(path, &source, error) && choose_reader(&source, &reader, error) &&
+              reader->read(&source, options, &collection, error);
+    source_close(&source);
+    ok = ok && (build(&collection, options, dataset, error) || fail_at(error, "%s", path));
     buffer_free(&collection.values);
-    buffer_free(&collection.labels);
-    buffer_free(&collection.names);
+    if (ok && options->notifier->say)
+        summary_tell(dataset, reader->name, !collection.test_count, (const uint64_t *)collection.groups.bytes,
+                     options->notifier);
+    collection_free(&collection);
     return ok;
 }

@@ -1,27 +1,47 @@
 /* What the reader of a format provides, and what readers share. */
 #pragma once
 
-#include "base/files.h"
-#include "data/dataset.h"
+#include "base/json.h"
+#include "data/load.h"
+#include "data/source.h"
 
-/* What a reader collects: training examples first, then test examples. */
-typedef struct {
+typedef struct Collection Collection;
+
+/* What a reader collects: training examples first, then those of the validation and test splits, if it has them. */
+struct Collection {
     Shape shape;
+    ValueType type;
     Buffer values;
-    Buffer labels; /* int32_t, as in the files; the numbers that occur become the classes */
+    Buffer labels; /* int32_t from 0; the numbers that occur become the classes */
     Buffer names;  /* optional: the names of the labels 0, 1, ..., each ending with NUL */
-    size_t test_count;
-} Collection;
+    Buffer groups; /* uint64_t: hashes, with `data.group` */
+    size_t validation_count, test_count;
+    bool numeric_labels; /* see collection_label */
+    json_t *recipe;      /* optional: what it takes to read further inputs in the same way */
+    Buffer unscaled;     /* optional: a bool for each channel that is not to be standardized */
+    /* Optional: fills in shape and values once the training split is known. `release` frees the state. */
+    bool (*encode)(Collection *collection, Split train, Error *error);
+    void (*release)(void *state);
+    void *state;
+};
 
 typedef struct {
     const char *name;
-    bool (*recognizes)(const char *path);
-    bool (*read)(const char *path, Collection *collection, Error *error);
+    bool (*recognizes)(const Source *source);
+    bool (*read)(Source *source, const DataOptions *options, Collection *collection, Error *error);
 } Reader;
 
-extern const Reader idx_reader, cifar_reader;
+extern const Reader idx_reader, cifar_reader, cifar100_reader, array_reader, picture_reader, table_reader;
 
-/* Finds `name` in the folder, with or without ".gz". If neither is there, `path` is the first. */
-bool reader_find_file(const char *folder, const char *name, Path *path);
-/* Appends a file's content, unpacked if it is gzip, whatever its name. */
-bool reader_load_file(const char *path, Buffer *content, Error *error);
+static inline size_t collection_count(const Collection *collection) {
+    return collection->labels.size / sizeof(int32_t);
+}
+
+void collection_free(Collection *collection);
+/* Fails unless so many examples of its shape and type fit in memory. */
+bool collection_check_size(const Collection *collection, size_t count, Error *error);
+/* Sets `labels` and `names` from a text for each example, ordered by bytes. With `numeric_labels`, texts that are all
+ * numbers are ordered by value, and "1.0" is "1". */
+bool collection_label(Collection *collection, const char *const *texts, size_t count, Error *error);
+/* The split that the first `length` bytes of a name stand for, in any case; SPLIT_COUNT for none. */
+SplitKind split_named(const char *name, size_t length);

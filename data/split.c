@@ -1,20 +1,23 @@
 #include "data/split.h"
 
+#include "base/hash.h"
 #include "base/random.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #define TEST_SHARE 0.1
+enum { FEW_EXAMPLES = 1400 };
 
 typedef struct {
     SplitKind split;
     uint32_t row;
+    uint64_t group;
     double position; /* within its class and split, from 0 to 1 */
 } Place;
 
 typedef struct {
-    size_t size, seen;
+    size_t size, wanted[SPLIT_COUNT], got[SPLIT_COUNT], seen[SPLIT_COUNT];
 } ClassCount;
 
 static int compare_places(const void *left, const void *right) {
@@ -31,41 +34,110 @@ static size_t held_out(size_t size, double share) {
     return size < 2 ? 0 : (size_t)fmin(fmax(round(share * (double)size), 1), (double)size - 1);
 }
 
-static Place place_in_class(uint32_t row, ClassCount *count, double test_share, double validation_share) {
-    size_t test = test_share > 0 && count->size > 2 ? held_out(count->size, test_share) : 0;
-    size_t validation = held_out(count->size - test, validation_share), index = count->seen++;
-    if (index < test)
-        return (Place){SPLIT_TEST, row, 0};
-    if (index < test + validation)
-        return (Place){SPLIT_VALIDATION, row, ((double)(index - test) + 0.5) / (double)validation};
-    return (Place){SPLIT_TRAIN, row,
-                   ((double)(index - test - validation) + 0.5) / (double)(count->size - test - validation)};
+double split_validation_share(const Examples *examples, SplitOptions options) {
+    return options.validation >= 0                                 ? options.validation
+           : examples->count - examples->test_count < FEW_EXAMPLES ? 0.2
+                                                                   : 0.1;
+}
+
+static void set_quota(ClassCount *count, const Examples *examples, double validation_share) {
+    size_t test = !examples->test_count && count->size > 2 ? held_out(count->size, TEST_SHARE) : 0;
+    count->wanted[SPLIT_TEST] = test;
+    count->wanted[SPLIT_VALIDATION] = examples->validation_count ? 0 : held_out(count->size - test, validation_share);
+}
+
+static int compare_groups(const void *left, const void *right) {
+    const Place *a = left, *b = right;
+    return a->group != b->group ? (a->group < b->group ? -1 : 1)
+                                : (a->position > b->position) - (a->position < b->position);
+}
+
+/* A group is held out if most of it is still wanted there, and it leaves each of its classes something to train on. */
+static void place_group(const Examples *examples, Place *group, size_t size, ClassCount *classes) {
+    for (int split = SPLIT_TEST; split >= SPLIT_TRAIN; split--) {
+        size_t wanted = 0;
+        bool spared = true;
+        for (size_t i = 0; i < size; i++) {
+            ClassCount *count = &classes[examples->labels[group[i].row]];
+            size_t before = count->got[split]++;
+            /* A class that has none there yet takes a group of any size. */
+            count->seen[split] = count->seen[split] || (!before && count->wanted[split]);
+            wanted += before < count->wanted[split] || count->seen[split];
+            spared &= count->got[SPLIT_TEST] + count->got[SPLIT_VALIDATION] < count->size;
+            group[i].split = (SplitKind)split;
+        }
+        bool stays = split == SPLIT_TRAIN || (spared && 2 * wanted > size);
+        for (size_t i = 0; i < size; i++) {
+            classes[examples->labels[group[i].row]].seen[split] = 0;
+            classes[examples->labels[group[i].row]].got[split] -= !stays;
+        }
+        if (stays)
+            return;
+    }
+}
+
+/* `rows` holds the pool, shuffled. */
+static void place_pool(const Examples *examples, uint64_t seed, const uint32_t *rows, size_t pool, Place *places,
+                       ClassCount *classes) {
+    for (size_t i = 0; i < pool; i++)
+        places[i] = (Place){.row = rows[i],
+                            .group = examples->groups ? hash_mix(seed, examples->groups[rows[i]]) : i,
+                            .position = (double)i};
+    if (examples->groups)
+        qsort(places, pool, sizeof *places, compare_groups);
+    for (size_t start = 0, end = 0; start < pool; start = end) {
+        while (end < pool && places[end].group == places[start].group)
+            end++;
+        place_group(examples, places + start, end - start, classes);
+    }
+    /* Back to the shuffled order, so that a prefix of a split draws on all of its groups. */
+    if (examples->groups)
+        qsort(places, pool, sizeof *places, compare_places);
+}
+
+static void place_all(const Examples *examples, SplitOptions options, uint32_t *rows, Place *places,
+                      ClassCount *classes) {
+    size_t tested_from = examples->count - examples->test_count, pool = tested_from - examples->validation_count;
+    for (uint32_t row = 0; row < tested_from; row++) {
+        rows[row] = row;
+        ClassCount *count = &classes[examples->labels[row]];
+        count->size += row < pool;
+    }
+    for (int i = 0; i < examples->classes; i++)
+        set_quota(&classes[i], examples, split_validation_share(examples, options));
+    Random random = random_start(options.seed, "split");
+    random_shuffle(&random, rows, pool);
+    random_shuffle(&random, rows + pool, examples->validation_count);
+    place_pool(examples, options.seed, rows, pool, places, classes);
+    for (size_t i = pool; i < examples->count; i++) {
+        places[i] = i < tested_from ? (Place){.split = SPLIT_VALIDATION, .row = rows[i]}
+                                    : (Place){.split = SPLIT_TEST, .row = (uint32_t)i};
+        classes[examples->labels[places[i].row]].got[places[i].split]++;
+    }
+    for (Place *place = places; place < places + examples->count; place++) {
+        ClassCount *count = &classes[examples->labels[place->row]];
+        place->position = place->split == SPLIT_TEST
+                              ? 0
+                              : ((double)count->seen[place->split]++ + 0.5) / (double)count->got[place->split];
+    }
+    qsort(places, examples->count, sizeof *places, compare_places);
 }
 
 bool split_rows(const Examples *examples, SplitOptions options, uint32_t *rows, size_t counts[SPLIT_COUNT],
                 Error *error) {
-    size_t pool = examples->count - examples->test_count;
     Place *places = calloc(examples->count, sizeof *places);
     ClassCount *classes = calloc((size_t)examples->classes, sizeof *classes);
     bool ok = (places && classes) || fail_memory(error);
     if (ok) {
-        for (uint32_t row = 0; row < pool; row++) {
-            rows[row] = row;
-            classes[examples->labels[row]].size++;
-        }
-        Random random = random_start(options.seed, "split");
-        random_shuffle(&random, rows, pool);
-        for (uint32_t i = 0; i < examples->count; i++)
-            places[i] = i >= pool ? (Place){SPLIT_TEST, i, 0}
-                                  : place_in_class(rows[i], &classes[examples->labels[rows[i]]],
-                                                   examples->test_count ? 0 : TEST_SHARE, options.validation);
-        qsort(places, examples->count, sizeof *places, compare_places);
+        place_all(examples, options, rows, places, classes);
         for (size_t i = 0; i < examples->count; i++) {
             rows[i] = places[i].row;
             counts[places[i].split]++;
         }
         ok = counts[SPLIT_VALIDATION] ||
-             fail(error, ERROR_INPUT, "too few examples: no class has two, so none can validate");
+             fail(error, ERROR_INPUT,
+                  examples->groups ? "too few groups (data.group): none can be spared to validate"
+                                   : "too few examples: no class has two, so none can validate");
     }
     free(places);
     free(classes);

@@ -5,3 +5,5 @@
 /* Orders all rows as training, validation, test, each stratified by class, and counts the three. */
 bool split_rows(const Examples *examples, SplitOptions options, uint32_t *rows, size_t counts[SPLIT_COUNT],
                 Error *error);
+/* What `options.validation` comes to. */
+double split_validation_share(const Examples *examples, SplitOptions options);

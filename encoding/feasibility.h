@@ -7,10 +7,11 @@
 
 /* A negative limit is none. */
 typedef struct {
-    int64_t parameters, macs;
+    int64_t parameters, macs, ram_bytes, flash_bytes;
+    bool float_input; /* which takes four times the RAM of bytes; a flat input always is */
 } Limits;
 
-#define NO_LIMITS ((Limits){-1, -1})
+#define NO_LIMITS ((Limits){-1, -1, -1, -1, false})
 
 /* Nothing is known of a custom layer's output, so checks and totals end before the first one. */
 typedef struct {

@@ -2,6 +2,8 @@
 
 #include "base/files.h"
 
+#include <float.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +11,8 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "safetensors are little-endian");
 
 #define MOST_MODEL_BYTES ((size_t)8 << 30)
+/* A fraction of a second, since it comes out of a search's time. */
+#define SAVED_RANGE_MACS 1e9
 
 typedef struct {
     Label name;
@@ -62,6 +66,7 @@ static json_t *metadata_of(const Architecture *architecture, const Dataset *data
         json_array_append_new(names, json_from_text(name));
     json_t *preprocessing = json_pack("{ss so so}", "values", data->type == VALUES_BYTE ? "uint8" : "float32", "mean",
                                       mean, "scale", scale);
+    json_object_update_missing_new(preprocessing, json_loads(data->recipe, 0, NULL));
     return json_pack("{ss so so so}", "nas_format", label_count(MODEL_FORMAT).text, "architecture",
                      as_text(architecture_to_json(architecture)), "preprocessing", as_text(preprocessing),
                      "class_names", as_text(names));
@@ -69,7 +74,17 @@ static json_t *metadata_of(const Architecture *architecture, const Dataset *data
 
 bool model_encode(const Architecture *architecture, const Graph *graph, const float *values, const Dataset *data,
                   Buffer *out, Error *error) {
-    json_auto_t *header = json_pack("{so}", "__metadata__", metadata_of(architecture, data));
+    Range *ranges = ranges_measure(graph, values, data, SAVED_RANGE_MACS, 1, error);
+    if (!ranges)
+        return false;
+    json_t *metadata = metadata_of(architecture, data), *list = json_array();
+    for (int i = 0; i <= graph->op_count; i++) {
+        json_array_append_new(list, json_real(ranges[i].least));
+        json_array_append_new(list, json_real(ranges[i].most));
+    }
+    free(ranges);
+    json_object_set_new(metadata, "ranges", as_text(list));
+    json_auto_t *header = json_pack("{so}", "__metadata__", metadata);
     for (int i = 0; i < graph->op_count; i++)
         for (int kind = 0; kind < PART_KINDS; kind++) {
             Part part = part_of(graph, i, kind);
@@ -98,6 +113,41 @@ static json_t *read_embedded(const json_t *metadata, const char *key, Error *err
     return value;
 }
 
+/* NULL unless the list holds `count` numbers that fit a float. */
+static float *floats_of(const json_t *list, size_t count) {
+    float *floats = json_array_size(list) == count ? calloc(count, sizeof *floats) : NULL;
+    for (size_t i = 0; floats && i < count; i++) {
+        const json_t *number = json_array_get(list, i);
+        if (!json_is_number(number) || fabs(json_number_value(number)) > FLT_MAX) {
+            free(floats);
+            return NULL;
+        }
+        floats[i] = (float)json_number_value(number);
+    }
+    return floats;
+}
+
+static bool read_preprocessing(Model *model, Error *error) {
+    size_t channels = (size_t)model->graph->input.channels;
+    model->type = strcmp(json_get_text(model->preprocessing, "values"), "uint8") == 0 && !model->graph->input.flat
+                      ? VALUES_BYTE
+                      : VALUES_FLOAT;
+    model->mean = floats_of(json_object_get(model->preprocessing, "mean"), channels);
+    model->scale = floats_of(json_object_get(model->preprocessing, "scale"), channels);
+    bool ok = model->mean && model->scale && json_array_size(model->class_names) == (size_t)model->graph->classes;
+    for (int i = 0; ok && i < model->graph->classes; i++)
+        ok = model_class_name(model, i) != NULL;
+    return ok || fail(error, ERROR_INPUT, "the class names or the preprocessing do not fit the architecture");
+}
+
+static bool read_ranges(const json_t *metadata, Model *model, Error *error) {
+    if (!json_object_get(metadata, "ranges"))
+        return true;
+    json_auto_t *list = read_embedded(metadata, "ranges", error);
+    model->ranges = (Range *)floats_of(list, 2 * ((size_t)model->graph->op_count + 1));
+    return model->ranges || fail(error, ERROR_INPUT, "the ranges do not fit the architecture");
+}
+
 static bool read_metadata(const json_t *metadata, Model *model, Error *error) {
     long format = strtol(json_get_text(metadata, "nas_format"), NULL, 10);
     if (format < 1)
@@ -113,11 +163,7 @@ static bool read_metadata(const json_t *metadata, Model *model, Error *error) {
     model->class_names = model->preprocessing ? read_embedded(metadata, "class_names", error) : NULL;
     if (!model->class_names)
         return false;
-    size_t channels = (size_t)model->graph->input.channels;
-    return (json_array_size(model->class_names) == (size_t)model->graph->classes &&
-            json_array_size(json_object_get(model->preprocessing, "mean")) == channels &&
-            json_array_size(json_object_get(model->preprocessing, "scale")) == channels) ||
-           fail(error, ERROR_INPUT, "the class names or the preprocessing do not fit the architecture");
+    return read_preprocessing(model, error) && read_ranges(metadata, model, error);
 }
 
 static bool read_part(const json_t *header, const char *data, size_t size, Model *model, int index, int kind,
@@ -166,6 +212,8 @@ bool model_decode(const void *bytes, size_t size, Model *model, Error *error) {
 
 bool model_load(const char *path, Model *model, Error *error) {
     *model = (Model){0};
+    Path inside = path_join(path, "model.safetensors");
+    path = path_is_folder(path) ? inside.text : path;
     Buffer content = {0};
     bool ok = file_read(path, MOST_MODEL_BYTES, &content, error) &&
               (model_decode(content.bytes, content.size, model, error) || fail_at(error, "%s", path));
@@ -176,6 +224,9 @@ bool model_load(const char *path, Model *model, Error *error) {
 void model_free(Model *model) {
     free(model->graph);
     free(model->values);
+    free(model->mean);
+    free(model->scale);
+    free(model->ranges);
     json_decref(model->preprocessing);
     json_decref(model->class_names);
     *model = (Model){0};

@@ -87,22 +87,43 @@ bool site_find_devices(Site *site, int local_rank, const Notifier *notifier, Err
                         json_string(backend_names[site->on_gpus ? BACKEND_CUDNN : BACKEND_CPU]), error);
 }
 
+static bool data_options(const Settings *settings, const Notifier *notifier, DataOptions *options, Error *error) {
+    const json_t *size = settings->data.size;
+    int64_t height = 0, width = 0;
+    if (size && !(json_array_size(size) == 2 && json_whole(json_array_get(size, 0), 1, 4096, &height) &&
+                  json_whole(json_array_get(size, 1), 1, 4096, &width)))
+        return fail(error, ERROR_INPUT, "data.size: expected [height, width], each from 1 to 4096, got %s",
+                    label_json(size).text);
+    *options = (DataOptions){{settings->data.validation, (uint64_t)settings->data.seed},
+                             settings->data.label,
+                             settings->data.group,
+                             settings->data.layout,
+                             (int)height,
+                             (int)width,
+                             settings->data.channels == UNSET ? 0 : (int)settings->data.channels,
+                             notifier};
+    return options->channels != 2 || fail(error, ERROR_INPUT, "data.channels: expected 1 or 3");
+}
+
 static bool load(Site *site, const char *path, const Notifier *notifier, Error *error) {
     Settings *settings = &site->settings;
+    DataOptions options;
     if (!path)
         return settings->oracle.command || fail(error, ERROR_INPUT, "--data is needed, unless oracle.command is set");
-    if (settings->oracle.command && path_exists(path) && !data_is_recognized(path)) {
-        notify(
-            notifier,
-            "data: %s is in no format of ours, so it is left to the workers; space.input and space.classes describe it",
-            path);
-        return true;
-    }
-    return data_load(path, (SplitOptions){settings->data.validation, (uint64_t)settings->data.seed}, notifier,
-                     &site->data, error) &&
-           settings_put(settings, "data.validation", json_real(site->data.validation_share), error) &&
-           settings_put(settings, "space.input", shape_to_json(site->data.shape), error) &&
-           settings_put(settings, "space.classes", json_integer(site->data.classes), error);
+    if (!data_options(settings, notifier, &options, error))
+        return false;
+    if (data_load(path, &options, &site->data, error))
+        return settings_put(settings, "data.validation", json_real(site->data.validation_share), error) &&
+               settings_put(settings, "space.input", shape_to_json(site->data.shape), error) &&
+               settings_put(settings, "space.float_input", json_boolean(site->data.type == VALUES_FLOAT), error) &&
+               settings_put(settings, "space.classes", json_integer(site->data.classes), error);
+    if (!settings->oracle.command || error->kind != ERROR_INPUT || !path_exists(path))
+        return false;
+    notify(
+        notifier,
+        "data: it is left to the workers, and space.input and space.classes describe it, since we cannot read it: %s",
+        error->message);
+    return true;
 }
 
 bool site_load_data(Site *site, const char *path, const Notifier *notifier, Error *error) {

@@ -6,7 +6,7 @@
 
 /* A worker's share of the search is worth this many trials, promotions included. */
 #define TRIALS_PER_WORKER 40.0
-#define SIZE_BONUS 0.05
+#define SIZE_BONUS 0.1
 enum { FEW_EXAMPLES = 1000, PASSES_WITHOUT_TIME = 20000 };
 
 typedef struct {

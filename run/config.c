@@ -203,8 +203,8 @@ bool config_load(const ConfigRequest *request, Settings *settings, Error *error)
     if (settings->space.types && !settings_check_seeds(settings, draft.seeds_inherited, error))
         return request->config && !find_preset(request->config) ? fail_at(error, "%s", request->config) : false;
     /* The data and the devices have the last word on these, so config_check_stored compares them later. */
-    static const char *const unsettled[] = {"space.input", "space.classes", "training.precision", "final.precision",
-                                            NULL};
+    static const char *const unsettled[] = {"space.input",        "space.float_input", "space.classes",
+                                            "training.precision", "final.precision",   NULL};
     return !stored || refuse_changes(request->folder, stored, values, unsettled, error);
 }
 

@@ -82,7 +82,7 @@ def test_a_full_disk_is_status_75_and_fails_no_trial(bars, undisturbed, out):
 
 
 def test_a_dead_rank_ends_the_job_and_loses_nothing(out, tmp_path):
-    arguments = [*scripted(tmp_path, sleep=0.03), "--trials", 80, "--workers", 1]
+    arguments = [*scripted(tmp_path, sleep=0.03), "--trials", 80, "--workers", 1, *sets(search__window=4)]
     run = start("run", *arguments, "--out", out, ranks=3)
     wait_until(lambda: any(event["worker"] == 2 for event in events(out, "trial")))
     kill_rank(tmp_path, 2)

@@ -7,7 +7,7 @@
 static const Notifier silent = {0};
 
 static bool load(const char *folder, uint64_t seed, Dataset *data, Error *error) {
-    return data_load(folder, (SplitOptions){0.2, seed}, &silent, data, error);
+    return data_load(folder, &(DataOptions){.split = {0.2, seed}, .notifier = &silent}, data, error);
 }
 
 /* Image i is 2 x 3 pixels of `base` + i, and its label is 1 for every fourth, else 7. */

@@ -1,3 +1,4 @@
+#include "run/automatic.h"
 #include "run/config.h"
 #include "run/journal.h"
 #include "run/lease.h"
@@ -14,6 +15,7 @@ TEST(presets_hold_their_recipes_and_seeds) {
     Error error;
     for (const Preset *preset = presets; preset->name; preset++) {
         assert_ok(load(preset->name, NULL, NULL, &error));
+        assert_ok(automatic_settle(&settings, (Circumstances){0}, &(Notifier){0}, &error));
         assert_true(json_array_size(settings.space.seeds) >= 2);
     }
     assert_ok(load("paper", NULL, NULL, &error));
@@ -43,7 +45,7 @@ TEST(bad_settings_are_refused_with_place_and_cause) {
     static const char *const cases[][2] = {
         {"training.epoch=3", "did you mean \"training.epochs\"?"},
         {"learning_rate=1", "did you mean \"training.learning_rate\"?"},
-        {"training.batch=0", "training.batch: expected a whole number from 1 to 65536, got 0"},
+        {"training.batch=0", "training.batch: expected a whole number from 1 to 65536, \"auto\", got 0"},
         {"training.flip=yes", "expected true or false"},
         {"search.time=soon", "search.time: expected a duration"},
         {"search.optimizer=tpe", "expected tlbo"},

@@ -1,0 +1,90 @@
+#include "base/files.h"
+#include "cli/program.h"
+#include "data/inputs.h"
+#include "nn/predictor.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const Command command = {
+    .name = "nas-predict",
+    .summary = "classify pictures, arrays or table rows",
+    .usages = {"MODEL FILE... [--json]"},
+    .description =
+        "Reads each file as the model's training data was read, and prints a line per input with its class.\n"
+        "MODEL is a model.safetensors or its folder. A FILE may be a folder or an archive.",
+    .options = {OPTION_JSON, OPTION_HELP, OPTION_VERSION},
+    .most_operands = INT32_MAX,
+};
+
+typedef struct {
+    Predictor predictor;
+    bool json;
+    Path files[PREDICTOR_BATCH];
+    int64_t rows[PREDICTOR_BATCH];
+    size_t waiting;
+} Batch;
+
+static void print_answer(const Batch *batch, size_t index) {
+    const Model *model = batch->predictor.model;
+    const float *probabilities = batch->predictor.probabilities + index * (size_t)model->graph->classes;
+    int best = most_probable(probabilities, model->graph->classes);
+    int64_t row = batch->rows[index];
+    if (!batch->json) {
+        Path place = row < 0 ? batch->files[index] : path_format("%s[%lld]", batch->files[index].text, (long long)row);
+        print_text(
+            path_format("%s: %s (%.1f%%)", place.text, model_class_name(model, best), 100 * probabilities[best]).text);
+        return;
+    }
+    json_t *list = json_array();
+    for (int i = 0; i < model->graph->classes; i++)
+        json_array_append_new(list, json_from_number(probabilities[i]));
+    json_auto_t *line = json_pack("{so so* ss si so}", "file", json_from_text(batch->files[index].text), "row",
+                                  row < 0 ? NULL : json_integer(row), "class", model_class_name(model, best),
+                                  "class_index", best, "probabilities", list);
+    print_json(line);
+}
+
+static bool flush(Batch *batch, Error *error) {
+    size_t count = batch->waiting;
+    batch->waiting = 0;
+    if (count && !predictor_run(&batch->predictor, count, error))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        print_answer(batch, i);
+    return true;
+}
+
+static bool take(void *context, const float *values, Origin origin, Error *error) {
+    Batch *batch = context;
+    size_t size = (size_t)shape_size(batch->predictor.data.shape);
+    memcpy(batch->predictor.inputs + batch->waiting * size, values, size * sizeof *values);
+    batch->files[batch->waiting] = path_format("%s", origin.file);
+    batch->rows[batch->waiting++] = origin.row;
+    return batch->waiting < PREDICTOR_BATCH || flush(batch, error);
+}
+
+static bool predict(const Arguments *arguments, const Model *model, const Notifier *notifier, Error *error) {
+    Batch batch = {.json = arguments->given[OPTION_JSON]};
+    InputReader reader = {model->graph->input, model->type, model->preprocessing, take, &batch, notifier, 0};
+    bool ok = predictor_open(&batch.predictor, model, error);
+    for (int i = 1; ok && i < arguments->operand_count; i++)
+        ok = inputs_read(&reader, arguments->operands[i], error);
+    ok = flush(&batch, error) && ok;
+    predictor_close(&batch.predictor);
+    return ok && (!reader.broken || fail(error, ERROR_INPUT, "pictures that could not be read: %zu", reader.broken));
+}
+
+static bool run(const Arguments *arguments, Console *console, Error *error) {
+    if (arguments->operand_count < 2)
+        return fail(error, ERROR_INPUT, "a model and at least one file are needed; see --help");
+    Notifier notifier = console_notifier(console);
+    Model model;
+    bool ok = model_load(arguments->operands[0], &model, error) && predict(arguments, &model, &notifier, error);
+    model_free(&model);
+    return ok;
+}
+
+int main(int count, char **words) {
+    return program_main(&command, count, words, run);
+}

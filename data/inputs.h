@@ -1,0 +1,25 @@
+/* Reads inputs for a trained model, as its training data was read. */
+#pragma once
+
+#include "base/json.h"
+#include "data/dataset.h"
+
+/* Where an input came from. */
+typedef struct {
+    const char *file;
+    int64_t row; /* within an array or a table, from 0; -1 for a picture */
+} Origin;
+
+typedef struct {
+    Shape shape;
+    ValueType type;
+    const json_t *recipe; /* the model's preprocessing */
+    /* Gets each input in the data's own scale. Returning false ends the reading. */
+    bool (*take)(void *context, const float *values, Origin origin, Error *error);
+    void *context;
+    const Notifier *notifier; /* hears of broken pictures, which are skipped and counted */
+    size_t broken;
+} InputReader;
+
+/* A picture, an .npy or .npz file, a table, or a folder or archive of those. */
+bool inputs_read(InputReader *reader, const char *path, Error *error);

@@ -1,0 +1,28 @@
+/* One picture: decoded as Pillow would, turned upright, and brought to a shape. */
+#pragma once
+
+#include "base/error.h"
+#include "base/shape.h"
+
+#define JPEG_MAGIC "\xff\xd8\xff"
+#define PNG_MAGIC "\x89PNG"
+enum { MOST_PICTURE_PIXELS = 128 << 20, MOST_PICTURE_SIDE = 65535 };
+
+/* Grey or RGB. Alpha is dropped, and 16 bits become their high 8. */
+typedef struct {
+    Shape shape;
+    uint8_t *pixels;
+} Picture;
+
+/* By content. The caller frees the pixels whatever this returns. The error gives the cause without the place. */
+bool picture_decode(const void *bytes, size_t size, Picture *picture, Error *error);
+/* Converts between grey and RGB, and stretches to the size with an antialiasing bilinear filter. */
+bool picture_fit(const Picture *picture, Shape shape, uint8_t *out, Error *error);
+
+/* EXIF's orientation, from 1 to 8, in a block that starts with a TIFF header. 1, for upright, if it has none. */
+int exif_orientation(const uint8_t *bytes, size_t size);
+
+/* For the decoders. */
+bool picture_allocate(Picture *picture, size_t height, size_t width, int channels, Error *error);
+bool jpeg_decode(const void *bytes, size_t size, Picture *picture, int *orientation, Error *error);
+bool png_decode(const void *bytes, size_t size, Picture *picture, int *orientation, Error *error);

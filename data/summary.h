@@ -1,0 +1,8 @@
+/* Tells the user what was read, and what looks wrong about it. */
+#pragma once
+
+#include "data/dataset.h"
+
+/* `groups` may be NULL. */
+void summary_tell(const Dataset *data, const char *format, bool test_set_aside, const uint64_t *groups,
+                  const Notifier *notifier);

@@ -1,0 +1,70 @@
+#include "nn/predictor.h"
+
+#include "nn/backends.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+bool predictor_open(Predictor *predictor, const Model *model, Error *error) {
+    static const int32_t labels[PREDICTOR_BATCH] = {0};
+    const Graph *graph = model->graph;
+    *predictor = (Predictor){.model = model};
+    if (!graph_check_size(graph, PREDICTOR_BATCH, error))
+        return false;
+    predictor->inputs = calloc(PREDICTOR_BATCH, example_bytes(graph->input, VALUES_FLOAT));
+    predictor->probabilities = calloc(PREDICTOR_BATCH, (size_t)graph->classes * sizeof(float));
+    if (!predictor->inputs || !predictor->probabilities)
+        return fail_memory(error);
+    predictor->data = (Dataset){.shape = graph->input,
+                                .type = VALUES_FLOAT,
+                                .classes = graph->classes,
+                                .count = PREDICTOR_BATCH,
+                                .values = predictor->inputs,
+                                .labels = labels,
+                                .mean = model->mean,
+                                .scale = model->scale};
+    /* Only a training would read the class weights. */
+    NetworkOptions options = {.batch = PREDICTOR_BATCH,
+                              .threads = 1,
+                              .precision = PRECISION_FP32,
+                              .class_weights = predictor->probabilities,
+                              .memory_bytes = UNSET};
+    const Backend *backend = backend_load(BACKEND_CPU, error);
+    predictor->device = backend ? backend->open(0, &predictor->data, error) : NULL;
+    predictor->network = predictor->device ? backend->create(predictor->device, graph, &options, error) : NULL;
+    return predictor->network && backend->write_values(predictor->network, model->values, error);
+}
+
+int most_probable(const float *probabilities, int classes) {
+    int best = 0;
+    for (int i = 1; i < classes; i++)
+        best = probabilities[i] > probabilities[best] ? i : best;
+    return best;
+}
+
+bool predictor_run(Predictor *predictor, size_t count, Error *error) {
+    uint32_t rows[PREDICTOR_BATCH];
+    for (uint32_t i = 0; i < PREDICTOR_BATCH; i++)
+        rows[i] = i;
+    if (!predictor->device->backend->infer(predictor->network, rows, count, predictor->probabilities, error))
+        return false;
+    int classes = predictor->data.classes;
+    for (float *row = predictor->probabilities; row < predictor->probabilities + count * (size_t)classes;
+         row += classes) {
+        double top = row[most_probable(row, classes)], sum = 0;
+        for (int i = 0; i < classes; i++)
+            sum += exp(row[i] - top);
+        for (int i = 0; i < classes; i++)
+            row[i] = (float)(exp(row[i] - top) / sum);
+    }
+    return true;
+}
+
+void predictor_close(Predictor *predictor) {
+    if (predictor->network)
+        predictor->device->backend->destroy(predictor->network);
+    if (predictor->device)
+        predictor->device->backend->close(predictor->device);
+    free(predictor->inputs);
+    free(predictor->probabilities);
+}

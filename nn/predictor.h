@@ -1,0 +1,26 @@
+/* Runs a stored model on new inputs, on the CPU in fp32, as the test of a winner does. */
+#pragma once
+
+#include "nn/backend.h"
+#include "nn/model.h"
+
+enum { PREDICTOR_BATCH = 16 };
+
+/* It must not move. */
+typedef struct {
+    const Model *model; /* borrowed */
+    Dataset data;
+    float *inputs; /* room for a batch, in the data's own scale */
+    float *probabilities;
+    Device *device;
+    Network *network;
+} Predictor;
+
+/* Close it whatever this returns. */
+bool predictor_open(Predictor *predictor, const Model *model, Error *error);
+/* Fills in the probabilities of the first `count` inputs. */
+bool predictor_run(Predictor *predictor, size_t count, Error *error);
+void predictor_close(Predictor *predictor);
+
+/* The first of the largest. */
+int most_probable(const float *probabilities, int classes);
