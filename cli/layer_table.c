@@ -12,7 +12,7 @@ static void print_row(const char *number, const char *name, const LayerSummary *
 void print_layer_table(const Architecture *architecture, Limits limits) {
     LayerSummary summaries[MOST_LAYERS + 1];
     Verdict verdict = architecture_check(architecture, limits, summaries);
-    bool over_limit = verdict.fault == FAULT_PARAMETERS || verdict.fault == FAULT_MACS;
+    bool over_limit = verdict.fault >= FAULT_PARAMETERS;
     int count = architecture->layer_count,
         known = verdict.layers_passed + (over_limit || (!verdict.fault && verdict.layers_passed == count));
     printf("%2s  %-15s  %-12s  %10s  %13s\n", "", "layer", "output", "parameters", "MACs");
@@ -32,6 +32,9 @@ void print_layer_table(const Architecture *architecture, Limits limits) {
         printf("infeasible, cost %.0f: %s\n", verdict_cost(verdict), buffer_text(&reason));
     } else if (known > count) {
         print_row("", "total", &(LayerSummary){.parameters = verdict.parameters, .macs = verdict.macs}, "", "");
+        Footprint footprint = architecture_totals(architecture, limits).footprint;
+        printf("as an int8 model: %s bytes of RAM and %s of flash\n", label_count(footprint.ram_bytes).text,
+               label_count(footprint.flash_bytes).text);
     }
     buffer_free(&reason);
 }

@@ -47,7 +47,7 @@ void manual_print_man_page(const Command *command) {
 static void print_words(OptionId id) {
     const char *value = option_table[id].value;
     if (id == OPTION_CONFIG)
-        for (const Preset *preset = presets; preset->name; preset++)
+        for (const Embedded *preset = presets; preset->name; preset++)
             printf("%s ", preset->name);
     if (id == OPTION_SET) {
         json_auto_t *settings = settings_fallbacks();

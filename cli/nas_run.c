@@ -39,6 +39,21 @@ static void show_progress(void *context, const Oracle *oracle, SearchPhase phase
     }
 }
 
+/* Where the classes are uneven, the accuracy alone says little. */
+static void print_recall(const json_t *result) {
+    const json_t *recall = json_object_get(result, "recall"), *names = json_object_get(result, "class_names");
+    if (!json_array_size(recall) || json_array_size(recall) > 30)
+        return;
+    Buffer line = {0};
+    for (size_t i = 0; i < json_array_size(recall); i++)
+        if (json_is_number(json_array_get(recall, i)))
+            buffer_printf(&line, "%s%s %.0f%%",
+                          line.size ? ", " : "recall: ", json_string_value(json_array_get(names, i)),
+                          100 * json_number_value(json_array_get(recall, i)));
+    print_text(buffer_text(&line));
+    buffer_free(&line);
+}
+
 static bool print_winner(const Oracle *oracle, const json_t *result, Error *error) {
     const char *folder = oracle->ledger.folder.text;
     Architecture winner;
@@ -48,12 +63,13 @@ static bool print_winner(const Oracle *oracle, const json_t *result, Error *erro
     printf("winner: trial %lld (%s done in %s)\n", (long long)json_get_integer(result, "trial"),
            label_count(json_get_integer(result, "trials")).text,
            label_seconds(json_get_number(result, "seconds")).text);
-    print_layer_table(&winner, NO_LIMITS);
+    print_layer_table(&winner, oracle->space.limits);
     printf("validation cost: %.4f\n", json_get_number(result, "cost"));
     if (json_is_number(json_object_get(result, "validation_accuracy")))
         printf("validation accuracy: %.2f%%\n", 100 * json_get_number(result, "validation_accuracy"));
     if (json_is_number(json_object_get(result, "test_accuracy")))
         printf("test accuracy: %.2f%%\n", 100 * json_get_number(result, "test_accuracy"));
+    print_recall(result);
     bool has_model = !oracle_settings(oracle)->oracle.command;
     printf("%s: %s\n", has_model ? "model" : "architecture",
            path_join(folder, has_model ? "model.safetensors" : "best.json").text);

@@ -23,3 +23,17 @@ function(nas_helper name)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
   install(TARGETS ${name} DESTINATION libexec)
 endfunction()
+
+# nas_embed(SYMBOL FILE...) builds files into the program, as SYMBOL.c with an array of Embedded.
+function(nas_embed symbol)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  set(entries "")
+  foreach(file ${ARGN})
+    get_filename_component(name ${file} NAME_WE)
+    file(READ ${file} hex HEX)
+    string(REGEX REPLACE "(..)" "\\\\x\\1" text "${hex}")
+    string(APPEND entries "    {\"${name}\", \"${text}\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${symbol}.c @ONLY
+    CONTENT "#include \"base/embedded.h\"\n\nconst Embedded @symbol@[] = {\n@entries@    {0}};\n")
+endfunction()

@@ -126,8 +126,11 @@ static bool build(Collection *collection, const DataOptions *options, Dataset *d
     bool ok = number_classes(collection, &examples, &names, error) &&
               (!collection->encode || encode_late(collection, &examples, options->split, error)) &&
               resize_all(collection, options, error);
-    if (collection->recipe)
-        json_write(&recipe, collection->recipe);
+    json_auto_t *kept = json_pack(
+        "{s{sf sI ss* ss* ss*}}", "data", "validation", split_validation_share(&examples, options->split), "seed",
+        (json_int_t)options->split.seed, "label", options->label, "group", options->group, "layout", options->layout);
+    json_object_update(kept, collection->recipe);
+    json_write(&recipe, kept);
     examples.shape = collection->shape;
     examples.type = collection->type;
     examples.values = collection->values.bytes;

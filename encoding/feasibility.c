@@ -27,11 +27,57 @@ static Verdict walk(const Architecture *architecture, Limits limits, Lowering *l
         if (summaries)
             summaries[i] = (LayerSummary){x.shape, lowering->parameters - parameters, lowering->macs - macs};
     }
-    return (Verdict){lowering->fault, lowering->layer, lowering->parameters, lowering->macs};
+    return (Verdict){lowering->fault, lowering->layer, lowering->parameters, lowering->macs, {0, 0}};
+}
+
+void verdict_measures(Verdict verdict, Limits limits, Measure measures[LIMIT_COUNT]) {
+    measures[0] = (Measure){FAULT_PARAMETERS, verdict.parameters, limits.parameters};
+    measures[1] = (Measure){FAULT_MACS, verdict.macs, limits.macs};
+    measures[2] = (Measure){FAULT_RAM, verdict.footprint.ram_bytes, limits.ram_bytes};
+    measures[3] = (Measure){FAULT_FLASH, verdict.footprint.flash_bytes, limits.flash_bytes};
+}
+
+/* Of the layers before number `layers`; the output layer follows the last listed one. */
+static Footprint footprint_of(const Architecture *architecture, Limits limits, const Lowering *lowering, int layers) {
+    ChipPlan plan;
+    int op_count = 0;
+    while (op_count < lowering->op_count && lowering->ops[op_count].layer < layers)
+        op_count++;
+    chip_plan(architecture->input, limits.float_input, lowering->ops, op_count, layers > architecture->layer_count,
+              &plan);
+    return plan.footprint;
+}
+
+static Fault footprint_fault(Footprint footprint, Limits limits) {
+    if (limits.ram_bytes >= 0 && footprint.ram_bytes > limits.ram_bytes)
+        return FAULT_RAM;
+    return limits.flash_bytes >= 0 && footprint.flash_bytes > limits.flash_bytes ? FAULT_FLASH : FAULT_NONE;
+}
+
+static Verdict check_with_footprint(const Architecture *architecture, Limits limits, LayerSummary *summaries) {
+    Op ops[MOST_OPS];
+    Lowering lowering = {.ops = ops};
+    Verdict verdict = walk(architecture, limits, &lowering, summaries);
+    int sound = verdict.layers_passed + (!verdict.fault && verdict.layers_passed == architecture->layer_count);
+    verdict.footprint = footprint_of(architecture, limits, &lowering, sound);
+    if (!footprint_fault(verdict.footprint, limits))
+        return verdict;
+    for (int layers = 1; layers <= sound; layers++) {
+        Footprint footprint = footprint_of(architecture, limits, &lowering, layers);
+        if (footprint_fault(footprint, limits))
+            return (Verdict){footprint_fault(footprint, limits), layers - 1, verdict.parameters, verdict.macs,
+                             footprint};
+    }
+    return verdict;
 }
 
 Verdict architecture_check(const Architecture *architecture, Limits limits, LayerSummary *summaries) {
-    return walk(architecture, limits, &(Lowering){0}, summaries);
+    return limits.ram_bytes >= 0 || limits.flash_bytes >= 0 ? check_with_footprint(architecture, limits, summaries)
+                                                            : walk(architecture, limits, &(Lowering){0}, summaries);
+}
+
+Verdict architecture_totals(const Architecture *architecture, Limits limits) {
+    return check_with_footprint(architecture, (Limits){-1, -1, -1, -1, limits.float_input}, NULL);
 }
 
 double verdict_cost(Verdict verdict) {
@@ -39,8 +85,9 @@ double verdict_cost(Verdict verdict) {
 }
 
 const char *fault_name(Fault fault) {
-    static const char *const names[FAULT_COUNT] = {"feasible",    "no_layers",  "empty_output", "needs_image",
-                                                   "dense_first", "parameters", "macs"};
+    static const char *const names[FAULT_COUNT] = {"feasible",    "no_layers",   "empty_output",
+                                                   "needs_image", "dense_first", "parameters",
+                                                   "macs",        "ram_bytes",   "flash_bytes"};
     return names[fault];
 }
 
@@ -53,17 +100,19 @@ void verdict_explain(Buffer *out, Verdict verdict, const Architecture *architect
     else
         buffer_printf(out, "layer %d (%s) ", at + 1, architecture->layers[at].type->name);
 
-    bool parameters = verdict.fault == FAULT_PARAMETERS;
     if (verdict.fault == FAULT_EMPTY_OUTPUT)
         buffer_add_text(out, "has an empty output: its kernel is larger than its input");
     else if (verdict.fault == FAULT_NEEDS_IMAGE)
         buffer_add_text(out, "needs an image, but its input is flat");
     else if (verdict.fault == FAULT_DENSE_FIRST)
         buffer_add_text(out, "cannot come first on an image");
-    else if (parameters || verdict.fault == FAULT_MACS)
-        buffer_printf(out, "takes the total to %s, past limits.%s (%s)",
-                      label_count(parameters ? verdict.parameters : verdict.macs).text, fault_name(verdict.fault),
-                      label_count(parameters ? limits.parameters : limits.macs).text);
+
+    Measure measures[LIMIT_COUNT];
+    verdict_measures(verdict, limits, measures);
+    for (int i = 0; i < LIMIT_COUNT; i++)
+        if (measures[i].fault == verdict.fault)
+            buffer_printf(out, "takes the total to %s, past limits.%s (%s)", label_count(measures[i].total).text,
+                          fault_name(verdict.fault), label_count(measures[i].limit).text);
 }
 
 Graph *architecture_lower(const Architecture *architecture, Error *error) {
@@ -93,13 +142,21 @@ Graph *architecture_lower(const Architecture *architecture, Error *error) {
     return graph;
 }
 
+json_t *footprint_to_json(const Architecture *architecture, Limits limits) {
+    Verdict whole = architecture_totals(architecture, limits);
+    if (whole.fault || architecture_has_custom_layer(architecture))
+        return json_pack("{sn sn}", "ram_bytes", "flash_bytes");
+    return json_pack("{sI sI}", "ram_bytes", (json_int_t)whole.footprint.ram_bytes, "flash_bytes",
+                     (json_int_t)whole.footprint.flash_bytes);
+}
+
 json_t *candidate_to_json(const Architecture *architecture, Limits limits, const double *genes, size_t gene_count) {
-    Verdict verdict = architecture_check(architecture, limits, NULL),
-            whole = architecture_check(architecture, NO_LIMITS, NULL);
+    Verdict verdict = architecture_check(architecture, limits, NULL), whole = architecture_totals(architecture, limits);
     json_t *fields = json_pack("{sb so? so sI sI}", "feasible", !verdict.fault, "genes",
                                genes ? json_from_numbers(genes, gene_count) : NULL, "architecture",
                                architecture_to_json(architecture), "parameters", (json_int_t)whole.parameters, "macs",
                                (json_int_t)whole.macs);
+    json_object_update_new(fields, footprint_to_json(architecture, limits));
     if (verdict.fault) {
         Buffer reason = {0};
         verdict_explain(&reason, verdict, architecture, limits);

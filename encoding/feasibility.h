@@ -1,7 +1,7 @@
 /* Whether an architecture can be built within the limits, what it costs if not, and its graph if so. */
 #pragma once
 
-#include "encoding/architecture.h"
+#include "encoding/footprint.h"
 
 #define FAILURE_COST 1000.0
 
@@ -18,7 +18,18 @@ typedef struct {
     Fault fault;
     int layers_passed;        /* enabled layers before the fault, or before a custom layer */
     int64_t parameters, macs; /* including the layer that passed a limit */
+    Footprint footprint;      /* likewise, but zero unless one of its two has a limit */
 } Verdict;
+
+/* The limits in one list, for code that treats them alike. */
+enum { LIMIT_COUNT = 4 };
+
+typedef struct {
+    Fault fault;
+    int64_t total, limit;
+} Measure;
+
+void verdict_measures(Verdict verdict, Limits limits, Measure measures[LIMIT_COUNT]);
 
 typedef struct {
     Shape output;
@@ -27,6 +38,8 @@ typedef struct {
 
 /* `summaries` may be NULL; else it gets one for each layer that passed, and one for the output layer if that did. */
 Verdict architecture_check(const Architecture *architecture, Limits limits, LayerSummary *summaries);
+/* The totals of the whole network, its footprint too, whatever the limits are. */
+Verdict architecture_totals(const Architecture *architecture, Limits limits);
 /* The graded cost of an infeasible candidate. */
 double verdict_cost(Verdict verdict);
 /* A stable word for the journal. */
@@ -36,7 +49,10 @@ void verdict_explain(Buffer *out, Verdict verdict, const Architecture *architect
 
 /* Fails on a fault or a custom layer. The caller frees the graph with free(). */
 Graph *architecture_lower(const Architecture *architecture, Error *error);
+/* "ram_bytes" and "flash_bytes", which are null for what cannot be exported. */
+json_t *footprint_to_json(const Architecture *architecture, Limits limits);
 /* The fields that describe a candidate: "feasible", "genes" (null if `genes` is NULL), "architecture", "parameters",
- * "macs", and for an infeasible one "cost" and "reason". Past a limit, the totals are still those of the whole network.
+ * "macs", "ram_bytes", "flash_bytes", and for an infeasible one "cost" and "reason". Past a limit, the totals are still
+ * those of the whole network.
  */
 json_t *candidate_to_json(const Architecture *architecture, Limits limits, const double *genes, size_t gene_count);

@@ -11,6 +11,8 @@ typedef enum {
     FAULT_DENSE_FIRST,
     FAULT_PARAMETERS,
     FAULT_MACS,
+    FAULT_RAM,
+    FAULT_FLASH,
     FAULT_COUNT
 } Fault;
 

@@ -43,10 +43,17 @@ static double log_excess(int64_t total, int64_t limit) {
 static double distance(const Space *space, const double *genes, Verdict *verdict) {
     Architecture architecture;
     space_decode(space, genes, &architecture);
-    *verdict = architecture_check(&architecture, NO_LIMITS, NULL);
+    bool on_chip = space->limits.ram_bytes >= 0 || space->limits.flash_bytes >= 0;
+    *verdict = on_chip ? architecture_totals(&architecture, space->limits)
+                       : architecture_check(&architecture, NO_LIMITS, NULL);
     if (verdict->fault)
         return FAILURE_COST + architecture.layer_count - verdict->layers_passed;
-    return log_excess(verdict->parameters, space->limits.parameters) + log_excess(verdict->macs, space->limits.macs);
+    Measure measures[LIMIT_COUNT];
+    verdict_measures(*verdict, space->limits, measures);
+    double sum = 0;
+    for (int i = 0; i < LIMIT_COUNT; i++)
+        sum += log_excess(measures[i].total, measures[i].limit);
+    return sum;
 }
 
 /* Simulated annealing from a random vector. Returns the least distance that it saw, with that verdict. */
@@ -73,15 +80,19 @@ static bool refuse(const Space *space, Verdict nearest, Error *error) {
     if (nearest.fault)
         return fail(error, ERROR_INPUT, "space.types: found no network that can be built on the input %s (%s)",
                     label_shape(space->input).text, fault_name(nearest.fault));
-    Buffer names = {0};
-    if (log_excess(nearest.parameters, space->limits.parameters) > 0)
-        buffer_printf(&names, "limits.parameters (%s)", label_count(space->limits.parameters).text);
-    if (log_excess(nearest.macs, space->limits.macs) > 0)
-        buffer_printf(&names, "%slimits.macs (%s)", names.size ? " and " : "", label_count(space->limits.macs).text);
-    error_set(error, ERROR_INPUT,
-              "found no network in the space that meets %s; the nearest has %s parameters and %s MACs",
-              buffer_text(&names), label_count(nearest.parameters).text, label_count(nearest.macs).text);
+    Buffer names = {0}, totals = {0};
+    Measure measures[LIMIT_COUNT];
+    verdict_measures(nearest, space->limits, measures);
+    for (const Measure *measure = measures; measure < measures + LIMIT_COUNT; measure++)
+        if (log_excess(measure->total, measure->limit) > 0) {
+            const char *joint = names.size ? " and " : "", *name = fault_name(measure->fault);
+            buffer_printf(&names, "%slimits.%s (%s)", joint, name, label_count(measure->limit).text);
+            buffer_printf(&totals, "%s%s %s", joint, label_count(measure->total).text, name);
+        }
+    error_set(error, ERROR_INPUT, "found no network in the space that meets %s; the nearest has %s",
+              buffer_text(&names), buffer_text(&totals));
     buffer_free(&names);
+    buffer_free(&totals);
     return false;
 }
 

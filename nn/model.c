@@ -207,6 +207,9 @@ bool model_decode(const void *bytes, size_t size, Model *model, Error *error) {
         for (int kind = 0; kind < PART_KINDS; kind++)
             if (!read_part(header, text + header_bytes, data_bytes, model, i, kind, error))
                 return false;
+    for (size_t i = 0; i < graph_value_count(model->graph); i++)
+        if (!isfinite(model->values[i]))
+            return fail(error, ERROR_INPUT, "a weight is not finite");
     return true;
 }
 

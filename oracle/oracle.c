@@ -93,6 +93,9 @@ static json_t *training_event(const Oracle *oracle, const Work *work, json_t *jo
                               (json_int_t)trial->parameters, "macs", (json_int_t)trial->macs, "epochs", "curve",
                               "started", json_from_seconds(work->started), "seconds", "proposals",
                               (json_int_t)work->proposals, "worker", json_object_get(body, "worker"));
+    Architecture architecture;
+    if (architecture_from_json(json_object_get(job, "architecture"), &architecture, &(Error){0}))
+        json_object_update_new(event, footprint_to_json(&architecture, oracle->space.limits));
     json_t *report = json_object_get(body, "report");
     json_object_update(event, report);
     if (work->kind == WORK_PROMOTION)

@@ -30,15 +30,22 @@ int auto_space_layers(Shape input) {
     return input.flat ? 6 : BASE_LAYERS + extra_stages(input);
 }
 
+/* An int8 model takes about a byte of flash for each. */
+static double most_parameters(Limits limits) {
+    double most = fmin(limits.parameters < 0 ? INFINITY : (double)limits.parameters,
+                       limits.flash_bytes < 0 ? INFINITY : (double)limits.flash_bytes);
+    return isfinite(most) ? most : BASE_PARAMETERS;
+}
+
 /* Vector kernels like multiples of 16. Tight limits need no smaller scale, only the small end of the list. */
 static int scaled(int width, Limits limits) {
-    double scale = limits.parameters < 0 ? 1 : fmin(sqrt((double)limits.parameters / BASE_PARAMETERS), 8);
+    double scale = fmin(sqrt(most_parameters(limits) / BASE_PARAMETERS), 8);
     return scale <= 1 || width < 32 ? width : (int)(width * scale / 16) * 16;
 }
 
 static json_t *widths(int most, Limits limits) {
     static const int all[] = {4, 8, 16, 24, 32, 48, 64, 80, 96, 128, 160, 256};
-    bool tight = limits.parameters >= 0 && limits.parameters < BASE_PARAMETERS / 3;
+    bool tight = most_parameters(limits) < BASE_PARAMETERS / 3 || limits.ram_bytes >= 0;
     json_t *list = json_array();
     for (size_t i = 0; i < COUNT_OF(all) && all[i] <= most; i++)
         if (tight || (all[i] != 4 && all[i] != 24))

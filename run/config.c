@@ -61,16 +61,9 @@ static bool assign_document(Draft *draft, json_t *document, Error *error) {
     return true;
 }
 
-static const Preset *find_preset(const char *name) {
-    for (const Preset *preset = presets; preset->name; preset++)
-        if (strcmp(preset->name, name) == 0)
-            return preset;
-    return NULL;
-}
-
 static bool refuse_preset(const char *name, const char *what, Error *error) {
     Buffer names = {0};
-    for (const Preset *preset = presets; preset->name; preset++)
+    for (const Embedded *preset = presets; preset->name; preset++)
         buffer_printf(&names, "%s%s", names.size ? ", " : "", preset->name);
     error_set(error, ERROR_INPUT, "no %s named \"%s\"; the presets are %s", what, name, buffer_text(&names));
     buffer_free(&names);
@@ -94,10 +87,10 @@ static bool start_from_document(Draft *draft, json_t *document, Error *error) {
 static bool start_from_preset(Draft *draft, const char *name, Error *error) {
     if (draft->stored && strcmp(json_get_text(draft->stored, "base"), name) == 0)
         return json_object_update(draft->values, draft->stored) == 0 || fail_memory(error);
-    const Preset *preset = find_preset(name);
-    if (!preset)
+    const char *text = embedded_text(presets, name);
+    if (!text)
         return refuse_preset(name, "preset", error);
-    json_auto_t *document = json_read_line(preset->text, strlen(preset->text), error);
+    json_auto_t *document = json_read_line(text, strlen(text), error);
     if (!document || !start_from_document(draft, document, error))
         return false;
     draft->seeds_inherited = true;
@@ -107,7 +100,7 @@ static bool start_from_preset(Draft *draft, const char *name, Error *error) {
 static bool start(Draft *draft, const char *config, Error *error) {
     if (!config && draft->stored)
         return json_object_update(draft->values, draft->stored) == 0 || fail_memory(error);
-    if (!config || find_preset(config))
+    if (!config || embedded_text(presets, config))
         return start_from_preset(draft, config ? config : "default", error);
     if (!strpbrk(config, "./") && !path_exists(config))
         return refuse_preset(config, "preset or file", error);
@@ -201,7 +194,8 @@ bool config_load(const ConfigRequest *request, Settings *settings, Error *error)
         return false;
     /* A preset's seeds need not fit a space that the user changed. An automatic space is not known before the data. */
     if (settings->space.types && !settings_check_seeds(settings, draft.seeds_inherited, error))
-        return request->config && !find_preset(request->config) ? fail_at(error, "%s", request->config) : false;
+        return request->config && !embedded_text(presets, request->config) ? fail_at(error, "%s", request->config)
+                                                                           : false;
     /* The data and the devices have the last word on these, so config_check_stored compares them later. */
     static const char *const unsettled[] = {"space.input",        "space.float_input", "space.classes",
                                             "training.precision", "final.precision",   NULL};

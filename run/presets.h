@@ -1,8 +1,6 @@
-/* The files of configs/, which the build turns into this list. It ends with a NULL name. */
 #pragma once
 
-typedef struct {
-    const char *name, *text;
-} Preset;
+#include "base/embedded.h"
 
-extern const Preset presets[];
+/* The files of configs/. */
+extern const Embedded presets[];

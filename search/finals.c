@@ -118,13 +118,15 @@ static bool train_finalists(const Search *search, Error *error) {
 static json_t *write_result(const Oracle *oracle, const Outcome *outcome, const json_t *test, Error *error) {
     const Ledger *ledger = &oracle->ledger;
     json_auto_t *event = journal_fetch(&ledger->journal, outcome->place, error);
-    if (!event)
+    Architecture winner;
+    if (!event || !architecture_from_json(json_object_get(event, "architecture"), &winner, error))
         return NULL;
     Result summary = {outcome->cost,
                       outcome->accuracy,
                       test,
-                      json_get_integer(event, "parameters"),
-                      json_get_integer(event, "macs"),
+                      &winner,
+                      oracle->space.limits,
+                      oracle->farm.site.data.class_names,
                       outcome->epochs,
                       ledger->finished,
                       ledger_seconds(ledger),

@@ -55,7 +55,7 @@ function(python_test file pytest lacking)
 endfunction()
 
 file(GLOB command_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} commands/test_*.py
-  cluster/test_*.py)
+  cluster/test_*.py chip/test_*.py)
 foreach(file ${command_tests})
   python_test(${file} "${NAS_PYTEST}" pytest)
 endforeach()

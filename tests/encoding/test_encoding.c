@@ -124,10 +124,13 @@ TEST(faults_have_graded_costs) {
          FAULT_NEEDS_IMAGE,
          998},
         {POOL ", {'type': 'conv', 'filters': 10}", {39, -1, -1, -1, false}, FAULT_PARAMETERS, 999},
-        {POOL ", {'type': 'conv', 'filters': 10}", {40, -1, -1, -1, false}, FAULT_PARAMETERS, 998}, /* the output layer's */
+        {POOL ", {'type': 'conv', 'filters': 10}",
+         {40, -1, -1, -1, false},
+         FAULT_PARAMETERS,
+         998}, /* the output layer's */
         {POOL ", {'type': 'conv', 'filters': 10}", {362, 800, -1, -1, false}, FAULT_NONE, 998},
         {POOL ", {'type': 'conv', 'filters': 10}", {-1, 479, -1, -1, false}, FAULT_MACS, 999},
-        {POOL "," HUGE_CONV "," HUGE_CONV, {INT64_MAX - 1, -1}, FAULT_PARAMETERS, 999},
+        {POOL "," HUGE_CONV "," HUGE_CONV, {INT64_MAX - 1, -1, -1, -1, false}, FAULT_PARAMETERS, 999},
         {POOL ", {'type': 'custom', 'name': 'x'}," HUGE_CONV, {1, 1, -1, -1, false}, FAULT_NONE, 999},
     };
     Error error;
@@ -180,7 +183,11 @@ TEST(feasible_networks_are_drawn_under_tight_limits) {
     Space space;
     Sampler sampler;
     preset_space("paper", &space);
-    const Limits limits[] = {{150000, -1, -1, -1, false}, {200, -1, -1, -1, false}, {26, -1, -1, -1, false}, {-1, 25, -1, -1, false}, {60, 100, -1, -1, false}};
+    const Limits limits[] = {{150000, -1, -1, -1, false},
+                             {200, -1, -1, -1, false},
+                             {26, -1, -1, -1, false},
+                             {-1, 25, -1, -1, false},
+                             {60, 100, -1, -1, false}};
     for (size_t i = 0; i < COUNT_OF(limits); i++) {
         space.limits = limits[i];
         assert_ok(sampler_start(&sampler, &space, &error));

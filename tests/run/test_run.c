@@ -13,7 +13,7 @@ static bool load(const char *config, const char *folder, const char *assignment,
 
 TEST(presets_hold_their_recipes_and_seeds) {
     Error error;
-    for (const Preset *preset = presets; preset->name; preset++) {
+    for (const Embedded *preset = presets; preset->name; preset++) {
         assert_ok(load(preset->name, NULL, NULL, &error));
         assert_ok(automatic_settle(&settings, (Circumstances){0}, &(Notifier){0}, &error));
         assert_true(json_array_size(settings.space.seeds) >= 2);

@@ -1,0 +1,213 @@
+/* ONNX wants channels first, so pictures are turned on the way in, and back before a dense layer flattens them. */
+#include "export/onnx.h"
+
+#include "base/files.h"
+#include "export/onnx_graph.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { IR_VERSION = 7, OPSET = 13 };
+#define INPUTS(...) ((const char *const[5]){__VA_ARGS__})
+
+typedef struct {
+    const char *name;
+    bool flat;
+} Value;
+
+typedef struct {
+    const Model *model;
+    OnnxGraph graph;
+    float *values; /* the model's, with convolutions as [out][in][kernel_h][kernel_w] */
+    Value tensors[MOST_OPS + 1];
+} Translation;
+
+static const char *vector(Translation *t, int64_t offset, int64_t count) {
+    return count ? onnx_constant(&t->graph, t->values + offset, &count, 1) : NULL;
+}
+
+static const char *transposed(Translation *t, const char *x, const int64_t order[4]) {
+    const char *y = onnx_node(&t->graph, "Transpose", INPUTS(x));
+    onnx_integers(&t->graph, "perm", order, 4);
+    return y;
+}
+
+static void add_window(Translation *t, Window w) {
+    onnx_integers(&t->graph, "kernel_shape", (int64_t[]){w.kernel_h, w.kernel_w}, 2);
+    onnx_integers(&t->graph, "strides", (int64_t[]){w.stride_h, w.stride_w}, 2);
+    onnx_integers(&t->graph, "pads", (int64_t[]){w.pad_top, w.pad_left, w.pad_bottom, w.pad_right}, 4);
+}
+
+static const char *convolution(Translation *t, const Op *op, const char *x) {
+    int64_t depth = op->kind == OP_CONV ? op->in.channels : 1,
+            taps = (int64_t)op->window.kernel_h * op->window.kernel_w;
+    float *weights = t->values + op->weights.offset;
+    for (int64_t i = 0; i < op->weights.count; i++)
+        weights[(i / (taps * depth) * depth + i % depth) * taps + i / depth % taps] =
+            t->model->values[op->weights.offset + i];
+    const char *kernel = onnx_constant(
+        &t->graph, weights, (int64_t[]){op->out.channels, depth, op->window.kernel_h, op->window.kernel_w}, 4);
+    const char *y = onnx_node(&t->graph, "Conv", INPUTS(x, kernel, vector(t, op->bias.offset, op->bias.count)));
+    add_window(t, op->window);
+    onnx_integer(&t->graph, "group", op->in.channels / depth);
+    return y;
+}
+
+static const char *dense(Translation *t, const Op *op, const char *x) {
+    const char *weights =
+        onnx_constant(&t->graph, t->values + op->weights.offset, (int64_t[]){op->out.channels, shape_size(op->in)}, 2);
+    const char *y = onnx_node(&t->graph, "Gemm", INPUTS(x, weights, vector(t, op->bias.offset, op->bias.count)));
+    onnx_integer(&t->graph, "transB", 1);
+    return y;
+}
+
+static const char *norm(Translation *t, const Op *op, const char *x) {
+    const int64_t count = op->out.channels, offsets[] = {op->weights.offset, op->bias.offset, op->statistics.offset,
+                                                         op->statistics.offset + count};
+    const char *inputs[5] = {x};
+    for (size_t i = 0; i < COUNT_OF(offsets); i++)
+        inputs[i + 1] = vector(t, offsets[i], count);
+    const char *y = onnx_node(&t->graph, "BatchNormalization", inputs);
+    onnx_real(&t->graph, "epsilon", (float)NORM_EPSILON);
+    return y;
+}
+
+static Value translate(Translation *t, const Op *op) {
+    static const char *const activations[] = {"Identity", "Relu", "Sigmoid", "Tanh"};
+    Value x = t->tensors[op->input];
+    if (!x.flat && (op->in.flat || op->kind == OP_DENSE)) {
+        const char *last = op->in.height * op->in.width > 1 ? transposed(t, x.name, (int64_t[]){0, 2, 3, 1}) : x.name;
+        x = (Value){onnx_node(&t->graph, "Flatten", INPUTS(last)), true};
+    }
+    switch (op->kind) {
+    case OP_CONV:
+    case OP_DEPTHWISE:
+        return (Value){convolution(t, op, x.name), false};
+    case OP_DENSE:
+        return (Value){dense(t, op, x.name), true};
+    case OP_NORM:
+        return (Value){norm(t, op, x.name), x.flat};
+    case OP_ACTIVATION:
+        return (Value){onnx_node(&t->graph, activations[op->activation], INPUTS(x.name)), x.flat};
+    case OP_ADD:
+        return (Value){onnx_node(&t->graph, "Add", INPUTS(x.name, t->tensors[op->other].name)), x.flat};
+    case OP_MAX_POOL:
+    case OP_AVG_POOL:
+        x.name = onnx_node(&t->graph, op->kind == OP_MAX_POOL ? "MaxPool" : "AveragePool", INPUTS(x.name));
+        add_window(t, op->window);
+        return x;
+    case OP_DROPOUT:
+        break;
+    }
+    return x;
+}
+
+static void translate_all(Translation *t) {
+    const Graph *graph = t->model->graph;
+    int64_t channels = graph->input.channels;
+    const char *x =
+        onnx_node(&t->graph, "Sub", INPUTS("input", onnx_constant(&t->graph, t->model->mean, &channels, 1)));
+    x = onnx_node(&t->graph, "Mul", INPUTS(x, onnx_constant(&t->graph, t->model->scale, &channels, 1)));
+    t->tensors[0] = (Value){graph->input.flat ? x : transposed(t, x, (int64_t[]){0, 3, 1, 2}), graph->input.flat};
+    for (int i = 0; i < graph->op_count; i++)
+        t->tensors[i + 1] = translate(t, &graph->ops[i]);
+    onnx_node(&t->graph, "Softmax", INPUTS(t->tensors[graph->op_count].name));
+    onnx_name_output(&t->graph, "probabilities");
+}
+
+/* The graph's input or output. It must not move. */
+typedef struct {
+    Onnx__ValueInfoProto message, *list;
+    Onnx__TypeProto type;
+    Onnx__TypeProto__Tensor tensor;
+    Onnx__TensorShapeProto shape;
+    Onnx__TensorShapeProto__Dimension axes[4], *axis_list[4];
+} Port;
+
+static void describe_port(Port *port, const char *name, Shape shape) {
+    *port = (Port){.message = ONNX__VALUE_INFO_PROTO__INIT,
+                   .list = &port->message,
+                   .type = ONNX__TYPE_PROTO__INIT,
+                   .tensor = ONNX__TYPE_PROTO__TENSOR__INIT,
+                   .shape = ONNX__TENSOR_SHAPE_PROTO__INIT};
+    const int sizes[] = {0, shape.flat ? shape.channels : shape.height, shape.width, shape.channels};
+    port->shape.n_dim = shape.flat ? 2 : 4;
+    port->shape.dim = port->axis_list;
+    for (size_t i = 0; i < port->shape.n_dim; i++) {
+        Onnx__TensorShapeProto__Dimension *axis = port->axis_list[i] = &port->axes[i];
+        onnx__tensor_shape_proto__dimension__init(axis);
+        axis->value_case = i ? ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE_DIM_VALUE
+                             : ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE_DIM_PARAM;
+        if (i)
+            axis->dim_value = sizes[i];
+        else
+            axis->dim_param = "batch";
+    }
+    port->tensor.has_elem_type = true;
+    port->tensor.elem_type = ONNX__TENSOR_PROTO__DATA_TYPE__FLOAT;
+    port->tensor.shape = &port->shape;
+    port->type.value_case = ONNX__TYPE_PROTO__VALUE_TENSOR_TYPE;
+    port->type.tensor_type = &port->tensor;
+    port->message.name = (char *)name;
+    port->message.type = &port->type;
+}
+
+static bool save(const Model *model, Onnx__GraphProto *graph, const char *path, Error *error) {
+    Buffer texts[2] = {{0}}, bytes = {0};
+    json_write(&texts[0], model->class_names);
+    json_write(&texts[1], model->preprocessing);
+    Onnx__StringStringEntryProto entries[2] = {ONNX__STRING_STRING_ENTRY_PROTO__INIT,
+                                               ONNX__STRING_STRING_ENTRY_PROTO__INIT};
+    for (int i = 0; i < 2; i++) {
+        entries[i].key = i ? "preprocessing" : "class_names";
+        entries[i].value = texts[i].bytes;
+    }
+    Onnx__OperatorSetIdProto opset = ONNX__OPERATOR_SET_ID_PROTO__INIT;
+    Onnx__ModelProto message = ONNX__MODEL_PROTO__INIT;
+    opset.domain = "";
+    opset.has_version = message.has_ir_version = true;
+    opset.version = OPSET;
+    message.ir_version = IR_VERSION;
+    message.producer_name = "tlbo-nas";
+    message.producer_version = NAS_VERSION;
+    message.n_opset_import = 1;
+    message.opset_import = (Onnx__OperatorSetIdProto *[]){&opset};
+    message.n_metadata_props = 2;
+    message.metadata_props = (Onnx__StringStringEntryProto *[]){&entries[0], &entries[1]};
+    message.graph = graph;
+    uint8_t *out = (uint8_t *)buffer_reserve(&bytes, onnx__model_proto__get_packed_size(&message));
+    bool ok = out && !texts[0].failed && !texts[1].failed
+                  ? file_replace(path, out, onnx__model_proto__pack(&message, out), error)
+                  : fail_memory(error);
+    buffer_free(&texts[0]);
+    buffer_free(&texts[1]);
+    buffer_free(&bytes);
+    return ok;
+}
+
+bool onnx_write(const Model *model, const char *path, Error *error) {
+    size_t bytes = graph_value_count(model->graph) * sizeof(float);
+    if (bytes > INT32_MAX - (64 << 20))
+        return fail(error, ERROR_INPUT, "the model is too large: the limit of an ONNX file is 2 GB");
+    Translation t = {.model = model, .values = malloc(bytes)};
+    if (!t.values)
+        return fail_memory(error);
+    memcpy(t.values, model->values, bytes);
+    translate_all(&t);
+    Port input, output;
+    describe_port(&input, "input", model->graph->input);
+    describe_port(&output, "probabilities", (Shape){1, 1, model->graph->classes, true});
+    Onnx__GraphProto graph = ONNX__GRAPH_PROTO__INIT;
+    graph.name = "classifier";
+    graph.n_node = t.graph.nodes.size / sizeof(void *);
+    graph.node = (Onnx__NodeProto **)t.graph.nodes.bytes;
+    graph.n_initializer = t.graph.initializers.size / sizeof(void *);
+    graph.initializer = (Onnx__TensorProto **)t.graph.initializers.bytes;
+    graph.n_input = graph.n_output = 1;
+    graph.input = &input.list;
+    graph.output = &output.list;
+    bool ok = t.graph.failed ? fail_memory(error) : save(model, &graph, path, error);
+    onnx_graph_free(&t.graph);
+    free(t.values);
+    return ok;
+}

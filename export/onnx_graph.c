@@ -1,0 +1,119 @@
+#include "export/onnx_graph.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_ATTRIBUTES = 4, MOST_INTEGERS = 4, MOST_INPUTS = 5, NAME_BYTES = 40 };
+
+typedef struct {
+    Onnx__NodeProto message;
+    char *inputs[MOST_INPUTS], *output, name[NAME_BYTES];
+    Onnx__AttributeProto attributes[MOST_ATTRIBUTES], *attribute_list[MOST_ATTRIBUTES];
+    int64_t integers[MOST_ATTRIBUTES][MOST_INTEGERS];
+} Node;
+
+typedef struct {
+    Onnx__TensorProto message;
+    int64_t sizes[MOST_INTEGERS];
+    char name[NAME_BYTES];
+} Constant;
+
+static void *allocate(OnnxGraph *graph, Buffer *list, size_t bytes) {
+    void *memory = graph->failed ? NULL : calloc(1, bytes);
+    if (memory)
+        buffer_add(list, &memory, sizeof memory);
+    graph->failed = !memory || list->failed;
+    if (!graph->failed)
+        return memory;
+    free(memory);
+    return NULL;
+}
+
+const char *onnx_node(OnnxGraph *graph, const char *type, const char *const inputs[5]) {
+    Node *node = allocate(graph, &graph->nodes, sizeof *node);
+    if (!node)
+        return "";
+    onnx__node_proto__init(&node->message);
+    snprintf(node->name, sizeof node->name, "%s_%d", type, ++graph->names);
+    for (size_t i = 0; i < MOST_INPUTS && inputs[i]; i++)
+        node->inputs[node->message.n_input++] = (char *)inputs[i];
+    node->message.op_type = (char *)type;
+    node->message.name = node->output = node->name;
+    node->message.input = node->inputs;
+    node->message.n_output = 1;
+    node->message.output = &node->output;
+    node->message.attribute = node->attribute_list;
+    return node->name;
+}
+
+static Node *latest(const OnnxGraph *graph) {
+    return ((Node **)(graph->nodes.bytes + graph->nodes.size))[-1];
+}
+
+static Onnx__AttributeProto *add_attribute(Node *node, const char *name, Onnx__AttributeProto__AttributeType type) {
+    size_t index = node->message.n_attribute++;
+    Onnx__AttributeProto *attribute = node->attribute_list[index] = &node->attributes[index];
+    onnx__attribute_proto__init(attribute);
+    attribute->name = (char *)name;
+    attribute->has_type = true;
+    attribute->type = type;
+    attribute->ints = node->integers[index];
+    return attribute;
+}
+
+void onnx_integer(OnnxGraph *graph, const char *name, int64_t value) {
+    if (graph->failed)
+        return;
+    Onnx__AttributeProto *attribute = add_attribute(latest(graph), name, ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__INT);
+    attribute->has_i = true;
+    attribute->i = value;
+}
+
+void onnx_integers(OnnxGraph *graph, const char *name, const int64_t *values, size_t count) {
+    if (graph->failed)
+        return;
+    Onnx__AttributeProto *attribute = add_attribute(latest(graph), name, ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__INTS);
+    attribute->n_ints = count;
+    memcpy(attribute->ints, values, count * sizeof *values);
+}
+
+void onnx_real(OnnxGraph *graph, const char *name, float value) {
+    if (graph->failed)
+        return;
+    Onnx__AttributeProto *attribute = add_attribute(latest(graph), name, ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__FLOAT);
+    attribute->has_f = true;
+    attribute->f = value;
+}
+
+const char *onnx_constant(OnnxGraph *graph, const float *values, const int64_t *sizes, size_t axes) {
+    Constant *constant = allocate(graph, &graph->initializers, sizeof *constant);
+    if (!constant)
+        return "";
+    Onnx__TensorProto *message = &constant->message;
+    onnx__tensor_proto__init(message);
+    snprintf(constant->name, sizeof constant->name, "values_%d", ++graph->names);
+    message->name = constant->name;
+    message->has_data_type = message->has_raw_data = true;
+    message->data_type = ONNX__TENSOR_PROTO__DATA_TYPE__FLOAT;
+    message->n_dims = axes;
+    message->dims = memcpy(constant->sizes, sizes, axes * sizeof *sizes);
+    message->raw_data = (ProtobufCBinaryData){sizeof(float), (uint8_t *)values};
+    for (size_t i = 0; i < axes; i++)
+        message->raw_data.len *= (size_t)sizes[i];
+    return constant->name;
+}
+
+void onnx_name_output(OnnxGraph *graph, const char *name) {
+    if (!graph->failed)
+        latest(graph)->output = (char *)name;
+}
+
+void onnx_graph_free(OnnxGraph *graph) {
+    Buffer *lists[] = {&graph->nodes, &graph->initializers};
+    for (size_t list = 0; list < COUNT_OF(lists); list++) {
+        for (size_t i = 0; i < lists[list]->size / sizeof(void *); i++)
+            free(((void **)lists[list]->bytes)[i]);
+        buffer_free(lists[list]);
+    }
+}

@@ -1,0 +1,25 @@
+/* Builds ONNX's messages. Tensors are known by their names. */
+#pragma once
+
+#include "base/buffer.h"
+#include "onnx.pb-c.h"
+
+/* Starts zeroed, and owns all that these functions return. If memory runs out, `failed` is set and they do nothing
+ * more, so that the caller checks once. */
+typedef struct {
+    Buffer nodes, initializers; /* pointers to their messages */
+    int names;
+    bool failed;
+} OnnxGraph;
+
+/* A node with one output, whose name it returns. Absent inputs are NULL, and come last. */
+const char *onnx_node(OnnxGraph *graph, const char *type, const char *const inputs[5]);
+/* These add an attribute to the latest node. */
+void onnx_integer(OnnxGraph *graph, const char *name, int64_t value);
+void onnx_integers(OnnxGraph *graph, const char *name, const int64_t *values, size_t count);
+void onnx_real(OnnxGraph *graph, const char *name, float value);
+/* A constant that borrows its values. */
+const char *onnx_constant(OnnxGraph *graph, const float *values, const int64_t *sizes, size_t axes);
+/* Renames the latest node's output. */
+void onnx_name_output(OnnxGraph *graph, const char *name);
+void onnx_graph_free(OnnxGraph *graph);

@@ -1,0 +1,117 @@
+"""Exported C, on the host and on an emulated Cortex-M4."""
+
+import json
+import re
+import shutil
+import struct
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import events, nas, read_json, sets
+from models import DENSE, EVERY_LAYER, ODD_NAMES, PLAIN, train, write_table
+
+HERE = Path(__file__).parent
+STRICT = ["-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror"]
+M4 = ["arm-none-eabi-gcc", "-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16"]
+QEMU = ["qemu-system-arm", "-machine", "mps2-an386", "-nographic", "-nic", "none", "-semihosting", "-kernel"]
+MAIN = r"""
+#include "PREFIX_test.h"
+#include "other.h"
+#include <stdio.h>
+int main(void) {
+    static const char *const names[] = MODEL_CLASS_NAMES;
+    float scores[MODEL_CLASSES];
+    int wrong = model_predict(model_test_input, scores) != MODEL_TEST_CLASS;
+    for (int i = 0; i < MODEL_CLASSES; i++) {
+        wrong |= scores[i] > model_test_scores[i] + 1e-5f || scores[i] < model_test_scores[i] - 1e-5f;
+        printf("%.9g %s\n", scores[i], names[i]);
+    }
+    return wrong || other_predict(model_test_input, scores) != MODEL_TEST_CLASS;
+}
+""".replace("PREFIX", "model")
+
+
+def call(folder, *words):
+    done = subprocess.run(words, cwd=folder, capture_output=True, text=True, timeout=120, check=False)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+@pytest.fixture(scope="module", params=["every layer", "plain", "table"])
+def exported(request, bars, tmp_path_factory):
+    """The folder of a model with its C files, and what nas-export said."""
+    folder = tmp_path_factory.mktemp("chip")
+    data = write_table(folder / "table.csv") if request.param == "table" else bars
+    layers = {"every layer": EVERY_LAYER, "plain": PLAIN, "table": DENSE}[request.param]
+    model = train(folder, data, [5] if request.param == "table" else [16, 16, 1], layers, epochs=10)
+    nas("export", model, "--c", folder, "--prefix", "other")
+    return folder, nas("export", folder, "--c", folder, "--data", data).stdout
+
+
+def host_answers(folder):
+    (folder / "main.c").write_text(MAIN)
+    call(folder, "cc", *STRICT, "-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", *SOURCES)
+    return [line.split(" ", 1) for line in call(folder, "./a.out").stdout.splitlines()]
+
+
+SOURCES = ["main.c", "model.c", "other.c"]
+
+
+def test_int8_keeps_the_accuracy(exported):
+    folder, said = exported
+    before, after = map(float, re.findall(r"([\d.]+)%", said))
+    assert before == round(100 * read_json(folder, "result.json")["test_accuracy"], 2)
+    assert after >= before - 1 > 90
+
+
+def test_two_models_share_a_program_and_names_stay_text(exported):
+    names = [name for _, name in host_answers(exported[0])]
+    assert names in (["0", "1", "2"], sorted(ODD_NAMES))
+
+
+@pytest.mark.skipif(not (shutil.which(M4[0]) and shutil.which(QEMU[0])), reason="needs scripts/packages chip")
+@pytest.mark.parametrize("level", ["-Os", "-O2"])
+def test_a_cortex_m4_gives_the_hosts_answers_within_the_predicted_memory(exported, level):
+    folder = exported[0]
+    call(folder, *M4, *STRICT, level, "-c", "model.c")
+    call(folder, *M4, "-O1", "-I.", "-c", HERE / "board.c")
+    call(folder, *M4, "-nostartfiles", "-T", HERE / "board.ld", "board.o", "model.o", "-o", "board.elf")
+    ran = call(folder, *QEMU, "board.elf")
+    chosen, stack, *bits = (int(word, 16) for word in re.findall(r"\b[0-9a-f]{8}\b", ran.stdout + ran.stderr))
+    scores = [float(score) for score, _ in host_answers(folder)]
+    assert chosen == scores.index(max(scores))
+    assert struct.unpack("3f", struct.pack("3I", *bits)) == pytest.approx(scores, abs=1e-5)
+
+    sizes = dict(re.findall(r"\.(\w+) +(\d+)", call(folder, "arm-none-eabi-size", "-A", "board.elf").stdout))
+    ram = int(sizes["model_ram"]) + int(sizes["board_ram"]) + stack + (20 if (folder / "table.csv").exists() else 256)
+    predicted = read_json(folder, "result.json")
+    print(level, ram, predicted["ram_bytes"], sizes["model_flash"], predicted["flash_bytes"], stack)
+    assert 0.85 * predicted["ram_bytes"] <= ram <= predicted["ram_bytes"]
+    assert 0.85 * predicted["flash_bytes"] <= int(sizes["model_flash"]) <= predicted["flash_bytes"]
+
+
+def test_a_search_keeps_to_the_chip(bars, out):
+    limits = sets(limits__ram_bytes="3KiB", limits__flash_bytes=9000, final__epochs=1)
+    nas("run", "--config", "mcu", "--data", bars, "--out", out, "--trials", 8, "--backend", "cpu", *limits)
+    assert all(trial["ram_bytes"] <= 3072 and trial["flash_bytes"] <= 9000 for trial in events(out, "trial"))
+    nas("export", out, "--c", out)
+    assert f"MODEL_FLASH_BYTES {read_json(out, 'result.json')['flash_bytes']}\n" in (out / "model.h").read_text()
+
+
+def test_the_layer_that_passes_a_limit_is_at_fault(tmp_path):
+    layers = [{"type": "conv", "filters": filters} for filters in (8, 64, 8)]
+    (tmp_path / "a.json").write_text(json.dumps({"input": [32, 32, 3], "classes": 2, "layers": layers}))
+    answer = json.loads(nas("decode", "--config", "mcu", "--json", "--architecture", tmp_path / "a.json").stdout)
+    assert (answer["feasible"], answer["cost"]) == (False, 999)
+    assert "limits.ram_bytes" in answer["reason"]
+    assert 0 < answer["ram_bytes"] - 32 * 32 * (3 + 8 + 64) < 300
+    assert "limits.ram_bytes" in nas("decode", "--start", 2, *sets(limits__ram_bytes=5000), status=2).stderr
+
+
+def test_bad_requests_are_refused(exported, tmp_path):
+    folder = exported[0]
+    other = write_table(tmp_path / "other.csv", names=["a", "b", "c"])
+    assert "does not suit" in nas("export", folder, "--c", tmp_path, "--data", other, status=2).stderr
+    assert "--prefix" in nas("export", folder, "--c", tmp_path, "--prefix", "../x", status=2).stderr
+    assert "not a safetensors" in nas("export", other, "--c", tmp_path, status=2).stderr

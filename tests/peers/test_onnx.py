@@ -1,0 +1,61 @@
+"""Exported models in ONNX Runtime, against nas-predict."""
+
+import json
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+import safetensors
+from harness import ROOT, nas, sets
+from models import DENSE, EVERY_LAYER, ODD_NAMES, predictions, train, write_table
+
+
+def assert_agrees(model, inputs, file):
+    path = model.with_suffix(".onnx")
+    nas("export", model, "--onnx", path)
+    onnx.checker.check_model(path, full_check=True)
+    session = onnxruntime.InferenceSession(path)
+    ours = np.array([line["probabilities"] for line in predictions(model, file)])
+    for batch in (1, len(inputs)):
+        assert np.abs(session.run(None, {"input": inputs[:batch].astype(np.float32)})[0] - ours[:batch]).max() < 1e-4
+    with safetensors.safe_open(model, "np") as opened:
+        assert opened.metadata()["class_names"] == session.get_modelmeta().custom_metadata_map["class_names"]
+        return json.loads(opened.metadata()["class_names"])
+
+
+def check_on_noise(folder, shape, layers, dtype=np.uint8):
+    generator = np.random.default_rng(1)
+    labels = np.arange(100) % 10
+    inputs = (generator.integers(0, 150, (100, *shape)) + 10 * labels[:, None, None, None]).astype(dtype)
+    np.savez(folder / "data.npz", x=inputs, y=labels)
+    model = train(folder, folder / "data.npz", shape, layers, epochs=2, classes=10, options=sets(data__layout="nhwc"))
+    assert_agrees(model, inputs, folder / "data.npz")
+
+
+@pytest.mark.parametrize("name", ["paper", "lenet", "odd", "resnet8", "separable"])
+def test_the_five(tmp_path, name):
+    check_on_noise(tmp_path, [32, 32, 3], json.loads((ROOT / f"networks/{name}.json").read_text())["layers"])
+
+
+@pytest.mark.parametrize(
+    ("config", "shape"), [("paper", [15, 18, 3]), ("default", [17, 14, 1]), ("default", [1, 60, 5])]
+)
+def test_random_networks(tmp_path, config, shape):
+    options = ["--config", config, *sets(space__input=shape, space__seeds=[], limits__macs=1000000)]
+    lines = nas("decode", "--json", *options, input=nas("decode", "--start", 6, *options).stdout).stdout.splitlines()
+    networks = [network for network in map(json.loads, lines) if network["feasible"]]
+    assert len(networks) >= 5
+    for network in networks:
+        check_on_noise(tmp_path, shape, network["architecture"]["layers"], np.float32 if shape[0] == 1 else np.uint8)
+
+
+def test_every_layer(tmp_path):
+    check_on_noise(tmp_path, [16, 20, 3], EVERY_LAYER)
+
+
+def test_a_table(tmp_path):
+    model = train(tmp_path, write_table(tmp_path / "table.csv"), [5], DENSE)
+    (tmp_path / "new.csv").write_text("weight,length,colour\n800,1.5,green\n950,4.4,purple\n")
+    inputs = np.array([[1.5, 0, 1, 0, 800], [4.4, 0, 0, 0, 950]])
+    assert assert_agrees(model, inputs, tmp_path / "new.csv") == sorted(ODD_NAMES)
