@@ -17,7 +17,7 @@ include(cmake/Folders.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Cuda.cmake)
 
-foreach(folder base tlbo encoding run data nn oracle search export cli api)
+foreach(folder base tlbo encoding run data nn oracle search export report cli api)
   add_subdirectory(${folder})
 endforeach()
 include(cmake/Install.cmake)

@@ -1,6 +1,7 @@
 #include "cli/dry_run.h"
 #include "cli/layer_table.h"
 #include "cli/master.h"
+#include "report/html.h"
 #include "search/search.h"
 
 #include <stdio.h>
@@ -71,9 +72,19 @@ static bool print_winner(const Oracle *oracle, const json_t *result, Error *erro
         printf("test accuracy: %.2f%%\n", 100 * json_get_number(result, "test_accuracy"));
     print_recall(result);
     bool has_model = !oracle_settings(oracle)->oracle.command;
-    printf("%s: %s\n", has_model ? "model" : "architecture",
-           path_join(folder, has_model ? "model.safetensors" : "best.json").text);
+    print_text(path_format("%s: %s", has_model ? "model" : "architecture",
+                           path_join(folder, has_model ? "model.safetensors" : "best.json").text)
+                   .text);
+    print_text(path_format("report: %s", path_join(folder, "report.html").text).text);
     return true;
+}
+
+static bool write_report(const char *folder, Error *error) {
+    RunRecord record = {0};
+    bool ok = record_update(&record, folder, true, error) &&
+              html_write(&record, path_join(folder, "report.html").text, error);
+    record_free(&record);
+    return ok;
 }
 
 static bool search(const Arguments *arguments, Oracle *oracle, double started_at, Console *console, Error *error) {
@@ -88,7 +99,7 @@ static bool search(const Arguments *arguments, Oracle *oracle, double started_at
                               ? search_run(&request, &scope.sampler, error)
                               : NULL;
     console_end_progress(console);
-    return result && print_winner(oracle, result, error);
+    return result && write_report(oracle->ledger.folder.text, error) && print_winner(oracle, result, error);
 }
 
 static bool run(const Arguments *arguments, Console *console, Error *error) {

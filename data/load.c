@@ -96,7 +96,9 @@ static bool resize_all(Collection *collection, const DataOptions *options, Error
     if (shape_equal(from, to))
         return true;
     if (collection->type != VALUES_BYTE || (from.channels != 1 && from.channels != 3))
-        return fail(error, ERROR_INPUT, "data.size and data.channels need pictures: bytes, with 1 or 3 channels");
+        return fail(error, ERROR_INPUT,
+                    "its examples cannot be brought to %dx%dx%d: only pictures, of bytes with 1 or 3 channels, can",
+                    to.height, to.width, to.channels);
     size_t count = collection_count(collection), bytes = (size_t)shape_size(to);
     collection->shape = to;
     Buffer values = {0};

@@ -1,10 +1,10 @@
 #include "encoding/footprint.h"
 
 /* Sizes on a Cortex-M4 with its FPU, from GCC 12: the larger of -Os and -O2. tests/chip checks them. */
-enum { STEP_BYTES = 84, CHANNEL_BYTES = 12, FRAME_CODE_BYTES = 360, STACK_BYTES = 192 };
-static const int code_bytes[KERNEL_COUNT] = {[KERNEL_FLOATS] = 120,   [KERNEL_CONV] = 500,     [KERNEL_DEPTHWISE] = 500,
-                                             [KERNEL_AFFINE] = 150,   [KERNEL_LOOKUP] = 70,    [KERNEL_ADD] = 150,
-                                             [KERNEL_MAX_POOL] = 260, [KERNEL_AVG_POOL] = 260, [KERNEL_SCORES] = 340};
+enum { STEP_BYTES = 84, CHANNEL_BYTES = 12, FRAME_CODE_BYTES = 200, STACK_BYTES = 176 };
+static const int code_bytes[KERNEL_COUNT] = {[KERNEL_FLOATS] = 150,   [KERNEL_CONV] = 440,     [KERNEL_DEPTHWISE] = 440,
+                                             [KERNEL_AFFINE] = 220,   [KERNEL_LOOKUP] = 70,    [KERNEL_ADD] = 210,
+                                             [KERNEL_MAX_POOL] = 190, [KERNEL_AVG_POOL] = 340, [KERNEL_SCORES] = 390};
 
 /* The next op, if it is of this kind and alone reads the tensor that ends the step so far. */
 static const Op *follower(const Op *ops, int op_count, int tensor, OpKind kind) {

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,15 +10,15 @@
 
 static bool visit_lines(Journal *journal, FILE *file, JournalVisitor visit, void *context, Error *error) {
     char *line = NULL;
-    size_t capacity = 0, number = 0;
+    size_t capacity = 0;
     bool ok = true;
     for (ssize_t size; ok && (size = getline(&line, &capacity, file)) > 0 && line[size - 1] == '\n';) {
         json_auto_t *event = json_read_line(line, (size_t)size, error);
-        number++;
         if (!event && fgetc(file) == EOF)
             break;
+        journal->lines++;
         ok = (event && visit(context, event, (JournalPlace){journal->size, size}, error)) ||
-             fail_at(error, "%s:%zu", journal->path.text, number);
+             fail_at(error, "%s:%lld", journal->path.text, (long long)journal->lines);
         journal->size += size;
     }
     free(line);
@@ -35,6 +36,19 @@ bool journal_open(Journal *journal, const char *folder, JournalVisitor visit, vo
     fclose(file);
     return ok && (ftruncate(journal->descriptor, journal->size) == 0 ||
                   fail_errno(error, ERROR_FAILED, "%s", journal->path.text));
+}
+
+bool journal_follow(Journal *journal, const char *folder, JournalVisitor visit, void *context, Error *error) {
+    journal_close(journal);
+    journal->path = path_join(folder, "journal.jsonl");
+    journal->descriptor = open(journal->path.text, O_RDONLY | O_CLOEXEC);
+    FILE *file = journal->descriptor < 0 ? NULL : fopen(journal->path.text, "re");
+    if (!file)
+        return errno == ENOENT || fail_errno(error, ERROR_INPUT, "%s", journal->path.text);
+    bool ok = fseeko(file, journal->size, SEEK_SET) == 0 ? visit_lines(journal, file, visit, context, error)
+                                                         : fail_errno(error, ERROR_INPUT, "%s", journal->path.text);
+    fclose(file);
+    return ok;
 }
 
 bool journal_append(Journal *journal, const json_t *event, JournalPlace *place, Error *error) {

@@ -12,7 +12,7 @@ typedef struct {
 typedef struct {
     Path path;
     int descriptor;
-    int64_t size;
+    int64_t size, lines;
     bool unsynced;
     double synced_at;
 } Journal;
@@ -22,6 +22,9 @@ typedef bool (*JournalVisitor)(void *context, const json_t *event, JournalPlace 
 /* Visits the stored events in order, and cuts off a torn last line. Damage elsewhere is an error that names the line.
  * Close the journal whatever this returns. */
 bool journal_open(Journal *journal, const char *folder, JournalVisitor visit, void *context, Error *error);
+/* For a reader beside the run: visits the events that have come since the last call, and changes nothing.
+ * The journal starts zeroed, and is to be closed. */
+bool journal_follow(Journal *journal, const char *folder, JournalVisitor visit, void *context, Error *error);
 /* The event survives the process once this returns, and a power cut after the next journal_sync.
  * On failure the file is as it was. `place` may be NULL. */
 bool journal_append(Journal *journal, const json_t *event, JournalPlace *place, Error *error);

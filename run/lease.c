@@ -84,12 +84,27 @@ static bool keeps_beating(const char *path, const char *first_seen) {
     return false;
 }
 
+/* As process_birth, and -1 too if the holder is on another machine. */
+static long long holder_birth(const json_t *holder) {
+    long long pid = json_get_integer(holder, "pid");
+    return pid > 0 && strcmp(json_get_text(holder, "realm"), process_realm().text) == 0 ? process_birth(pid) : -1;
+}
+
+bool lease_is_held(const char *folder) {
+    Path path = lock_path(folder, newest_generation(folder));
+    json_auto_t *holder = json_loads(read_small(path.text).text, 0, NULL);
+    long long birth = holder_birth(holder);
+    struct stat status;
+    if (birth >= 0)
+        return birth && birth == json_get_integer(holder, "birth");
+    /* File servers cache times, and clocks differ. */
+    return stat(path.text, &status) == 0 && difftime(time(NULL), status.st_mtime) < 6 * SILENCE_SECONDS;
+}
+
 static bool holder_is_gone(const char *folder, long generation, const Notifier *notifier, Error *error) {
     Path path = lock_path(folder, generation), content = read_small(path.text);
     json_auto_t *holder = json_loads(content.text, 0, NULL);
-    long long pid = json_get_integer(holder, "pid"), birth = -1;
-    if (pid > 0 && strcmp(json_get_text(holder, "realm"), process_realm().text) == 0)
-        birth = process_birth(pid);
+    long long pid = json_get_integer(holder, "pid"), birth = holder_birth(holder);
     if (birth < 0)
         notify(notifier, "%s is locked; watching up to %d s for a sign of life", folder, SILENCE_SECONDS);
     if (birth < 0 ? !keeps_beating(path.text, content.text) : !birth || birth != json_get_integer(holder, "birth"))

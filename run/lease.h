@@ -12,5 +12,7 @@ typedef struct Lease Lease;
 Lease *lease_take(const char *folder, const Notifier *notifier, Error *error);
 /* Fails if this process stood still for so long that another took over. Call it before each write. */
 bool lease_check(Lease *lease, Error *error);
+/* Whether a run seems to be going on there. It neither waits nor writes. */
+bool lease_is_held(const char *folder);
 /* Accepts NULL. */
 void lease_release(Lease *lease);

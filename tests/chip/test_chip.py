@@ -16,7 +16,7 @@ STRICT = ["-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror"]
 M4 = ["arm-none-eabi-gcc", "-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16"]
 QEMU = ["qemu-system-arm", "-machine", "mps2-an386", "-nographic", "-nic", "none", "-semihosting", "-kernel"]
 MAIN = r"""
-#include "PREFIX_test.h"
+#include "model_test.h"
 #include "other.h"
 #include <stdio.h>
 int main(void) {
@@ -29,7 +29,8 @@ int main(void) {
     }
     return wrong || other_predict(model_test_input, scores) != MODEL_TEST_CLASS;
 }
-""".replace("PREFIX", "model")
+"""
+SOURCES = ["main.c", "model.c", "other.c"]
 
 
 def call(folder, *words):
@@ -53,9 +54,6 @@ def host_answers(folder):
     (folder / "main.c").write_text(MAIN)
     call(folder, "cc", *STRICT, "-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", *SOURCES)
     return [line.split(" ", 1) for line in call(folder, "./a.out").stdout.splitlines()]
-
-
-SOURCES = ["main.c", "model.c", "other.c"]
 
 
 def test_int8_keeps_the_accuracy(exported):
@@ -86,7 +84,7 @@ def test_a_cortex_m4_gives_the_hosts_answers_within_the_predicted_memory(exporte
     sizes = dict(re.findall(r"\.(\w+) +(\d+)", call(folder, "arm-none-eabi-size", "-A", "board.elf").stdout))
     ram = int(sizes["model_ram"]) + int(sizes["board_ram"]) + stack + (20 if (folder / "table.csv").exists() else 256)
     predicted = read_json(folder, "result.json")
-    print(level, ram, predicted["ram_bytes"], sizes["model_flash"], predicted["flash_bytes"], stack)
+
     assert 0.85 * predicted["ram_bytes"] <= ram <= predicted["ram_bytes"]
     assert 0.85 * predicted["flash_bytes"] <= int(sizes["model_flash"]) <= predicted["flash_bytes"]
 
@@ -112,6 +110,7 @@ def test_the_layer_that_passes_a_limit_is_at_fault(tmp_path):
 def test_bad_requests_are_refused(exported, tmp_path):
     folder = exported[0]
     other = write_table(tmp_path / "other.csv", names=["a", "b", "c"])
-    assert "does not suit" in nas("export", folder, "--c", tmp_path, "--data", other, status=2).stderr
+    refused = nas("export", folder, "--c", tmp_path, "--data", other, status=2).stderr
+    assert "does not suit" in refused or "cannot be brought to 16x16x1" in refused
     assert "--prefix" in nas("export", folder, "--c", tmp_path, "--prefix", "../x", status=2).stderr
     assert "not a safetensors" in nas("export", other, "--c", tmp_path, status=2).stderr

@@ -1,0 +1,13 @@
+/* The figures of the HTML report. Each appends nothing where there is nothing to show. */
+#pragma once
+
+#include "report/front.h"
+
+void figure_progress(Buffer *out, const RunRecord *record);
+void figure_front(Buffer *out, const RunRecord *record, SizeKind kind, int64_t winner);
+void figure_timeline(Buffer *out, const RunRecord *record);
+
+/* Of the winner's event, and of the result. */
+void figure_network(Buffer *out, const json_t *winner, bool decided);
+void figure_curve(Buffer *out, const json_t *winner);
+void figure_confusion(Buffer *out, const json_t *result);

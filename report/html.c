@@ -1,0 +1,134 @@
+#include "report/html.h"
+
+#include "base/embedded.h"
+#include "report/figures.h"
+#include "report/listing.h"
+#include "report/plot.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MOST_BEST_ROWS = 2000, MOST_OTHER_ROWS = 500, MOST_CELL_BYTES = 200 };
+enum { SHOWN = 1, ON_FRONT = 2 };
+
+extern const Embedded page[];
+
+/* The overview's lines have their title in the first twelve columns. */
+static void add_overview(Buffer *out, const RunRecord *record) {
+    Buffer text = {0};
+    listing_add_overview(&text, record);
+    buffer_add_text(out, "<dl>");
+    for (char *line = text.bytes, *end; line && (end = strchr(line, '\n')) && end - line > 12; line = end + 1) {
+        *end = line[12] = '\0';
+        buffer_add_text(out, "<dt>");
+        html_add_text(out, line);
+        buffer_add_text(out, "<dd>");
+        html_add_text(out, line + 13);
+    }
+    buffer_add_text(out, "</dl>\n");
+    buffer_free(&text);
+}
+
+static void add_number(Buffer *out, double value, const char *shown) {
+    buffer_printf(out, "<td data-value=\"%.10g\">%s", isnan(value) ? -1 : value, isnan(value) ? "" : shown);
+}
+
+static void add_row(Buffer *out, const RunRecord *record, const TrialRecord *trial, bool on_front) {
+    json_auto_t *event = journal_fetch(&record->journal, trial->place, &(Error){0});
+    buffer_add_text(out, "<tr>");
+    add_number(out, (double)trial->number, path_format("%lld", (long long)trial->number).text);
+    buffer_printf(out, "<td>%s%s%s", status_names[trial->status], trial->finalist ? ", finalist" : "",
+                  on_front ? ", front" : "");
+    add_number(out, trial->cost, path_format("%.4g", trial->cost).text);
+    add_number(out, trial->accuracy, path_format("%.1f%%", 100 * trial->accuracy).text);
+    add_number(out, trial->rung, trial->rung ? path_format("%d: %.4g", trial->rung, trial->rung_cost).text : "");
+    add_number(out, (double)trial->parameters, label_count(trial->parameters).text);
+    add_number(out, (double)trial->macs, label_count(trial->macs).text);
+    add_number(out, json_get_number(event, "seconds"), label_seconds(json_get_number(event, "seconds")).text);
+    Buffer text = {0};
+    if (status_is_failure(trial->status))
+        buffer_printf(&text, "(%s) ", json_get_text(event, "reason"));
+    record_add_layers(&text, event);
+    buffer_add_text(out, "<td>");
+    html_add_text(
+        out, path_format("%.*s%s", MOST_CELL_BYTES, buffer_text(&text), text.size > MOST_CELL_BYTES ? "..." : "").text);
+    buffer_add_text(out, "\n");
+    buffer_free(&text);
+}
+
+/* The best, the fronts, and the first of those that were not trained. */
+static void choose_rows(const RunRecord *record, uint8_t *marks) {
+    for (int list = 0; list < 3; list++) {
+        size_t count;
+        const TrialRecord **trials =
+            list ? front_of(record, list == 1 ? SIZE_PARAMETERS : SIZE_MACS, &count) : record_ranking(record, &count);
+        for (size_t i = 0; i < count && i < (list ? MOST_OTHER_ROWS : MOST_BEST_ROWS); i++)
+            marks[trials[i]->number - 1] |= list && trials[i]->parameters ? ON_FRONT : SHOWN;
+        free(trials);
+    }
+    for (size_t i = 0, others = 0; i < record->trial_end && others < MOST_OTHER_ROWS; i++)
+        if (record->trials[i].number && record->trials[i].status != STATUS_TRAINED) {
+            marks[i] = SHOWN;
+            others++;
+        }
+}
+
+static void add_trials(Buffer *out, const RunRecord *record) {
+    static const char *const headings[] = {"trial",      "status", "cost", "accuracy", "rung",
+                                           "parameters", "MACs",   "time", "layers"};
+    uint8_t *marks = calloc(record->trial_end + 1, 1);
+    out->failed |= !marks;
+    if (!marks)
+        return;
+    choose_rows(record, marks);
+    buffer_add_text(out, "<section><h2>Trials</h2><div class=\"scroll tall\"><table id=\"trials\"><thead><tr>");
+    for (size_t i = 0; i < COUNT_OF(headings); i++)
+        buffer_printf(out, "<th><button>%s</button>", headings[i]);
+    buffer_add_text(out, "<tbody>\n");
+    int64_t shown = 0;
+    for (size_t i = 0; i < record->trial_end; i++)
+        if (marks[i]) {
+            add_row(out, record, &record->trials[i], marks[i] & ON_FRONT);
+            shown++;
+        }
+    buffer_add_text(out, "</table></div><p>");
+    if (shown < record->finished)
+        buffer_printf(out, "These are %s of %s trials, the best among them; <code>nas-report --csv</code> gives all. ",
+                      label_count(shown).text, label_count(record->finished).text);
+    buffer_add_text(out, "A heading sorts the table. <code>nas-report DIR --trial N</code> prints a trial's "
+                         "architecture for <code>nas-train</code>.</section>\n");
+    free(marks);
+}
+
+bool html_write(const RunRecord *record, const char *path, Error *error) {
+    Buffer out = {0}, command = {0};
+    buffer_add_text(&out, "<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\"><meta name=\"viewport\" "
+                          "content=\"width=device-width\">\n"
+                          "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src "
+                          "'unsafe-inline'; script-src 'unsafe-inline'; img-src data:\">\n"
+                          "<link rel=\"icon\" href=\"data:,\"><title>");
+    html_add_text(&out, record->folder.text);
+    buffer_printf(&out, "</title>\n<style>\n%s</style>\n<h1>Search ", embedded_text(page, "style"));
+    html_add_text(&out, record->folder.text);
+    buffer_add_text(&out, "</h1>\n");
+    add_overview(&out, record);
+    json_auto_t *winner = record_winner(record);
+    buffer_add_text(&out, "<main>\n");
+    figure_progress(&out, record);
+    figure_front(&out, record, SIZE_PARAMETERS, json_get_integer(winner, "trial"));
+    figure_front(&out, record, SIZE_MACS, json_get_integer(winner, "trial"));
+    figure_network(&out, winner, record->result != NULL);
+    figure_confusion(&out, record->result);
+    figure_curve(&out, winner);
+    figure_timeline(&out, record);
+    buffer_add_text(&out, "</main>\n");
+    add_trials(&out, record);
+    listing_add_command(&command, record);
+    buffer_add_text(&out, "<section><h2>To repeat the run</h2><pre>");
+    html_add_text(&out, buffer_text(&command));
+    buffer_printf(&out, "</pre></section>\n<script>\n%s</script>\n</html>\n", embedded_text(page, "sort"));
+    bool ok = out.failed ? fail_memory(error) : file_replace(path, out.bytes, out.size, error);
+    buffer_free(&out);
+    buffer_free(&command);
+    return ok;
+}

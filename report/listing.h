@@ -1,0 +1,15 @@
+/* A record as text, CSV and JSON. */
+#pragma once
+
+#include "report/record.h"
+
+#include <stdio.h>
+
+/* For people. It may hold any bytes of a user's, so the caller makes it safe for where it goes. */
+void listing_add_overview(Buffer *out, const RunRecord *record);
+void listing_add_best(Buffer *out, const RunRecord *record);
+/* A shell command that repeats the run into a new folder. */
+void listing_add_command(Buffer *out, const RunRecord *record);
+
+bool listing_write_csv(FILE *file, const RunRecord *record, Error *error);
+bool listing_write_json(FILE *file, const RunRecord *record, Error *error);

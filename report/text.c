@@ -1,0 +1,116 @@
+#include "report/listing.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SHOWN_REASONS = 4, SHOWN_BEST = 5 };
+
+static void add_reasons(Buffer *out, const char *title, const json_t *counts) {
+    json_auto_t *left = json_copy((json_t *)counts);
+    for (int shown = 0; shown < SHOWN_REASONS && json_object_size(left); shown++) {
+        const char *reason, *usual = NULL;
+        json_t *count;
+        json_object_foreach (left, reason, count)
+            usual = !usual || json_integer_value(count) > json_get_integer(left, usual) ? reason : usual;
+        if (!usual)
+            break;
+        buffer_printf(out, "%-12s %s x %.*s\n", shown ? "" : title, label_count(json_get_integer(left, usual)).text,
+                      (int)fmin((double)strcspn(usual, "\n"), 200), usual);
+        json_object_del(left, usual);
+    }
+}
+
+static void add_budget(Buffer *out, const RunRecord *record) {
+    const json_t *search = json_object_get(record->config, "search");
+    double seconds = json_get_number(search, "time");
+    text_to_seconds(json_get_text(search, "time"), &seconds);
+    buffer_printf(out, "%-12s %s%s%s, %s", "budget", label_seconds(record->seconds).text, seconds > 0 ? " of " : "",
+                  seconds > 0 ? label_seconds(seconds).text : "", label_count(record->finished).text);
+    if (json_get_integer(search, "trials"))
+        buffer_printf(out, " of %s", label_count(json_get_integer(search, "trials")).text);
+    buffer_add_text(out, " trials\n");
+}
+
+static void add_result(Buffer *out, const json_t *result) {
+    static const char *const keys[][2] = {
+        {"validation_accuracy", "validation"}, {"test_accuracy", "test"}, {"balanced_accuracy", "balanced"}};
+    buffer_printf(out, "%-12s trial %lld, cost %.4f", "winner", (long long)json_get_integer(result, "trial"),
+                  json_get_number(result, "cost"));
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (json_is_number(json_object_get(result, keys[i][0])))
+            buffer_printf(out, ", %s %.2f%%", keys[i][1], 100 * json_get_number(result, keys[i][0]));
+    if (json_get_integer(result, "parameters"))
+        buffer_printf(out, "\n%-12s %s parameters, %s MACs", "size",
+                      label_count(json_get_integer(result, "parameters")).text,
+                      label_count(json_get_integer(result, "macs")).text);
+    if (json_get_integer(result, "ram_bytes"))
+        buffer_printf(out, "; in int8, %s bytes of RAM and %s of flash",
+                      label_count(json_get_integer(result, "ram_bytes")).text,
+                      label_count(json_get_integer(result, "flash_bytes")).text);
+    buffer_add_text(out, "\n");
+}
+
+void listing_add_overview(Buffer *out, const RunRecord *record) {
+    const char *cause = json_get_text(record->stop, "error");
+    bool failed = strcmp(record->state, "failed") == 0;
+    buffer_printf(out, "%-12s %s%s%.*s\n", "state", record->state, failed ? ": " : "",
+                  failed ? (int)strcspn(cause, "\n") : 0, cause);
+    if (*json_get_text(record->start, "data"))
+        buffer_printf(out, "%-12s %.*s\n", "data", (int)strcspn(json_get_text(record->start, "data"), "\n"),
+                      json_get_text(record->start, "data"));
+    add_budget(out, record);
+    if (record->result)
+        add_result(out, record->result);
+    buffer_printf(out, "%-12s", "candidates");
+    for (int status = 0; status < STATUS_COUNT; status++)
+        if (record->status_counts[status] || status == STATUS_TRAINED)
+            buffer_printf(out, "%s %s %s", status ? "," : "", label_count(record->status_counts[status]).text,
+                          status_names[status]);
+    buffer_printf(out, "; %s repeated, %s promotions\n", label_count(record->repeated).text,
+                  label_count(record->promotions).text);
+    add_reasons(out, "infeasible", record->infeasible);
+    add_reasons(out, "failures", record->failures);
+    buffer_printf(out, "%-12s %lld (%s)", "workers", (long long)json_get_integer(record->start, "workers"),
+                  json_get_text(record->start, "backend"));
+    if (!isnan(record_utilization(record)))
+        buffer_printf(out, ", utilization %.1f%%", 100 * record_utilization(record));
+    buffer_add_text(out, "\n");
+}
+
+void listing_add_best(Buffer *out, const RunRecord *record) {
+    size_t count;
+    const TrialRecord **ranking = record_ranking(record, &count);
+    if (count)
+        buffer_printf(out, "\n%6s %4s %8s %8s %10s %13s  layers\n", "trial", "rung", "cost", "accuracy", "parameters",
+                      "MACs");
+    for (size_t i = 0; i < count && i < SHOWN_BEST; i++) {
+        const TrialRecord *trial = ranking[i];
+        json_auto_t *event = journal_fetch(&record->journal, trial->place, &(Error){0});
+        buffer_printf(out, "%6lld %4d %8.4f %8s %10s %13s  ", (long long)trial->number, trial->rung, trial->rung_cost,
+                      isnan(trial->rung_accuracy) ? "" : path_format("%.1f%%", 100 * trial->rung_accuracy).text,
+                      label_count(trial->parameters).text, label_count(trial->macs).text);
+        record_add_layers(out, event);
+        buffer_add_text(out, "\n");
+    }
+    free(ranking);
+}
+
+static void add_word(Buffer *out, const char *option, const char *word) {
+    bool plain = !word[strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./")];
+    buffer_printf(out, " %s %s", option, plain ? "" : "'");
+    for (const char *at = word; *at; at++)
+        buffer_add(out, *at == '\'' ? "'\\''" : at, *at == '\'' ? 4 : 1);
+    buffer_add_text(out, plain ? "" : "'");
+}
+
+void listing_add_command(Buffer *out, const RunRecord *record) {
+    int length = (int)strlen(record->folder.text);
+    while (length > 1 && record->folder.text[length - 1] == '/')
+        length--;
+    buffer_add_text(out, "nas-run");
+    add_word(out, "--config", path_join(record->folder.text, "config.json").text);
+    if (*json_get_text(record->start, "data"))
+        add_word(out, "--data", json_get_text(record->start, "data"));
+    add_word(out, "--out", path_format("%.*s-again", length, record->folder.text).text);
+}
