@@ -79,8 +79,22 @@ def accuracy(data: Path) -> None:
             print(line, flush=True)
 
 
+def int8(data: Path) -> None:
+    def score(network: Path) -> str:
+        with tempfile.TemporaryDirectory() as folder:
+            preset = "modern" if network in FIVE[3:] else "paper"
+            run(train(network, preset, "--data", data, "--out", folder, *settings({"training.epochs": 3})))
+            said = run([command("nas-export"), folder, "--c", folder, "--data", data])
+        return f"  {network.stem:12} {said.splitlines()[-1]}"
+
+    print("After three epochs, and as an exported C model")
+    with ThreadPoolExecutor(2) as pool:
+        for line in pool.map(score, FIVE[::-1]):
+            print(line, flush=True)
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (epochs, accuracy)}
+    parts = {part.__name__: part for part in (epochs, accuracy, int8)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder with CIFAR-10's binary files")
     parser.add_argument("parts", nargs="*", default=list(parts), help=f"any of {', '.join(parts)}")

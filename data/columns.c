@@ -80,19 +80,50 @@ static int compare_counts(const void *left, const void *right) {
     return a->count != b->count ? (a->count < b->count) - (a->count > b->count) : compare_texts(a, b);
 }
 
-static json_t *categories_of(const TableRow *rows, const uint32_t *chosen, size_t count, size_t column) {
+/* By their bytes. `chosen` may be NULL for all rows. The caller frees the list. */
+static Category *count_categories(const TableRow *rows, const uint32_t *chosen, size_t count, size_t column,
+                                  size_t *distinct) {
     Category *categories = calloc(count + 1, sizeof *categories);
+    *distinct = 0;
     if (!categories)
         return NULL;
     for (size_t i = 0; i < count; i++)
-        categories[i] = (Category){cell_of(rows[chosen[i]], column), 1};
+        categories[i] = (Category){cell_of(rows[chosen ? chosen[i] : i], column), 1};
     qsort(categories, count, sizeof *categories, compare_texts);
-    size_t distinct = 0;
     for (size_t i = 0; i < count; i++)
-        if (distinct && compare_texts(&categories[distinct - 1], &categories[i]) == 0)
-            categories[distinct - 1].count++;
+        if (*distinct && compare_texts(&categories[*distinct - 1], &categories[i]) == 0)
+            categories[*distinct - 1].count++;
         else
-            categories[distinct++] = categories[i];
+            categories[(*distinct)++] = categories[i];
+    return categories;
+}
+
+void column_warn_of_spellings(const TableRow *rows, size_t count, size_t column, const char *name,
+                              const Notifier *notifier) {
+    size_t distinct;
+    Category *categories = count_categories(rows, NULL, count, column, &distinct);
+    const char *odd = NULL;
+    for (size_t i = 0; !odd && i < distinct && distinct <= MOST_CATEGORIES; i++) {
+        const Category *one = &categories[i];
+        odd = one->count == 1 && 10 * distinct <= count && !cell_is_gap(one->text) ? one->text : NULL;
+        for (size_t j = 0; j < distinct; j++)
+            odd = j != i && one->count <= categories[j].count && strcasecmp(one->text, categories[j].text) == 0
+                      ? one->text
+                      : odd;
+    }
+    if (odd)
+        notify(
+            notifier,
+            "warning: column \"%s\": \"%.60s\" counts as a value of its own; is it another one, spelled differently?",
+            name, odd);
+    free(categories);
+}
+
+static json_t *categories_of(const TableRow *rows, const uint32_t *chosen, size_t count, size_t column) {
+    size_t distinct;
+    Category *categories = count_categories(rows, chosen, count, column, &distinct);
+    if (!categories)
+        return NULL;
     qsort(categories, distinct, sizeof *categories, compare_counts);
     distinct = distinct < MOST_CATEGORIES ? distinct : MOST_CATEGORIES;
     qsort(categories, distinct, sizeof *categories, compare_texts);

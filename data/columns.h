@@ -16,6 +16,9 @@ typedef enum { COLUMN_NUMBERS, COLUMN_CATEGORIES, COLUMN_ID, COLUMN_EMPTY } Colu
 
 /* Fails on a cell that is no number among numbers. */
 bool column_judge(const TableRow *rows, size_t count, size_t column, const char *name, ColumnKind *kind, Error *error);
+/* Of a value that occurs once among a few frequent ones, or that differs from another only in case. */
+void column_warn_of_spellings(const TableRow *rows, size_t count, size_t column, const char *name,
+                              const Notifier *notifier);
 /* From the training rows, whose numbers are in `chosen`. NULL if memory runs out. */
 json_t *column_plan(const TableRow *rows, const uint32_t *chosen, size_t count, size_t column, const char *name,
                     ColumnKind kind);

@@ -66,16 +66,17 @@ static bool number_classes(Collection *collection, Examples *examples, Buffer *n
     examples->class_names = names->bytes;
     if (names->failed)
         return fail_memory(error);
+    const char *hint = collection->encode ? "; data.label names the label column" : "";
     if (examples->classes > MOST_DATA_CLASSES || (trained_on > 20 && trained_on > pool * 2 / 3))
         return fail(error, ERROR_INPUT,
                     "%s classes for %s training examples: the labels look like measurements or IDs. "
                     "Only classification is done, with up to %s classes%s",
                     label_count(examples->classes).text, label_count((int64_t)pool).text,
-                    label_count(MOST_DATA_CLASSES).text,
-                    collection->encode ? "; data.label names the label column" : "");
+                    label_count(MOST_DATA_CLASSES).text, hint);
     return trained_on > 1 ||
-           fail(error, ERROR_INPUT, "%s; at least two classes are needed",
-                pool ? "all training examples have the same class" : "there are no training examples");
+           fail(error, ERROR_INPUT, "%s; at least two classes are needed%s",
+                pool ? "all training examples have the same class" : "there are no training examples with a label",
+                hint);
 }
 
 static bool encode_late(Collection *collection, const Examples *examples, SplitOptions options, Error *error) {

@@ -131,7 +131,7 @@ static bool is_title(const Sheet *sheet, size_t row, size_t width) {
         return true;
     if (cell_number(first, false, &(double){0}) || cell_number(first, true, &(double){0}))
         return false;
-    return (end == 1 && width > 1) || (2 * filled < width && end == filled);
+    return (end == 1 && width > 1) || (2 * filled < width && end == filled) || sheet->rows[row].cell_count + 1 < width;
 }
 
 static bool square_up(Sheet *sheet, Error *error) {

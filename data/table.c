@@ -171,10 +171,14 @@ static bool judge_columns(Table *table, const Notifier *notifier, Error *error) 
     for (size_t column = 0; column < table->columns; column++) {
         ColumnKind *kind = &table->kinds[column];
         *kind = COLUMN_EMPTY;
+        if (column == table->label)
+            column_warn_of_spellings(table->rows, table->count, column, name_of(table, column), notifier);
         if (column == table->label || column == table->group)
             continue;
         if (!column_judge(table->rows, table->count, column, name_of(table, column), kind, error))
             return false;
+        if (*kind == COLUMN_CATEGORIES)
+            column_warn_of_spellings(table->rows, table->count, column, name_of(table, column), notifier);
         if (*kind != COLUMN_NUMBERS)
             notify(notifier, "data: column \"%s\" %s", name_of(table, column),
                    *kind == COLUMN_CATEGORIES ? "holds categories"

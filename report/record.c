@@ -7,16 +7,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_TRIAL_NUMBER = 100000000, MOST_REASONS = 200 };
+/* Trials of one stage end in any order, and a stage has a million at most. */
+enum { MOST_GAP = 2000000, MOST_REASONS = 200 };
 
 static double accuracy_of(const json_t *event) {
     return json_is_number(json_object_get(event, "accuracy")) ? json_get_number(event, "accuracy") : NAN;
 }
 
+static int64_t added(int64_t total, int64_t more) {
+    return more > 0 && more < INT64_MAX / 2 - total ? total + more : total;
+}
+
 static void count(json_t *counts, const char *reason, int64_t more) {
     if (!json_object_get(counts, reason) && json_object_size(counts) >= MOST_REASONS)
         reason = "others";
-    json_object_set_new(counts, reason, json_integer(size_sum(json_get_integer(counts, reason), more < 0 ? 0 : more)));
+    json_object_set_new(counts, reason, json_integer(added(json_get_integer(counts, reason), more)));
 }
 
 static bool take_trial(RunRecord *record, const json_t *event, Status status, JournalPlace place, Error *error) {
@@ -48,8 +53,8 @@ static bool take_trial(RunRecord *record, const json_t *event, Status status, Jo
 static bool take_training(RunRecord *record, const json_t *event, SpellKind kind, JournalPlace place, Error *error) {
     int status = text_find(status_names, json_get_text(event, "status"));
     int64_t number = json_get_integer(event, "trial"), worker = json_get_integer(event, "worker");
-    if (status < 0 || number < 1 || number > MOST_TRIAL_NUMBER || worker < 0 || worker > INT32_MAX ||
-        (kind != SPELL_TRIAL && (size_t)number > record->trial_end))
+    if (status < 0 || number < 1 || number > (int64_t)record->trial_end + MOST_GAP || worker < 0 ||
+        worker > INT32_MAX || (kind != SPELL_TRIAL && (size_t)number > record->trial_end))
         return fail(error, ERROR_INPUT, "the event lacks a known status, trial or worker");
     if (!array_reserve(&record->spells, &record->spell_capacity, record->spell_count + 1, sizeof(Spell)))
         return fail_memory(error);
@@ -94,10 +99,11 @@ static bool take_event(void *context, const json_t *event, JournalPlace place, E
         record->busy_seconds = json_get_number(event, "busy_seconds");
         record->offered_seconds = json_get_number(event, "offered_seconds");
     } else if (strcmp(kind, "screened") == 0) {
-        record->repeated += json_get_integer(event, "repeated");
+        record->repeated = added(record->repeated, json_get_integer(event, "repeated"));
         json_object_foreach (json_object_get(event, "infeasible"), reason, number) {
             count(record->infeasible, reason, json_integer_value(number));
-            record->status_counts[STATUS_INFEASIBLE] += json_integer_value(number);
+            record->status_counts[STATUS_INFEASIBLE] =
+                added(record->status_counts[STATUS_INFEASIBLE], json_integer_value(number));
         }
     }
     int training = text_find((const char *const[]){"trial", "promotion", "final", NULL}, kind);

@@ -137,8 +137,8 @@ void figure_timeline(Buffer *out, const RunRecord *record) {
         buffer_printf(out, "<text x=\"%d\" y=\"%.0f\" text-anchor=\"end\">%lld</text>", PLOT_LEFT - 5,
                       PLOT_TOP + ((double)lane + 0.5) * pitch + 4,
                       (long long)((lane * record->workers + lane_count - 1) / lane_count));
-    buffer_add_text(&legend, record->workers > lane_count      ? "(workers share lanes)"
-                             : json_array_size(record->finals) ? "(a final training takes the idle workers' cores)"
+    buffer_add_text(&legend, record->workers > lane_count      ? "<br>Workers share lanes."
+                             : json_array_size(record->finals) ? "<br>A final training takes the idle workers' cores."
                                                                : "");
     plot_close(&plot, buffer_text(&legend));
     buffer_free(&legend);

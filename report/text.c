@@ -24,7 +24,8 @@ static void add_reasons(Buffer *out, const char *title, const json_t *counts) {
 static void add_budget(Buffer *out, const RunRecord *record) {
     const json_t *search = json_object_get(record->config, "search");
     double seconds = json_get_number(search, "time");
-    text_to_seconds(json_get_text(search, "time"), &seconds);
+    if (json_is_string(json_object_get(search, "time")))
+        text_to_seconds(json_get_text(search, "time"), &seconds);
     buffer_printf(out, "%-12s %s%s%s, %s", "budget", label_seconds(record->seconds).text, seconds > 0 ? " of " : "",
                   seconds > 0 ? label_seconds(seconds).text : "", label_count(record->finished).text);
     if (json_get_integer(search, "trials"))

@@ -65,6 +65,7 @@ target_link_libraries(example_optimizer PRIVATE nas)
 set_target_properties(example_optimizer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_subdirectory(fuzz)
 
+test_program(data/dump.c nas_oracle)
 test_program(peers/ten_steps.c)
 file(GLOB peer_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} peers/test_*.py)
 foreach(file ${peer_tests})

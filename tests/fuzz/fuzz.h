@@ -4,6 +4,7 @@
 #include "oracle/serve.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
@@ -33,6 +34,15 @@ static inline void fuzz_lines(const uint8_t *bytes, size_t size, void (*take)(Li
             take(line);
     }
     lines_reset(&lines);
+}
+
+/* Writes a file into a folder beside the fuzzer, and gives that folder. */
+static inline Path fuzz_file(const char *target, const char *name, const void *bytes, size_t size) {
+    Path folder = path_join(FUZZ_SCRATCH, target);
+    insist(folder_create(folder.text, &(Error){0}));
+    FILE *file = fopen(path_join(folder.text, name).text, "wbe");
+    insist(file && fwrite(bytes, 1, size, file) == size && fclose(file) == 0);
+    return folder;
 }
 
 /* What goes to the journal has to come back. */

@@ -1,0 +1,50 @@
+"""Times the loading of picture folders, and a report of 100,000 simulated trials. Run it with the peers' Python."""
+
+import io
+import os
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from common import BUILD, Word, command, processor, run, settings
+from PIL import Image
+
+
+def measure(words: list[Word]) -> str:
+    start = time.monotonic()
+    job = subprocess.Popen([str(word) for word in words], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(job.pid, 0)
+    assert status == 0, words
+    return f"{time.monotonic() - start:5.1f} s {usage.ru_maxrss / 1000:6.0f} MB"
+
+
+def add_pictures(folder: Path, first: int, end: int) -> None:
+    generator = np.random.default_rng(first)
+    for index in range(first, end):
+        if index % 10 == 0:
+            content = io.BytesIO()
+            Image.fromarray(generator.integers(0, 256, (32, 32, 3), np.uint8)).save(content, "JPEG")
+        (folder / str(index % 10)).mkdir(exist_ok=True)
+        (folder / f"{index % 10}/{index}.jpg").write_bytes(content.getvalue())
+
+
+def main() -> None:
+    print(processor())
+    sleeper = settings({"oracle.command": [str(BUILD / "bench/bench_sleeper"), "0"]})
+    with tempfile.TemporaryDirectory() as folder:
+        for first, end in ((0, 50_000), (50_000, 500_000)):
+            add_pictures(Path(folder), first, end)
+            words: list[Word] = [command("nas-run"), "--data", folder, "--dry-run", *sleeper]
+            print(f"{end:7,} JPEG files of 32x32x3, {end * 3072 / 1e6:5.0f} MB decoded: {measure(words)}", flush=True)
+    with tempfile.TemporaryDirectory() as folder:
+        search = ["--config", "paper", "--out", folder, "--trials", "100000", "--set", "search.cycles=null"]
+        run([command("nas-run"), *search, *sleeper])
+        page = Path(folder) / "report.html"
+        taken = measure([command("nas-report"), folder, "--html", page])
+        print(f"The report of 100,000 trials: {taken}, a page of {page.stat().st_size / 1e6:.1f} MB")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,46 @@
+/* dump PATH VALUES [KEY=VALUE...]: loads a data set as the commands do. It writes the values to a file, and prints the
+ * rest as JSON. */
+#include "oracle/site.h"
+#include "run/config.h"
+
+#include "base/files.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static void say(void *context, const char *line) {
+    fprintf(context, "%s\n", line);
+}
+
+static json_t *describe(const Site *site) {
+    const Dataset *data = &site->data;
+    json_t *labels = json_array(), *names = json_array(), *splits = json_pack("[[][][]]");
+    for (size_t i = 0; i < data->count; i++)
+        json_array_append_new(labels, json_integer(data->labels[i]));
+    for (const char *name = data->class_names; json_array_size(names) < (size_t)data->classes; name += strlen(name) + 1)
+        json_array_append_new(names, json_string(name));
+    for (size_t split = 0; split < SPLIT_COUNT; split++)
+        for (size_t i = 0; i < data->splits[split].count; i++)
+            json_array_append_new(json_array_get(splits, split), json_integer(data->splits[split].rows[i]));
+    return json_pack("{so sb so so so ss sO}", "shape", shape_to_json(data->shape), "floats",
+                     data->type == VALUES_FLOAT, "labels", labels, "names", names, "splits", splits, "fingerprint",
+                     site_fingerprint(site).text, "settings", site->settings.values);
+}
+
+int main(int count, char **words) {
+    Site site = {0};
+    Error error = {ERROR_INPUT, "too few arguments"};
+    const Dataset *data = &site.data;
+    bool ok = count > 2 &&
+              config_load(&(ConfigRequest){NULL, (const char *const *)words + 3, (size_t)count - 3, NULL},
+                          &site.settings, &error) &&
+              site_load_data(&site, words[1], &(Notifier){say, stderr}, &error) &&
+              file_replace(words[2], data->values, data->count * example_bytes(data->shape, data->type), &error);
+    json_auto_t *description = ok ? describe(&site) : NULL;
+    if (ok)
+        json_dumpf(description, stdout, 0);
+    else
+        say(stderr, error.message);
+    site_free(&site);
+    return ok ? 0 : error_exit_status(&error);
+}
