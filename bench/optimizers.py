@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 import optuna
-from common import ROOT, command, run, settings
+from common import ROOT, Word, command, run, settings
 
 BUDGETS = (50, 100)
 
@@ -19,8 +19,8 @@ def ours(table: Path, optimizer: str, seed: int) -> list[float]:
     chosen = {"oracle.command": [sys.executable, "-S", str(ROOT / "examples/table_worker.py"), str(table)]}
     other = {} if optimizer == "guided" else {"search.optimizer": optimizer, "search.population": 20}
     with tempfile.TemporaryDirectory() as folder:
-        words = ["--config", ROOT / "examples/table.json", "--out", folder, "--trials", max(BUDGETS), "--seed", seed]
-        run([command("nas-run"), *words, "--backend", "cpu", *settings({**chosen, **other})])
+        words: list[Word] = ["--config", ROOT / "examples/table.json", "--out", folder, "--seed", seed]
+        run([command("nas-run"), *words, "--trials", max(BUDGETS), "--backend", "cpu", *settings({**chosen, **other})])
         events = map(json.loads, (Path(folder) / "journal.jsonl").read_text().splitlines())
         trials = sorted((event["trial"], event["accuracy"]) for event in events if event["event"] == "trial")
     return [100 * accuracy for _, accuracy in trials]

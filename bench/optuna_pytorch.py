@@ -41,7 +41,7 @@ class Trainer:
         self.optimizer.step()
 
     def batches(self, examples: int) -> tuple[torch.Tensor, ...]:
-        return torch.randperm(examples)[: examples // self.batch * self.batch].split(self.batch)
+        return tuple(torch.randperm(examples)[: examples // self.batch * self.batch].split(self.batch))
 
 
 def suggest(trial: optuna.Trial, space: dict[str, Any]) -> dict[str, Any]:

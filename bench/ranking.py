@@ -16,7 +16,11 @@ from common import command, processor, run, settings
 NETWORKS = 12
 SHORT = {"training.epochs": 2, "training.batch": 32, "training.flip": False, "training.shift": 0}
 LONG = {"data.limit": None, "training.epochs": 6, "training.batch": 64, "training.flip": True, "training.shift": 2}
-RECIPES = {"2 x 3,000": {**SHORT, "data.limit": 3000}, "2 x 9,000": {**SHORT, "data.limit": 9000}, "long": LONG}
+RECIPES: dict[str, dict[str, Any]] = {
+    "2 x 3,000": {**SHORT, "data.limit": 3000},
+    "2 x 9,000": {**SHORT, "data.limit": 9000},
+    "long": LONG,
+}
 
 
 def draw(options: list[str]) -> list[dict[str, Any]]:

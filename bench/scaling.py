@@ -88,8 +88,8 @@ def free_running(folder: Path) -> None:
     trials = trials_of(folder / "many")
     slept = sum(trial["metrics"]["slept"] for trial in trials)
     print(f"guided, 64 simulated workers that sleep for 0.2 to 2.6 s: utilization {slept / span(trials) / 64:.1%}")
-    words = [command("nas-run"), "--backend", "cpu", "--out", folder / "long", *sleepers(0), "--workers", 1]
-    run([*words, "--trials", 10_500])
+    words: list[Word] = ["--backend", "cpu", "--out", folder / "long", "--workers", 1, "--trials", 10_500]
+    run([command("nas-run"), *words, *sleepers(0)])
     print(f"guided, default space: {span(trials_of(folder / 'long')[10_000:]) * 2:.1f} ms a proposal after 10,000")
 
 

@@ -103,13 +103,12 @@ void column_warn_of_spellings(const TableRow *rows, size_t count, size_t column,
     size_t distinct;
     Category *categories = count_categories(rows, NULL, count, column, &distinct);
     const char *odd = NULL;
-    for (size_t i = 0; !odd && i < distinct && distinct <= MOST_CATEGORIES; i++) {
+    for (size_t i = 0; categories && !odd && i < distinct && distinct <= MOST_CATEGORIES; i++) {
         const Category *one = &categories[i];
-        odd = one->count == 1 && 10 * distinct <= count && !cell_is_gap(one->text) ? one->text : NULL;
+        bool stray = one->count == 1 && 10 * distinct <= count && !cell_is_gap(one->text);
         for (size_t j = 0; j < distinct; j++)
-            odd = j != i && one->count <= categories[j].count && strcasecmp(one->text, categories[j].text) == 0
-                      ? one->text
-                      : odd;
+            stray |= j != i && one->count <= categories[j].count && strcasecmp(one->text, categories[j].text) == 0;
+        odd = stray ? one->text : NULL;
     }
     if (odd)
         notify(

@@ -24,7 +24,7 @@ const TrialRecord **front_of(const RunRecord *record, SizeKind kind, size_t *cou
         qsort_r(trials, trained, sizeof(TrialRecord *), compare_sizes, &kind);
     *count = 0;
     double best = -INFINITY;
-    for (size_t i = 0; i < trained; i++) {
+    for (size_t i = 0; trials && i < trained; i++) {
         double quality = accuracies ? trials[i]->accuracy : -trials[i]->cost;
         if (!(quality > best))
             continue;

@@ -82,10 +82,19 @@ static void settle_recipe(Settler *settler, Circumstances circumstances, Shape i
     static const char *const keys[][3] = {{"training.flip", "training.shift", "training.class_weights"},
                                           {"final.flip", "final.shift", "final.class_weights"}};
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        settle(settler, keys[i][0], json_boolean(flip));
-        settle(settler, keys[i][1], json_integer(shift));
+        bool augments = i || settings->training.epochs >= LEAST_AUGMENTED_EPOCHS;
+        settle(settler, keys[i][0], json_boolean(augments && flip));
+        settle(settler, keys[i][1], json_integer(augments ? shift : 0));
         settle(settler, keys[i][2], json_string(circumstances.uneven ? "balanced" : "none"));
     }
+}
+
+/* Who says `training.flip` = false means the finalists too. */
+static void pass_on_choices(Settler *settler) {
+    static const char *const keys[][2] = {
+        {"training.batch", "final.batch"}, {"training.flip", "final.flip"}, {"training.shift", "final.shift"}};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        settle(settler, keys[i][1], json_incref(json_object_get(settler->settings->values, keys[i][0])));
 }
 
 bool automatic_settle(Settings *settings, Circumstances circumstances, const Notifier *notifier, Error *error) {
@@ -98,6 +107,7 @@ bool automatic_settle(Settings *settings, Circumstances circumstances, const Not
     settle(&settler, "space.types", auto_space_types(input, settings->limits));
     settle(&settler, "space.seeds", auto_space_seeds(input, settings->limits));
     settle(&settler, "data.validation", json_real(0.1));
+    pass_on_choices(&settler);
     settle_trials(&settler, circumstances, input);
     settle_recipe(&settler, circumstances, input, notifier);
     return !settler.failed && settings_check_seeds(settings, own_seeds, error);

@@ -26,3 +26,5 @@ bool automatic_settle(Settings *settings, Circumstances circumstances, const Not
 #define MOST_FINAL_SHARE 0.75
 /* What `final.epochs` = "auto" means without a time limit, and the most for which a time limit keeps room. */
 enum { AUTO_FINAL_EPOCHS = 30, MOST_AUTO_FINAL_EPOCHS = 200 };
+/* Augmentation pays once examples come round this often. */
+enum { LEAST_AUGMENTED_EPOCHS = 8 };

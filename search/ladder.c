@@ -30,8 +30,7 @@ Training ladder_training(const Oracle *oracle, int rung) {
     training.epochs = (int64_t)fmin(round((double)training.epochs * factor / growth), 1e6);
     if (training.validation_examples > 0)
         training.validation_examples = (int64_t)((double)training.validation_examples * factor);
-    /* Augmentation pays once examples come round more often. */
-    if (training.epochs >= 8) {
+    if (training.epochs >= LEAST_AUGMENTED_EPOCHS) {
         training.flip = settings->final.flip;
         training.shift = settings->final.shift;
     }

@@ -12,9 +12,10 @@ bool search_settle(const Oracle *oracle, Scope *scope, Error *error) {
     if (!sampler_start(&scope->sampler, &scope->space, error))
         return false;
     Limits limits = oracle->space.limits;
-    double ceiling = budget_most_macs(oracle), most = limits.macs == UNSET ? 0x1p53 : (double)limits.macs;
-    for (Sampler sampler; ceiling < most; ceiling *= 4) {
-        scope->space.limits.macs = (int64_t)ceiling;
+    int64_t most = limits.macs == UNSET ? INT64_C(1) << 53 : limits.macs;
+    for (int64_t ceiling = (int64_t)fmin(budget_most_macs(oracle), (double)most); ceiling < most; ceiling *= 4) {
+        Sampler sampler;
+        scope->space.limits.macs = ceiling;
         if (sampler_start(&sampler, &scope->space, error)) {
             scope->sampler = sampler;
             notify(&oracle->notifier, "the search keeps to networks of up to %s MACs (search.macs)",

@@ -116,3 +116,5 @@ def test_pictures_whose_class_is_a_side_are_not_flipped(tmp_path, bars):
     (sides / "train-labels-idx1-ubyte").write_bytes(struct.pack(">2I", 0x801, 300) + labels)
     for data, flip in ((sides, "false"), (bars, "true")):
         assert f"final.flip is {flip}" in nas("run", "--data", data, "--dry-run", "--backend", "cpu").stderr
+    unflipped = nas("run", "--data", bars, "--dry-run", "--backend", "cpu", *sets(training__flip=False)).stdout
+    assert json.JSONDecoder().raw_decode(unflipped)[0]["final"]["flip"] is False
