@@ -21,7 +21,11 @@ bool master_run(const Arguments *arguments, Console *console, MasterAction actio
         return in_order || fail(error, ERROR_FAILED, "cannot reach rank 0");
     }
     Oracle oracle;
-    bool ok = oracle_prepare(&oracle, &request, error) && action(arguments, &oracle, started_at, console, error);
+    bool ok = oracle_prepare(&oracle, &request, error);
+    /* The signal may have hit the search for devices too, so neither its result nor its failure is to be believed. */
+    if (*request.interrupted)
+        ok = fail(error, ERROR_INTERRUPTED, "interrupted");
+    ok = ok && action(arguments, &oracle, started_at, console, error);
     oracle_close(&oracle, ok ? NULL : error);
     if (!ok && error->kind == ERROR_INTERRUPTED) {
         Error cause = *error;

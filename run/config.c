@@ -193,7 +193,10 @@ bool config_load(const ConfigRequest *request, Settings *settings, Error *error)
     if (!settings_from_values(values, settings, error))
         return false;
     /* A preset's seeds need not fit a space that the user changed. An automatic space is not known before the data. */
-    if (settings->space.types && !settings_check_seeds(settings, draft.seeds_inherited, error))
+    Shape input;
+    if (settings->space.types
+            ? !settings_check_seeds(settings, draft.seeds_inherited, error)
+            : !(shape_from_json(settings->space.input, &input, error) || fail_at(error, "space.input")))
         return request->config && !embedded_text(presets, request->config) ? fail_at(error, "%s", request->config)
                                                                            : false;
     /* The data and the devices have the last word on these, so config_check_stored compares them later. */

@@ -47,5 +47,5 @@ def test_links_lead_somewhere():
             assert path.exists(), f"{page}: {target}"
             if anchor:
                 headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
-                assert anchor in [heading.lower().replace(" ", "-") for heading in headings], f"{page}: {anchor}"
+                assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings], anchor
     assert all(f"docs/{page.name}" in PAGES[0].read_text() for page in PAGES[1:])
