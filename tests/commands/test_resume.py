@@ -190,3 +190,18 @@ def test_a_run_folder_of_format_1_goes_on(out):
     assert len(again) == 14
     assert [row[:4] for row in again[: len(stored)]] == [row[:4] for row in stored]
     assert again[8][4] == pytest.approx(stored[8][4], rel=1e-3)
+
+
+def test_a_guided_run_on_a_table_of_format_1_goes_on(out):
+    sample = ROOT / "tests/samples/format-1"
+    shutil.copytree(sample / "table-run", out)
+    stored, result = trials(out), read_json(out, "result.json")
+    assert (
+        f"{result['test_accuracy']:.2%} in fp32"
+        in nas("export", out, "--c", out, "--data", sample / "table.csv").stdout
+    )
+    assert nas("predict", out, sample / "table.csv").stdout.startswith(f"{sample}/table.csv[0]: cat (")
+    nas("export", out, "--c", out)
+    nas("run", "--data", sample / "table.csv", "--out", out, "--trials", 9)
+    assert trials(out)[:6] == stored
+    assert len(trials(out)) == 9

@@ -57,10 +57,12 @@ TEST(bad_settings_are_refused_with_place_and_cause) {
     };
     Error error;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        assert_refused(load(NULL, NULL, cases[i][0], &error), cases[i][1]);
+        assert_refused(load(NULL, NULL, cases[i][0], &error) &&
+                           automatic_settle(&settings, (Circumstances){0}, &(Notifier){0}, &error),
+                       cases[i][1]);
         assert_int_equal(error.kind, ERROR_INPUT);
     }
-    assert_refused(load("papers", NULL, NULL, &error), "the presets are default, modern, paper");
+    assert_refused(load("papers", NULL, NULL, &error), "the presets are default, mcu, modern, paper");
     assert_refused(load(write_text(*state, "a.json", "{\"limits\": {\"params\": 1}}").text, NULL, NULL, &error),
                    "a.json: unknown setting \"limits.params\"");
     assert_refused(load(write_text(*state, "b.json", "{\"format\": 99}").text, NULL, NULL, &error),
