@@ -17,7 +17,7 @@ def measure(words: list[Word]) -> str:
     job = subprocess.Popen([str(word) for word in words], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(job.pid, 0)
     assert status == 0, words
-    return f"{time.monotonic() - start:5.1f} s {usage.ru_maxrss / 1000:6.0f} MB"
+    return f"{time.monotonic() - start:5.1f} s, {usage.ru_utime:5.1f} s of user time, {usage.ru_maxrss / 1000:6.0f} MB"
 
 
 def add_pictures(folder: Path, first: int, end: int) -> None:
@@ -37,6 +37,8 @@ def main() -> None:
         for first, end in ((0, 50_000), (50_000, 500_000)):
             add_pictures(Path(folder), first, end)
             words: list[Word] = [command("nas-run"), "--data", folder, "--dry-run", *sleeper]
+            os.sync()
+            measure(words)  # fills the caches
             print(f"{end:7,} JPEG files of 32x32x3, {end * 3072 / 1e6:5.0f} MB decoded: {measure(words)}", flush=True)
     with tempfile.TemporaryDirectory() as folder:
         search = ["--config", "paper", "--out", folder, "--trials", "100000", "--set", "search.cycles=null"]

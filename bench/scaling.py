@@ -84,10 +84,15 @@ def utilization(folder: Path) -> None:
 def free_running(folder: Path) -> None:
     """The default optimizer, which has no stages."""
     guided = settings({**OPEN_SPACE, "search.optimizer": "guided", "search.population": 10, "search.cycles": None})
-    run(search(folder / "many", *sleepers(1), *guided, "--trials", 4000, "--workers", 64))
+    run(search(folder / "many", *sleepers(1), *guided, "--trials", 6400, "--workers", 64))
     trials = trials_of(folder / "many")
     slept = sum(trial["metrics"]["slept"] for trial in trials)
-    print(f"guided, 64 simulated workers that sleep for 0.2 to 2.6 s: utilization {slept / span(trials) / 64:.1%}")
+    first, last = min(trial["started"] for trial in trials), max(trial["started"] for trial in trials)
+    early = sum(min(trial["metrics"]["slept"], last - trial["started"]) for trial in trials)
+    print(
+        f"guided, 64 simulated workers that sleep for 0.2 to 2.6 s: utilization {slept / span(trials) / 64:.1%},",
+        f"and {early / (last - first) / 64:.1%} until the last trial starts",
+    )
     words: list[Word] = ["--backend", "cpu", "--out", folder / "long", "--workers", 1, "--trials", 10_500]
     run([command("nas-run"), *words, *sleepers(0)])
     print(f"guided, default space: {span(trials_of(folder / 'long')[10_000:]) * 2:.1f} ms a proposal after 10,000")
@@ -113,15 +118,18 @@ def real_training(count: int) -> list[Word]:
 
 
 def speed_up(folder: Path) -> None:
-    ratios = []
-    for attempt in range(15):
+    """A training that is slower beside another shows the machine's limit, and not the oracle's."""
+    ratios, slowdowns = [], []
+    for attempt in range(5):
         for workers in (1, 2):
-            run(search(folder / f"{attempt}-{workers}", *real_training(40), "--workers", workers))
-        ratios.append(span(trials_of(folder / f"{attempt}-1")) / span(trials_of(folder / f"{attempt}-2")))
-    quartiles = statistics.quantiles(ratios)
+            run(search(folder / f"{attempt}-{workers}", *real_training(100), "--workers", workers))
+        alone, paired = (trials_of(folder / f"{attempt}-{workers}") for workers in (1, 2))
+        ratios.append(span(alone) / span(paired))
+        slowdowns.append(sum(trial["seconds"] for trial in paired) / sum(trial["seconds"] for trial in alone))
     print(
-        f"Real training, two workers against one, 15 pairs: median {quartiles[1]:.2f}x, "
-        f"quartiles {quartiles[0]:.2f} and {quartiles[2]:.2f}"
+        f"Real training, two workers against one: median {statistics.median(ratios):.2f}x of",
+        ", ".join(f"{ratio:.2f}" for ratio in ratios) + "; a training beside another takes",
+        ", ".join(f"{slowdown:.2f}" for slowdown in slowdowns) + " times as long",
     )
 
 

@@ -98,25 +98,34 @@ static double closing_seconds(const Oracle *oracle) {
     return 0.3 + (best ? test * example_seconds(oracle, best) : 0);
 }
 
+/* What the finalists would take in full, going by the best trial. */
+static double finals_seconds(const Oracle *oracle, const Trial *best) {
+    const Settings *settings = oracle_settings(oracle);
+    bool stops_early = settings->final.patience != UNSET && best->outcome.epochs < settings->training.epochs;
+    double epochs =
+        fmin(stops_early ? 1.5 * (double)best->outcome.epochs : INFINITY, (double)budget_final_epochs(settings));
+    return ceil((double)budget_finalists(oracle) / oracle->farm.workers) * epochs *
+           budget_final_epoch_seconds(oracle, best);
+}
+
 double budget_search_end(const Oracle *oracle) {
     const Settings *settings = oracle_settings(oracle);
     const Trial *best = cache_trial(&oracle->ledger.cache, oracle->ledger.best_trial);
     double total = settings->search.seconds == UNSET ? INFINITY : settings->search.seconds;
     if (!best || settings->oracle.command)
         return total;
-    bool stops_early = settings->final.patience != UNSET && best->outcome.epochs < settings->training.epochs;
-    double epochs =
-        fmin(stops_early ? 1.5 * (double)best->outcome.epochs : INFINITY, (double)budget_final_epochs(settings));
-    double rounds = ceil((double)budget_finalists(oracle) / oracle->farm.workers);
-    return total - fmin(rounds * epochs * budget_final_epoch_seconds(oracle, best) + closing_seconds(oracle),
-                        MOST_FINAL_SHARE * total);
+    return total - fmin(finals_seconds(oracle, best) + closing_seconds(oracle), MOST_FINAL_SHARE * total);
 }
 
 double budget_final_grant(const Oracle *oracle) {
-    double total = oracle_settings(oracle)->search.seconds;
-    return total == UNSET
-               ? UNSET
-               : fmax(total - ledger_seconds(&oracle->ledger) - closing_seconds(oracle), LEAST_FINAL_SHARE * total);
+    const Settings *settings = oracle_settings(oracle);
+    double total = settings->search.seconds, least = LEAST_FINAL_SHARE * total;
+    if (total == UNSET)
+        return UNSET;
+    /* A training that fills whatever it is given must not be given more than was kept for it. */
+    if (settings->final.epochs == AUTOMATIC)
+        least = fmin(least, finals_seconds(oracle, cache_trial(&oracle->ledger.cache, oracle->ledger.best_trial)));
+    return fmax(total - ledger_seconds(&oracle->ledger) - closing_seconds(oracle), least);
 }
 
 int64_t budget_most_trials(const Settings *settings) {

@@ -15,7 +15,7 @@ double budget_final_epoch_seconds(const Oracle *oracle, const Trial *trial);
 Training budget_final_training(const Oracle *oracle, const Trial *trial, double seconds);
 /* Seconds into the run at which the search has to end; INFINITY without a time limit. */
 double budget_search_end(const Oracle *oracle);
-/* What the finalists may take from now; UNSET without a time limit. */
+/* With a trained trial: what the finalists may take from now; UNSET without a time limit. */
 double budget_final_grant(const Oracle *oracle);
 /* The most architectures that the settings let a search train; INT64_MAX if only time limits them. */
 int64_t budget_most_trials(const Settings *settings);
