@@ -47,6 +47,11 @@ bool folder_create(const char *path, Error *error) {
     return fail_errno(error, ERROR_INPUT, "cannot create the folder %s", path);
 }
 
+bool folder_create_for(const char *file, Error *error) {
+    const char *slash = strrchr(file, '/');
+    return !slash || slash == file || folder_create(path_format("%.*s", (int)(slash - file), file).text, error);
+}
+
 static bool read_to_end(int descriptor, const char *path, size_t most_bytes, Buffer *content, Error *error) {
     enum { CHUNK_BYTES = 1 << 16 };
     for (size_t total = 0; total <= most_bytes;) {

@@ -16,6 +16,8 @@ bool path_exists(const char *path);
 bool path_is_folder(const char *path);
 /* With its parents. */
 bool folder_create(const char *path, Error *error);
+/* The folder in which this file would lie. */
+bool folder_create_for(const char *file, Error *error);
 
 /* Appends the file to `content`; one of more than `most_bytes` is an error. */
 bool file_read(const char *path, size_t most_bytes, Buffer *content, Error *error);

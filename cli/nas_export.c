@@ -109,7 +109,8 @@ static bool run(const Arguments *arguments, Console *console, Error *error) {
     if (onnx && name_has_extension(onnx, (const char *const[]){".safetensors", NULL}))
         return fail(error, ERROR_INPUT, "--onnx %s would replace a model; give the file another name", onnx);
     Model model;
-    bool ok = model_load(arguments->operands[0], &model, error) && (!onnx || onnx_write(&model, onnx, error));
+    bool ok = model_load(arguments->operands[0], &model, error) &&
+              (!onnx || (folder_create_for(onnx, error) && onnx_write(&model, onnx, error)));
     if (ok && onnx)
         print_text(path_format("wrote %s", onnx).text);
     ok = ok && (!arguments->given[OPTION_C] || export_c(arguments, &model, error));

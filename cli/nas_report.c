@@ -62,7 +62,8 @@ static bool show(const Arguments *arguments, RunRecord *record, Error *error) {
     if (arguments->given[OPTION_CSV])
         return listing_write_csv(stdout, record, error);
     if (arguments->given[OPTION_HTML])
-        return html_write(record, arguments->given[OPTION_HTML], error);
+        return folder_create_for(arguments->given[OPTION_HTML], error) &&
+               html_write(record, arguments->given[OPTION_HTML], error);
     if (arguments->given[OPTION_TRIAL])
         return print_trial(arguments, record, error);
     if (arguments->given[OPTION_WATCH])

@@ -121,7 +121,7 @@ static bool match_columns(const InputReader *reader, const Sheet *sheet, size_t 
             missing = json_get_text(json_array_get(plans, i), "name");
     }
     if (features != (size_t)shape_size(reader->shape))
-        return fail(error, ERROR_INPUT, "neither a picture nor an array, and the model was not trained on a table");
+        return fail(error, ERROR_INPUT, "the model's columns do not fit its input");
     *has_header = 2 * named > count || (sheet->row_count > 1 && columns_have_header(sheet, NULL));
     if (*has_header)
         return !missing || fail(error, ERROR_INPUT, "the column \"%s\" is missing", missing);
@@ -141,6 +141,9 @@ static bool match_columns(const InputReader *reader, const Sheet *sheet, size_t 
 static bool read_table(Reading *reading, Buffer *content, const char *place, Error *error) {
     InputReader *reader = reading->reader;
     const json_t *plans = json_object_get(reader->recipe, "columns");
+    if (!plans)
+        return fail(error, ERROR_INPUT, "%s: neither a picture nor an array, and the model was not trained on a table",
+                    place);
     size_t *columns = calloc(json_array_size(plans) + 1, sizeof *columns);
     Sheet sheet = {0};
     bool has_header = false;

@@ -92,3 +92,4 @@ def test_predictions_reproduce_the_test_accuracy(tmp_path):
     done = nas("predict", model, tmp_path / "broken.png", data / "test/a", status=2)
     assert len(done.stdout.splitlines()) == 30
     assert "broken.png: neither" in done.stderr
+    assert "neither a picture nor an array" in nas("predict", model, tmp_path / "result.json", status=2).stderr

@@ -82,8 +82,8 @@ def test_a_running_search_and_a_killed_one(tmp_path, out):
     said = nas("report", out).stdout
     assert "1 x diverged: the cost is not finite" in said
     assert " of 10m" in said
-    nas("report", out, "--html", tmp_path / "page.html")
-    assert "Best so far" in (tmp_path / "page.html").read_text()
+    nas("report", out, "--html", tmp_path / "new/page.html")
+    assert "Best so far" in (tmp_path / "new/page.html").read_text()
     assert before == {path: path.read_bytes() for path in out.iterdir()}
 
 
