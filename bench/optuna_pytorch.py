@@ -83,7 +83,8 @@ def search(config: dict[str, Any], macs: int, training: Split, validation: Split
         return cost
 
     study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed), pruner=optuna.pruners.MedianPruner())
-    study.optimize(objective, timeout=end - time.monotonic())
+    while time.monotonic() < end or not any(trial.user_attrs for trial in study.get_trials(deepcopy=False)):
+        study.optimize(objective, n_trials=1)
     print(f"{sum('network' in trial.user_attrs for trial in study.trials)} of {len(study.trials)} trials were feasible")
     return study.best_trial.user_attrs["network"]
 
