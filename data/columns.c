@@ -98,6 +98,10 @@ static Category *count_categories(const TableRow *rows, const uint32_t *chosen, 
     return categories;
 }
 
+static bool is_same_word(const char *a, const char *b) {
+    return a && b && strcasecmp(a, b) == 0;
+}
+
 void column_warn_of_spellings(const TableRow *rows, size_t count, size_t column, const char *name,
                               const Notifier *notifier) {
     size_t distinct;
@@ -107,7 +111,7 @@ void column_warn_of_spellings(const TableRow *rows, size_t count, size_t column,
         const Category *one = &categories[i];
         bool stray = one->count == 1 && 10 * distinct <= count && !cell_is_gap(one->text);
         for (size_t j = 0; j < distinct; j++)
-            stray |= j != i && one->count <= categories[j].count && strcasecmp(one->text, categories[j].text) == 0;
+            stray |= j != i && one->count <= categories[j].count && is_same_word(one->text, categories[j].text);
         odd = stray ? one->text : NULL;
     }
     if (odd)

@@ -17,12 +17,12 @@ typedef struct {
     Precision precision;
     bool flip;
     /* The rest come with a job. */
+    bool prunes; /* it ends if its cost after half its epochs is above the next */
+    double prune_above;
     int64_t examples;            /* the most training examples to use, or UNSET */
     double seconds;              /* the training shortens itself to end within this, or UNSET */
     int64_t validation_examples; /* the most to validate on, if positive */
     int64_t folds;               /* above 1, it is cross-validated */
-    bool prunes;                 /* it ends if its cost after half its epochs is above the next */
-    double prune_above;
 } Training;
 
 extern const Rule training_rules[];

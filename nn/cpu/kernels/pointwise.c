@@ -27,8 +27,10 @@ typedef struct {
             EACH_COLUMN_OF(1, (count)-start < (period) ? (count)-start : (period), period, __VA_ARGS__); \
     } while (0)
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `i` is declared here */
 #define EACH_ROW(i, column) \
     UNROLLED for (size_t row = 0, i = (column).i; row < (column).rows; row++, (i) += (column).period)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* These kernels are the first to touch what an earlier phase left in L3 or in memory, and the hardware's prefetcher
  * starts anew on every page and follows columns badly. */
