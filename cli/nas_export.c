@@ -27,7 +27,7 @@ static const Command command = {
 static bool load_data(const Model *model, const char *path, Dataset *data, Error *error) {
     const json_t *stored = json_object_get(model->preprocessing, "data");
     Shape input = model->graph->input;
-    bool pictures = model->type == VALUES_BYTE && (input.channels == 1 || input.channels == 3);
+    bool pictures = examples_are_pictures(input, model->type);
     DataOptions options = {
         {stored ? json_get_number(stored, "validation") : 0.1, stored ? (uint64_t)json_get_integer(stored, "seed") : 1},
         json_string_value(json_object_get(stored, "label")),

@@ -67,6 +67,11 @@ static inline float dataset_value(const Dataset *data, size_t at) {
     return data->type == VALUES_BYTE ? (float)((const uint8_t *)data->values)[at] : ((const float *)data->values)[at];
 }
 
+/* Grey or RGB bytes, which can be resized and converted. */
+static inline bool examples_are_pictures(Shape shape, ValueType type) {
+    return type == VALUES_BYTE && (shape.channels == 1 || shape.channels == 3);
+}
+
 static inline size_t example_bytes(Shape shape, ValueType type) {
     return (size_t)size_product(shape_size(shape), type == VALUES_FLOAT ? sizeof(float) : 1);
 }

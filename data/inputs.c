@@ -17,7 +17,7 @@ typedef struct {
 } Reading;
 
 static bool takes_pictures(const InputReader *reader) {
-    return reader->type == VALUES_BYTE && (reader->shape.channels == 1 || reader->shape.channels == 3);
+    return examples_are_pictures(reader->shape, reader->type);
 }
 
 static bool take_bytes(Reading *reading, const uint8_t *bytes, Origin origin, Error *error) {
@@ -62,7 +62,7 @@ static bool find_layout(const InputReader *reader, const Array *array, Layout *l
                      error))
         return false;
     Shape found = layout->shape;
-    bool resizable = takes_pictures(reader) && found.height > 1 && (found.channels == 1 || found.channels == 3) &&
+    bool resizable = takes_pictures(reader) && found.height > 1 && examples_are_pictures(found, VALUES_BYTE) &&
                      layout_holds_bytes(array, layout);
     return resizable ||
            fail(error, ERROR_INPUT, "examples of %dx%dx%d, but the model takes %dx%dx%d", found.height, found.width,

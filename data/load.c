@@ -96,7 +96,7 @@ static bool resize_all(Collection *collection, const DataOptions *options, Error
                 options->channels ? options->channels : from.channels, from.flat};
     if (shape_equal(from, to))
         return true;
-    if (collection->type != VALUES_BYTE || (from.channels != 1 && from.channels != 3))
+    if (!examples_are_pictures(from, collection->type))
         return fail(error, ERROR_INPUT,
                     "its examples cannot be brought to %dx%dx%d: only pictures, of bytes with 1 or 3 channels, can",
                     to.height, to.width, to.channels);

@@ -104,7 +104,7 @@ static void add_header(Writer *writer) {
         "/* Returns the class, and writes a probability for each to `scores`. It has one static arena, so calls must "
         "not overlap.\n"
         " * The input is height x width x channels values in the data's own scale, row by row, with channels last.");
-    if (!writer->floats && input.height > 1 && (input.channels == 1 || input.channels == 3))
+    if (input.height > 1 && examples_are_pictures(input, model->type))
         buffer_printf(
             out,
             "\n * Turn a picture upright, convert it to %s, and resize the whole of it to a height of %d and a width\n"
