@@ -49,7 +49,7 @@ Engine pass_engine(const PassRequest *request) {
         return ENGINE_DIRECT;
     if (suits_winograd(request))
         return ENGINE_WINOGRAD;
-    if (patches_bytes(c, request->images) > most_patch_bytes)
+    if (patches_bytes(c, request->images) > most_patch_bytes && !onednn_overruns(request))
         return ENGINE_ONEDNN;
     if (grouping_pays(request))
         return ENGINE_GROUPED;

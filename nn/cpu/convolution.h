@@ -58,6 +58,8 @@ bool pairing_pays(const PassRequest *request);
 size_t paired_scratch_floats(const PassRequest *request);
 bool grouping_pays(const PassRequest *request);
 size_t winograd_scratch_floats(const Convolution *convolution);
+/* Whether oneDNN would write past its workspace. It declines those passes. */
+bool onednn_overruns(const PassRequest *request);
 /* Call it before any other use of oneDNN. Returns the library's version. */
 Label onednn_start(IsaLevel level);
 

@@ -130,7 +130,19 @@ static dnnl_status_t prepare(OneDnn *pass) {
     return status ? status : create_reorder(pass);
 }
 
+/* For a strided 1x1 weight gradient, oneDNN gathers the pixels into a buffer that is too small if the channels do not
+ * fill a vector. */
+bool onednn_overruns(const PassRequest *request) {
+    Window w = request->convolution.window;
+    return request->kind == PASS_WEIGHTS && w.kernel_h == 1 && w.kernel_w == 1 && (w.stride_h > 1 || w.stride_w > 1) &&
+           request->convolution.in.channels < WIDEST_VECTOR;
+}
+
 Pass *onednn_pass_create(const PassRequest *request, Error *error) {
+    if (onednn_overruns(request)) {
+        error->kind = ERROR_NONE;
+        return NULL;
+    }
     OneDnn *pass = malloc(sizeof *pass);
     dnnl_status_t status = dnnl_out_of_memory;
     if (pass) {

@@ -1,5 +1,6 @@
 /* Every engine of the CPU back end against the direct one, also on shapes that the rule would not give it. */
 #include "base/random.h"
+#include "encoding/lowering.h"
 #include "nn/cpu/convolution.h"
 #include "nn/cpu/memory.h"
 #include "tests/support/check.h"
@@ -26,20 +27,25 @@ static int pick(Random *random, int least, int most) {
     return least + (int)random_below(random, (uint64_t)most - (uint64_t)least + 1);
 }
 
+static Convolution convolution_on(Shape in, int filters, Window window, const char *padding) {
+    Graph *graph = graph_of(path_format("{'input': [%d, %d, %d], 'classes': 2, 'layers': [{'type': 'conv', 'filters': "
+                                        "%d, 'kernel_h': %d, 'kernel_w': %d, 'stride': %d, 'padding': '%s'}]}",
+                                        in.height, in.width, in.channels, filters, window.kernel_h, window.kernel_w,
+                                        window.stride_h, padding)
+                                .text);
+    Convolution convolution = convolution_of(graph->ops);
+    free(graph);
+    return convolution;
+}
+
 static Convolution draw_convolution(const Entrant *entrant, Random *random) {
     bool narrow = entrant->create == grouped_pass_create, square = entrant->create == winograd_pass_create;
     int most_channels = narrow ? 5 : 50, kernel_h = square ? 3 : pick(random, 1, 4),
         kernel_w = square ? 3 : pick(random, 1, 5), stride = square ? 1 : pick(random, 1, 3);
     int height = pick(random, kernel_h, 13), width = narrow ? 6 * pick(random, 2, 5) : pick(random, kernel_w, 13);
     int inputs = pick(random, 1, most_channels), outputs = pick(random, 1, most_channels);
-    Graph *graph = graph_of(path_format("{'input': [%d, %d, %d], 'classes': 2, 'layers': [{'type': 'conv', 'filters': "
-                                        "%d, 'kernel_h': %d, 'kernel_w': %d, 'stride': %d, 'padding': '%s'}]}",
-                                        height, width, inputs, outputs, kernel_h, kernel_w, stride,
-                                        pick(random, 0, 1) ? "same" : "valid")
-                                .text);
-    Convolution convolution = convolution_of(graph->ops);
-    free(graph);
-    return convolution;
+    return convolution_on((Shape){height, width, inputs, false}, outputs, window_of(kernel_h, kernel_w, stride, stride),
+                          pick(random, 0, 1) ? "same" : "valid");
 }
 
 /* Values where `stride` has room for `used`, and zeros after them. */
@@ -113,12 +119,26 @@ static void engine_matches_direct(void **state) {
     assert_true(checked >= (isa.level == ISA_PLAIN ? CASES / 8 : CASES / 2));
 }
 
+/* The rule gives pictures of this size to oneDNN, which must not get the weights' gradient of few channels. */
+static void strided_pointwise_of_a_large_picture_is_right(void **state) {
+    (void)state;
+    static const int channels[] = {1, 3, 7, 8, 15, 16, 17};
+    const Entrant rule = {"the rule", pass_create, false, 1e-3};
+    Random random = random_start(1, rule.name);
+    for (size_t i = 0; i < COUNT_OF(channels); i++) {
+        Convolution convolution =
+            convolution_on((Shape){1030, 1030, channels[i], false}, 8, window_of(1, 1, 2, 2), "same");
+        assert_true(check_pass(&rule, (PassRequest){convolution, PASS_WEIGHTS, 1, TILES, isa, false, NULL}, &random));
+    }
+}
+
 int main(void) {
     if (!isa_choose(&isa, &(Error){0}))
         return 1;
     onednn_start(isa.level);
     omp_set_num_threads(1);
-    struct CMUnitTest tests[COUNT_OF(entrants)];
+    struct CMUnitTest tests[COUNT_OF(entrants) + 1] = {
+        [COUNT_OF(entrants)] = cmocka_unit_test(strided_pointwise_of_a_large_picture_is_right)};
     for (size_t i = 0; i < COUNT_OF(entrants); i++)
         tests[i] = (struct CMUnitTest){
             .name = entrants[i].name, .test_func = engine_matches_direct, .initial_state = (void *)&entrants[i]};
