@@ -11,7 +11,7 @@ from harness import BUILD, ROOT, nas
 from torch import nn
 
 sys.path.insert(0, str(ROOT / "peers"))
-from torch_network import Residual, load_network
+from torch_network import Residual, build_network, load_network
 
 
 class Masked(nn.Module):
@@ -89,3 +89,15 @@ def test_parameters_and_ten_losses_match(name, tmp_path):
         loss.backward()
         optimizer.step()
         schedule.step()
+
+
+@pytest.mark.parametrize("channels", [1, 3, 8, 16])
+def test_a_strided_shortcut_has_the_right_gradient_with_channels_last(channels):
+    torch.manual_seed(1)
+    layers = [{"type": "residual", "filters": 8, "stride": 2}]
+    network = build_network({"input": [31, 32, channels], "classes": 2, "layers": layers})
+    shortcut, x = network[0].shortcut.to(memory_format=torch.channels_last), torch.rand(32, channels, 31, 32)
+    shortcut(x.contiguous(memory_format=torch.channels_last)).sum().backward()
+    torch.testing.assert_close(
+        shortcut.weight.grad[:, :, 0, 0], x[:, :, ::2, ::2].sum((0, 2, 3)).expand(8, -1), rtol=1e-4, atol=0
+    )
