@@ -62,14 +62,14 @@ bool packed_is_archive(const char *path) {
     return is;
 }
 
-static bool read_entry(Source *source, size_t most_bytes, Buffer *content, Error *error) {
+static bool read_entry(Source *source, Buffer *content, Error *error) {
     char chunk[CHUNK_BYTES];
     for (la_ssize_t got; (got = archive_read_data(source->cursor, chunk, sizeof chunk)) != 0;) {
         if (got < 0)
             return refuse(source, error);
-        if (content->size + (size_t)got > most_bytes)
+        if (content->size + (size_t)got > source->most_bytes)
             return fail(error, ERROR_INPUT, "larger than %s, a third of the memory",
-                        label_bytes((double)most_bytes).text);
+                        label_bytes((double)source->most_bytes).text);
         buffer_add(content, chunk, (size_t)got);
     }
     return !content->failed || fail_memory(error);
@@ -91,7 +91,7 @@ static bool list_entry(Source *source, struct archive_entry *entry, size_t *held
         archive_entry_size_is_set(entry) && (size_t)archive_entry_size(entry) < MOST_HELD_BYTES - *held_bytes;
     if (!file->is_held)
         return archive_read_data(source->cursor, file->head, HEAD_BYTES) >= 0 || refuse(source, error);
-    if (!read_entry(source, source->most_bytes, &file->held, error))
+    if (!read_entry(source, &file->held, error))
         return fail_at(error, "%s", file->name);
     *held_bytes =
         *held_bytes + file->held.capacity < MOST_HELD_BYTES ? *held_bytes + file->held.capacity : MOST_HELD_BYTES;
@@ -113,7 +113,7 @@ bool packed_list(Source *source, Error *error) {
     return ok || fail_at(error, "%s", source->path.text);
 }
 
-bool packed_read(Source *source, const SourceFile *file, size_t most_bytes, Buffer *content, Error *error) {
+bool packed_read(Source *source, const SourceFile *file, Buffer *content, Error *error) {
     if (file->is_link)
         return fail(error, ERROR_INPUT,
                     "it is a link; pack the files themselves (tar --dereference --hard-dereference)");
@@ -125,7 +125,7 @@ bool packed_read(Source *source, const SourceFile *file, size_t most_bytes, Buff
     bool ok = source->cursor_position < file->position || rewind_cursor(source, error);
     while (ok && source->cursor_position < file->position)
         ok = next_entry(source, &entry, error);
-    return ok && read_entry(source, most_bytes, content, error);
+    return ok && read_entry(source, content, error);
 }
 #else
 bool packed_is_archive(const char *path) {
@@ -137,8 +137,8 @@ bool packed_list(Source *source, Error *error) {
                 source->path.text);
 }
 
-bool packed_read(Source *source, const SourceFile *file, size_t most_bytes, Buffer *content, Error *error) {
-    (void)file, (void)most_bytes, (void)content;
+bool packed_read(Source *source, const SourceFile *file, Buffer *content, Error *error) {
+    (void)file, (void)content;
     return packed_list(source, error);
 }
 

@@ -182,7 +182,7 @@ bool source_read(Source *source, const SourceFile *file, Buffer *content, Error 
     size_t most_bytes = source->most_bytes;
     if (source->kind != SOURCE_ARCHIVE && !file_read(place.text, most_bytes, content, error))
         return false;
-    return ((source->kind != SOURCE_ARCHIVE || packed_read(source, file, most_bytes, content, error)) &&
+    return ((source->kind != SOURCE_ARCHIVE || packed_read(source, file, content, error)) &&
             packed_gunzip(content, most_bytes, error)) ||
            fail_at(error, "%s", place.text);
 }

@@ -63,7 +63,7 @@ double budget_most_macs(const Oracle *oracle) {
 
 /* Going by its longest training. */
 static double example_seconds(const Oracle *oracle, const Trial *trial) {
-    int rung = ladder_reached(trial) > 0 ? ladder_reached(trial) : 0;
+    int rung = ladder_longest(trial);
     const Outcome *outcome = trial_outcome(trial, rung);
     Training training = ladder_training(oracle, rung);
     return outcome->seconds / fmax((double)outcome->epochs, 1) / budget_epoch_work(oracle, &training);

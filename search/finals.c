@@ -155,7 +155,7 @@ static const Outcome *best_outcome(const Oracle *oracle) {
     for (const Trial *trial = cache->trials; trial < cache->trials + cache->end; trial++)
         if (ladder_reached(trial) >= 0 && ladder_prefers(oracle, trial, best))
             best = trial;
-    return trial_outcome(best, ladder_reached(best) > 0 ? ladder_reached(best) : 0);
+    return trial_outcome(best, ladder_longest(best));
 }
 
 json_t *finals_run(const Search *search, Error *error) {

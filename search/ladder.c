@@ -125,11 +125,15 @@ int ladder_reached(const Trial *trial) {
     return rung;
 }
 
+int ladder_longest(const Trial *trial) {
+    int rung = ladder_reached(trial);
+    return rung < 0 ? 0 : rung;
+}
+
 bool ladder_prefers(const Oracle *oracle, const Trial *a, const Trial *b) {
-    int rung = ladder_reached(a);
-    if (rung != ladder_reached(b))
-        return rung > ladder_reached(b);
-    rung = rung < 0 ? 0 : rung;
+    if (ladder_reached(a) != ladder_reached(b))
+        return ladder_reached(a) > ladder_reached(b);
+    int rung = ladder_longest(a);
     double first = ladder_merit(oracle, a, trial_outcome(a, rung)->cost),
            second = ladder_merit(oracle, b, trial_outcome(b, rung)->cost);
     return first != second ? first < second : a->number < b->number;

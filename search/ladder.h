@@ -42,5 +42,7 @@ Training ladder_training(const Oracle *oracle, int rung);
 double ladder_merit(const Oracle *oracle, const Trial *trial, double cost);
 /* The highest rung on which it was trained in full; -1 for none. */
 int ladder_reached(const Trial *trial);
+/* The rung of its longest full training, or else the first. */
+int ladder_longest(const Trial *trial);
 /* Whether `a` is the better finalist: it climbed higher, or did better on the same rung. */
 bool ladder_prefers(const Oracle *oracle, const Trial *a, const Trial *b);
