@@ -78,9 +78,12 @@ static bool start_from_document(Draft *draft, json_t *document, Error *error) {
         return fail(error, ERROR_INPUT, "base: expected a preset's name, got %s", label_json(base).text);
     if (!json_is_null(base) && !start_from_preset(draft, base ? json_string_value(base) : "default", error))
         return fail_at(error, "base");
-    /* A run's config.json is complete, so what it leaves out of `final` is inherited. */
-    if (json_object_get(document, "format"))
+    /* A run's config.json is complete, so what it leaves out of `final` is inherited. If it lacks
+     * `search.informed_start`, its search started at random. */
+    if (json_object_get(document, "format")) {
         inherit_all_final_keys(draft->values);
+        json_object_set_new(draft->values, "search.informed_start", json_false());
+    }
     return assign_document(draft, document, error);
 }
 

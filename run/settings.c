@@ -44,6 +44,7 @@ static const Rule rules[] = {
     {"search.halving", RULE_WHOLE, MAY_BE_NULL | MAY_BE_AUTO, AT(search.halving), "null", 2, 16, NULL},
     {"search.prune", RULE_FLAG, MAY_BE_AUTO, AT(search.prune), "false", 0, 0, NULL},
     {"search.size_bonus", RULE_NUMBER, MAY_BE_AUTO, AT(search.size_bonus), "0", 0, 1, NULL},
+    {"search.informed_start", RULE_FLAG, MAY_BE_AUTO, AT(search.informed_start), "false", 0, 0, NULL},
     {"search.macs", RULE_WHOLE, MAY_BE_NULL | MAY_BE_AUTO | MAY_CHANGE, AT(search.macs), "null", 1, LARGE, NULL},
     {"search.seed", RULE_WHOLE, MAY_BE_NULL, AT(search.seed), "null", 0, LARGE, NULL},
     {"oracle.workers", RULE_WHOLE, MAY_BE_NULL | MAY_CHANGE, AT(oracle.workers), "null", 1, 1024, NULL},

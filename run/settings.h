@@ -32,7 +32,7 @@ typedef struct {
         OptimizerKind optimizer;
         int64_t population, cycles, trials, window, halving, macs, seed;
         double seconds, size_bonus;
-        bool prune;
+        bool prune, informed_start;
     } search;
     struct {
         int64_t workers, trials_per_gpu, memory_bytes, retries;

@@ -1,6 +1,7 @@
 #include "search/start.h"
 
 #include "search/fields.h"
+#include "search/promise.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -90,6 +91,7 @@ Optimizer *start_optimizer(const Settings *settings, Sampler *sampler, const Not
                        .split = fields_split,
                        .join = fields_join,
                        .inspect = fields_inspect,
+                       .promise = settings->search.informed_start ? promise_of_genes : NULL,
                        .context = sampler};
     static Optimizer *(*const creators[])(const Problem *, Error *) = {
         [OPTIMIZER_TLBO] = tlbo_create, [OPTIMIZER_RANDOM] = random_search_create, [OPTIMIZER_GUIDED] = guided_create};

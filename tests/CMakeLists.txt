@@ -26,6 +26,7 @@ endif()
 unit_test(nn/test_reference.c)
 unit_test(nn/test_trainer.c)
 unit_test(oracle/test_oracle.c nas_oracle)
+unit_test(search/test_promise.c nas_search)
 unit_test(api/test_api.c nas)
 
 test_program(nn/test_ops.c)

@@ -12,6 +12,8 @@
 
 /* The surrogate sees the best results and the latest, so that a proposal takes no longer as a search goes on. */
 enum { KEPT_BEST = 80, MOST_STUDENTS = 32, LATE_ROUNDS = 2 };
+enum { ANNEALING_STEPS = 20000 };
+#define FIRST_HEAT 0.15
 
 typedef struct {
     Point point;
@@ -78,6 +80,29 @@ static bool choose_at_random(Guided *guided) {
             return true;
     }
     return false;
+}
+
+/* Simulated annealing from a random vector, since a plain climb sticks at the first limit that it meets. */
+static bool choose_by_promise(Guided *guided) {
+    const Problem *problem = &guided->problem;
+    if (!problem->promise || !choose_at_random(guided))
+        return false;
+    double current = problem->promise(problem->context, guided->vector);
+    for (int step = 0; step < ANNEALING_STEPS; step++) {
+        Point *move = guided->moves;
+        copy_point(guided, &guided->choice, move);
+        for (bool more = true; more; more = random_below(&guided->random, 2))
+            move_mutate(problem, &guided->random, move->genes);
+        if (!is_worth_trying(guided, move))
+            continue;
+        double reached = problem->promise(problem->context, guided->vector);
+        double heat = FIRST_HEAT * (1 - (double)step / ANNEALING_STEPS);
+        if (reached > current + heat * log(1 - random_uniform(&guided->random))) {
+            current = reached;
+            copy_point(guided, move, &guided->choice);
+        }
+    }
+    return true;
 }
 
 static void draw_move(Guided *guided, const Lesson *lesson, bool near_choice, Point *move) {
@@ -164,7 +189,8 @@ static Ask ask(Optimizer *optimizer, double *genes, uint64_t *ticket) {
     Record record = {.order = guided->asked};
     guided->random = random_start(hash_mix(guided->problem.seed, made), "guided");
     if ((int64_t)made >= problem_most_proposals(guided->problem.population, guided->problem.cycles) ||
-        !(choose_seed(guided) || (made >= start && choose_by_model(guided)) || choose_at_random(guided)) ||
+        !(choose_seed(guided) || (made < start / 2 && choose_by_promise(guided)) ||
+          (made >= start && choose_by_model(guided)) || choose_at_random(guided)) ||
         !array_reserve(&guided->pending, &guided->pending_capacity, guided->pending_count + 1, sizeof record) ||
         !record_choice(guided, &record))
         return ASK_DONE;

@@ -29,6 +29,8 @@ typedef struct {
     void (*split)(void *context, double gene, Gene *fields);
     double (*join)(void *context, const Gene *fields);
     Inspection (*inspect)(void *context, const double *genes);
+    /* For `guided`, or NULL: a guess at a feasible vector's worth, higher being better, to choose its first ones by. */
+    double (*promise)(void *context, const double *genes);
     void *context;
 } Problem;
 

@@ -107,6 +107,51 @@ def test_the_space_and_its_seeds_fit_the_input_and_the_limit(shape, limit):
         assert all(layer.get("kernel_h", 1) == 1 for layer in first["architecture"]["layers"])
 
 
+def settled(*options):
+    return json.JSONDecoder().raw_decode(nas("run", "--dry-run", "--backend", "cpu", *options).stdout)[0]
+
+
+@pytest.mark.parametrize(
+    ("options", "informed"),
+    [
+        (sets(space__seeds=[]), True),
+        (sets(space__types=[{"type": "conv", "filters": [2, 5], "padding": "same"}]), True),
+        ([], False),
+        (sets(space__seeds=[], search__optimizer="random"), False),
+        (sets(space__seeds=[], search__trials=5), False),
+    ],
+)
+def test_the_start_is_informed_where_there_is_a_time_and_no_seed(bars, options, informed):
+    assert settled("--data", bars, *options)["search"]["informed_start"] is informed
+
+
+def test_a_stored_config_without_the_key_starts_at_random(bars, tmp_path):
+    config = settled("--data", bars, *sets(space__seeds=[]))
+    del config["search"]["informed_start"]
+    (tmp_path / "old.json").write_text(json.dumps({**config, "format": 1}))
+    assert settled("--data", bars, "--config", tmp_path / "old.json")["search"]["informed_start"] is False
+
+
+def test_an_informed_start_fills_the_limits_with_different_networks(tmp_path):
+    worker = scripted(tmp_path)[:4]
+    limits = sets(space__seeds=[], limits__parameters=150_000, search__macs=20_000_000)
+    filled = {}
+    for informed in (True, False):
+        out = tmp_path / str(informed)
+        nas("run", *worker, *limits, *sets(search__informed_start=informed), "--out", out, "--trials", 10)
+        assert all(event["macs"] <= 20_000_000 for event in events(out, "trial"))
+        filled[informed] = {
+            event["trial"] for event in events(out, "trial") if event["parameters"] > 100_000 and event["macs"] > 15e6
+        }
+    assert filled[True] >= {1, 2, 3, 4, 5}
+    assert len(filled[False]) < 3
+
+
+def test_an_informed_start_leaves_custom_layers_to_chance(tmp_path, out):
+    nas("run", *scripted(tmp_path), *sets(search__informed_start=True), "--out", out, "--trials", 12)
+    assert len(trials(out)) == 12
+
+
 def test_pictures_whose_class_is_a_side_are_not_flipped(tmp_path, bars):
     generator, sides = random.Random(1), tmp_path / "sides"
     sides.mkdir()
@@ -116,5 +161,4 @@ def test_pictures_whose_class_is_a_side_are_not_flipped(tmp_path, bars):
     (sides / "train-labels-idx1-ubyte").write_bytes(struct.pack(">2I", 0x801, 300) + labels)
     for data, flip in ((sides, "false"), (bars, "true")):
         assert f"final.flip is {flip}" in nas("run", "--data", data, "--dry-run", "--backend", "cpu").stderr
-    unflipped = nas("run", "--data", bars, "--dry-run", "--backend", "cpu", *sets(training__flip=False)).stdout
-    assert json.JSONDecoder().raw_decode(unflipped)[0]["final"]["flip"] is False
+    assert settled("--data", bars, *sets(training__flip=False))["final"]["flip"] is False
