@@ -112,9 +112,9 @@ bool automatic_settle(Settings *settings, Circumstances circumstances, const Not
     settle_recipe(&settler, circumstances, input, notifier);
     if (settler.failed || !settings_check_seeds(settings, own_seeds, error))
         return false;
-    /* It fills the limits, so it needs the one on MACs that comes with a time. */
+    /* Its rules are for pictures. It fills the limits, so it needs the one on MACs that comes with a time. */
     settle(&settler, "search.informed_start",
            json_boolean(settings->search.optimizer == OPTIMIZER_GUIDED && !json_array_size(settings->space.seeds) &&
-                        settings->search.seconds != UNSET && !settings->oracle.command && !input.flat));
+                        settings->search.seconds != UNSET && !settings->oracle.command && circumstances.pictures));
     return !settler.failed;
 }
