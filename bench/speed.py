@@ -16,6 +16,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from common import BUILD, FIVE, ROOT, Word, command, processor, run, settings
 from step_timing import STAND_IN_BATCH, bench_words, slow_paths
@@ -27,6 +28,14 @@ BLOCKS = {
         {"type": "separable", "filters": {"from": 8, "to": 192}, "kernel": [3, 5], "stride": [1, 2]},
     ],
 }
+INVERTED = {
+    "space.layers": 4,
+    "space.types": [
+        {"type": "inverted", "filters": {"from": 8, "to": 64}, "kernel": [3, 5], "stride": [1, 2], "expansion": [2, 3, 4],
+         "repeats": [1, 2, 3], "activation": ["relu", "hard_swish"]},
+    ],
+}
+SPACES: dict[str, dict[str, Any]] = {"paper": {}, "blocks": BLOCKS, "inverted": INVERTED}
 AVX2 = {
     "NAS_ISA": "avx2",
     "ATEN_CPU_CAPABILITY": "avx2",
@@ -48,6 +57,7 @@ ROWS = {
     "auto": Row("The five networks, auto against PyTorch's better precision, batch 16", precision="auto"),
     "paper": Row("30 random networks of the paper space, fp32, batch 16"),
     "blocks": Row("10 random networks of residual and separable layers, fp32, batch 16"),
+    "inverted": Row("10 random networks of inverted layers, fp32, batch 16"),
     "avx2": Row("The five networks, both held to AVX2, fp32, batch 16"),
     "threads": Row("resnet8 at batch 64, two threads against one", batch=64),
 }
@@ -74,10 +84,10 @@ def torch_rate(path: Path, batch: int, precision: str, *flags: str) -> float:
 
 
 def random_networks(name: str, seed: int, folder: Path) -> Iterator[Path]:
-    space: list[Word] = ["--config", "paper", *settings({"space.seeds": [], **(BLOCKS if name == "blocks" else {})})]
+    space: list[Word] = ["--config", "paper", *settings({"space.seeds": [], **SPACES[name]})]
     genes = run([command("nas-decode"), *space, "--start", 100, "--seed", seed])
     lines = run([command("nas-decode"), *space, "--json"], stdin=genes).splitlines()
-    for index, line in enumerate(lines[: 10 if name == "blocks" else 30]):
+    for index, line in enumerate(lines[: 30 if name == "paper" else 10]):
         path = folder / f"{name}-{index + 1}.json"
         path.write_text(json.dumps(json.loads(line)["architecture"]))
         yield path
@@ -140,7 +150,7 @@ def print_means(results: list[dict[str, float]]) -> None:
 
 
 def run_row(name: str, args: argparse.Namespace) -> None:
-    on_cpu, drawn = args.device == "cpu", name in ("paper", "blocks")
+    on_cpu, drawn = args.device == "cpu", name in SPACES
     row = (ROWS if on_cpu else GPU_ROWS)[name]
     place = {"cpu": processor(), "cuda": "GPU", "stand-in": f"simulated at batch {STAND_IN_BATCH}"}[args.device]
     print(f"{row.title} ({place}{f', seed {args.seed}' if drawn else ''})", flush=True)

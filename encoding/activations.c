@@ -3,10 +3,10 @@
 #include <math.h>
 #include <stddef.h>
 
-#define ACTIVATION_NAME(member, name, reach) name,
+#define ACTIVATION_NAME(member, name, ...) name,
 const char *const activation_names[] = {EACH_ACTIVATION(ACTIVATION_NAME) NULL};
 
-#define ACTIVATION_REACH(member, name, reach) reach,
+#define ACTIVATION_REACH(member, name, reach, ...) reach,
 const float activation_reaches[] = {EACH_ACTIVATION(ACTIVATION_REACH)};
 
 double activation_value(Activation activation, double x) {
@@ -19,6 +19,8 @@ double activation_value(Activation activation, double x) {
         return 1 / (1 + exp(-x));
     case ACTIVATION_TANH:
         return tanh(x);
+    case ACTIVATION_HARD_SWISH:
+        return x * fmin(fmax(x / 6 + 0.5, 0), 1);
     }
     return x;
 }

@@ -2,16 +2,24 @@
  * Switches over `Activation` have no default, so the compiler then lists the places that need its arithmetic. */
 #pragma once
 
-/* A row has the member, its name in files, and its reach: how far from 0 an input must be for the output to change by
- * less than half a step of int8 from there on. Add at the end only: stored hashes hold the positions. */
-#define EACH_ACTIVATION(ROW)                   \
-    ROW(ACTIVATION_LINEAR, "linear", INFINITY) \
-    ROW(ACTIVATION_RELU, "relu", INFINITY)     \
-    ROW(ACTIVATION_SIGMOID, "sigmoid", 6.5f)   \
-    ROW(ACTIVATION_TANH, "tanh", 3.25f)
+#include <stdbool.h>
+
+/* A row has the member, its name in files, its reach, and whether it dips. The reach is how far from 0 an input must be
+ * for the output to change by less than half a step of int8 from there on. One that dips gives the same output for two
+ * inputs, so the backward pass must take its slope from the input. Add at the end only: stored hashes hold the
+ * positions. */
+#define EACH_ACTIVATION(ROW)                          \
+    ROW(ACTIVATION_LINEAR, "linear", INFINITY, false) \
+    ROW(ACTIVATION_RELU, "relu", INFINITY, false)     \
+    ROW(ACTIVATION_SIGMOID, "sigmoid", 6.5f, false)   \
+    ROW(ACTIVATION_TANH, "tanh", 3.25f, false)        \
+    ROW(ACTIVATION_HARD_SWISH, "hard_swish", INFINITY, true)
 
 #define ACTIVATION_MEMBER(member, ...) member,
 typedef enum { EACH_ACTIVATION(ACTIVATION_MEMBER) } Activation;
+
+#define ACTIVATION_DIPS(member, name, reach, dips) | (unsigned)(dips) << (member)
+enum { DIPPING_ACTIVATIONS = 0 EACH_ACTIVATION(ACTIVATION_DIPS) }; /* a bit for each */
 
 /* In the table's order, and then NULL. */
 extern const char *const activation_names[];

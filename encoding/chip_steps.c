@@ -10,11 +10,12 @@ enum {
     SCRATCH_ALLOWANCE_BYTES = 4096
 };
 
-/* The next op, if it is of this kind and alone reads the tensor that ends the step so far. */
+/* The next op, if it is of this kind and alone reads the tensor that ends the step so far. A tensor's readers are
+ * all in one layer. */
 static const Op *follower(const Op *ops, int op_count, int tensor, OpKind kind) {
     if (tensor == op_count || ops[tensor].kind != kind || ops[tensor].input != tensor)
         return NULL;
-    for (int i = tensor + 1; i < op_count && i <= tensor + MOST_OPS_PER_LAYER; i++)
+    for (int i = tensor + 1; i < op_count && ops[i].layer == ops[tensor].layer; i++)
         if (op_reads(&ops[i], tensor))
             return NULL;
     return &ops[tensor];

@@ -41,7 +41,7 @@ typedef struct {
 /* By `KernelPart` and by `Kernel`. */
 extern const KernelType kernel_parts[], kernel_types[];
 
-enum { MOST_OPS = MOST_LAYERS * MOST_OPS_PER_LAYER + 1, LOOKUP_BYTES = 256 };
+enum { LOOKUP_BYTES = 256 };
 
 /* The kernels' tiles, as export/runtime has them. A word is four values. */
 enum { TILE_PIXELS = 4, TILE_CHANNELS = 2, PIECE_PIXELS = 4 };

@@ -16,7 +16,7 @@ static Verdict walk(const Architecture *architecture, Limits limits, Lowering *l
         return (Verdict){.fault = FAULT_NO_LAYERS};
     for (int i = 0; i <= count && !lowering->fault; i++) {
         int64_t parameters = lowering->parameters, macs = lowering->macs;
-        lowering_start_layer(lowering, i);
+        lowering->layer = i;
         if (i == count)
             x = lower_dense(lowering, x, architecture->classes);
         else if (architecture->layers[i].type->lower)
@@ -194,7 +194,7 @@ static const struct {
                             .cause = "has an empty output: its kernel is larger than its input"},
     [FAULT_NEEDS_IMAGE] = {.name = "needs_image", .cause = "needs an image, but its input is flat"},
     [FAULT_DENSE_FIRST] = {.name = "dense_first", .cause = "cannot come first on an image"},
-    [FAULT_TOO_MANY_OPS] = {.name = "too_many_ops", .cause = "is made of more ops than MOST_OPS_PER_LAYER allows"},
+    [FAULT_TOO_MANY_OPS] = {.name = "too_many_ops", .cause = "takes the network past 513 ops, which is the most"},
     [FAULT_PARAMETERS] = {.name = "parameters"},
     [FAULT_MACS] = {.name = "macs"},
     [FAULT_RAM] = {.name = "ram_bytes"},
@@ -233,21 +233,22 @@ Graph *architecture_lower(const Architecture *architecture, Error *error) {
         error_set(error, ERROR_INPUT, "a custom layer can only be trained through oracle.command");
         return NULL;
     }
-    Graph *graph = calloc(1, sizeof *graph + ((size_t)architecture->layer_count * MOST_OPS_PER_LAYER + 1) * sizeof(Op));
-    if (!graph) {
-        (void)fail_memory(error);
-        return NULL;
-    }
-    Lowering lowering = {.ops = graph->ops};
+    Lowering lowering = {0};
     Verdict verdict = walk(architecture, NO_LIMITS, &lowering, NULL);
     if (verdict.fault) {
         Buffer reason = {0};
         verdict_explain(&reason, verdict, architecture, NO_LIMITS);
         error_set(error, ERROR_INPUT, "%s", buffer_text(&reason));
         buffer_free(&reason);
-        free(graph);
         return NULL;
     }
+    Graph *graph = calloc(1, sizeof *graph + (size_t)lowering.op_count * sizeof(Op));
+    if (!graph) {
+        (void)fail_memory(error);
+        return NULL;
+    }
+    lowering = (Lowering){.ops = graph->ops};
+    walk(architecture, NO_LIMITS, &lowering, NULL);
     *graph = (Graph){.input = architecture->input,
                      .classes = architecture->classes,
                      .op_count = lowering.op_count,

@@ -8,7 +8,7 @@
 
 static const LayerType *const types[] = {&conv_layer,     &separable_layer,       &residual_layer,   &max_pool_layer,
                                          &avg_pool_layer, &global_avg_pool_layer, &batch_norm_layer, &dropout_layer,
-                                         &dense_layer,    &custom_layer};
+                                         &dense_layer,    &inverted_layer,        &custom_layer};
 
 static bool answers_to(const Field *field, const char *key) {
     return strcmp(field->name, key) == 0 || (field->both_axes && strcmp(field->both_axes, key) == 0);

@@ -37,7 +37,7 @@ typedef struct {
     uint64_t cell;
 } Layer;
 
-extern const LayerType conv_layer, separable_layer, residual_layer, max_pool_layer, avg_pool_layer,
+extern const LayerType conv_layer, separable_layer, residual_layer, inverted_layer, max_pool_layer, avg_pool_layer,
     global_avg_pool_layer, batch_norm_layer, dropout_layer, dense_layer, custom_layer;
 
 /* Fields that several types share. `window_from` reads the four values of WINDOW_FIELDS. */
@@ -47,8 +47,10 @@ extern const LayerType conv_layer, separable_layer, residual_layer, max_pool_lay
 #define WINDOW_FIELDS AXIS_FIELDS("kernel"), AXIS_FIELDS("stride")
 #define COUNT_FIELD(key) \
     { .name = (key), .kind = FIELD_COUNT, .fallback = REQUIRED }
-#define ACTIVATION_FIELD \
-    { .name = "activation", .kind = FIELD_CHOICE, .fallback = ACTIVATION_LINEAR, .choices = activation_names }
+#define ACTIVATION_FIELD_OR(usual) \
+    { .name = "activation", .kind = FIELD_CHOICE, .fallback = (usual), .choices = activation_names }
+#define ACTIVATION_FIELD ACTIVATION_FIELD_OR(ACTIVATION_LINEAR)
+#define BLOCK_ACTIVATION_FIELD ACTIVATION_FIELD_OR(ACTIVATION_RELU)
 
 static inline Window window_from(const double *values) {
     return window_of((int)values[0], (int)values[1], (int)values[2], (int)values[3]);

@@ -11,7 +11,7 @@ static Span take(int64_t *total, int64_t count) {
 }
 
 static Tensor emit(Lowering *lowering, Op *op) {
-    if (!lowering->fault && lowering->op_count - lowering->first_op == MOST_OPS_PER_LAYER)
+    if (!lowering->fault && lowering->op_count == MOST_OPS)
         lowering->fault = FAULT_TOO_MANY_OPS;
     if (lowering->fault)
         return (Tensor){.id = op->input, .shape = op->in};

@@ -18,8 +18,8 @@ typedef enum {
     FAULT_COUNT
 } Fault;
 
-/* A layer that asks for more is at fault, so room for this many is always enough. */
-enum { MOST_OPS_PER_LAYER = 8 };
+/* The layer that takes a network past this is at fault, so room for this many is always enough. */
+enum { MOST_OPS = 513 };
 
 typedef struct {
     int id;
@@ -27,19 +27,14 @@ typedef struct {
 } Tensor;
 
 typedef struct {
-    Op *ops; /* room for MOST_OPS_PER_LAYER for each layer, or NULL to count only */
+    Op *ops; /* room for all, or NULL to count only */
     int op_count;
-    int layer, first_op; /* the layer at hand, and its first op */
+    int layer; /* the one at hand */
     int64_t parameters, statistics, macs;
     Fault fault; /* the first one; later calls return their input */
 } Lowering;
 
 typedef enum { WITHOUT_BIAS, WITH_BIAS } Bias;
-
-static inline void lowering_start_layer(Lowering *lowering, int layer) {
-    lowering->layer = layer;
-    lowering->first_op = lowering->op_count;
-}
 
 /* The padding of `window` is worked out from `padding`. */
 Tensor lower_conv(Lowering *lowering, Tensor x, int filters, Window window, Padding padding, Bias bias);

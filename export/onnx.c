@@ -71,6 +71,13 @@ static const char *norm(Translation *t, const Op *op, const char *x) {
     return y;
 }
 
+/* Our opset has no node for it. */
+static const char *hard_swish(Translation *t, const char *x) {
+    const char *gate = onnx_node(&t->graph, "HardSigmoid", INPUTS(x));
+    onnx_real(&t->graph, "alpha", 1.f / 6);
+    return onnx_node(&t->graph, "Mul", INPUTS(x, gate));
+}
+
 static const char *activate(Translation *t, Activation activation, const char *x) {
     switch (activation) {
     case ACTIVATION_LINEAR:
@@ -81,6 +88,8 @@ static const char *activate(Translation *t, Activation activation, const char *x
         return onnx_node(&t->graph, "Sigmoid", INPUTS(x));
     case ACTIVATION_TANH:
         return onnx_node(&t->graph, "Tanh", INPUTS(x));
+    case ACTIVATION_HARD_SWISH:
+        return hard_swish(t, x);
     }
     return x;
 }

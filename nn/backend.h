@@ -4,6 +4,7 @@
 #include "data/dataset.h"
 #include "encoding/graph.h"
 #include "nn/loss.h"
+#include "nn/noise.h"
 #include "nn/update.h"
 #include "run/training.h"
 
@@ -12,8 +13,7 @@ typedef struct {
     Precision precision; /* not PRECISION_AUTO */
     TrainingOptimizer optimizer;
     Loss loss; /* `create` copies what it points to */
-    bool flip;
-    int shift_h, shift_w; /* each less than its axis */
+    JitterRange augmentation;
     /* Of the device's memory, or UNSET. A network that needs more is ERROR_MEMORY before anything is allocated. */
     int64_t memory_bytes;
 } NetworkOptions;

@@ -1,5 +1,7 @@
-/* Dropout and augmentation are functions of a step's key and a position, so every back end draws the same. */
+/* Dropout and augmentation are functions of a step and a position, so every back end draws the same. */
 #pragma once
+
+#include "nn/step.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -41,12 +43,30 @@ typedef struct {
     int down, right;
 } Jitter;
 
-ON_ANY_DEVICE Jitter jitter_at(uint32_t step_key, int place_in_batch, bool flip, int shift_h, int shift_w) {
-    uint32_t position = 3 * (uint32_t)place_in_batch;
+typedef struct {
+    bool flip;
+    bool cycles;          /* an example's changes follow from its row and the epoch, and not from chance */
+    int shift_h, shift_w; /* each less than its axis */
+} JitterRange;
+
+/* 24 bits for one of an example's three choices. From epoch to epoch a cycle goes on by half a turn for the flip, and
+ * for the shifts by the two fractions of the R2 sequence (Roberts, 2018), which covers a square evenly. */
+ON_ANY_DEVICE uint32_t jitter_draw(JitterRange how, const Step *step, int place_in_batch, uint32_t row,
+                                   uint32_t choice) {
+    uint32_t turn = choice == 0 ? 0x800000 : choice == 1 ? 0xc13fa9 : 0x91e10d;
+    return how.cycles ? (noise_at(turn, row) + turn * step->epoch) & 0xffffff
+                      : noise_at(step->key, 3 * (uint32_t)place_in_batch + choice);
+}
+
+ON_ANY_DEVICE int shift_of(uint32_t draw, int most) {
+    return (int)((uint64_t)draw * (uint32_t)(2 * most + 1) >> 24) - most;
+}
+
+ON_ANY_DEVICE Jitter jitter_at(JitterRange how, const Step *step, int place_in_batch, uint32_t row) {
     Jitter jitter;
-    jitter.flip = flip && noise_at(step_key, position) >> 23;
-    jitter.down = (int)((uint64_t)noise_at(step_key, position + 1) * (uint32_t)(2 * shift_h + 1) >> 24) - shift_h;
-    jitter.right = (int)((uint64_t)noise_at(step_key, position + 2) * (uint32_t)(2 * shift_w + 1) >> 24) - shift_w;
+    jitter.flip = how.flip && jitter_draw(how, step, place_in_batch, row, 0) >> 23;
+    jitter.down = shift_of(jitter_draw(how, step, place_in_batch, row, 1), how.shift_h);
+    jitter.right = shift_of(jitter_draw(how, step, place_in_batch, row, 2), how.shift_w);
     return jitter;
 }
 

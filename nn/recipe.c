@@ -63,8 +63,9 @@ NetworkOptions recipe_options(const Training *training, Shape input, size_t exam
                             .precision = training->precision,
                             .optimizer = training->optimizer,
                             .loss.label_smoothing = (float)training->label_smoothing,
-                            .flip = training->flip,
-                            .shift_h = shift < input.height ? shift : input.height - 1,
-                            .shift_w = shift < input.width ? shift : input.width - 1,
+                            .augmentation = {.flip = training->flip,
+                                             .cycles = training->augmentation == AUGMENTATION_CYCLING,
+                                             .shift_h = shift < input.height ? shift : input.height - 1,
+                                             .shift_w = shift < input.width ? shift : input.width - 1},
                             .memory_bytes = UNSET};
 }

@@ -76,8 +76,9 @@ bool round_train(const Round *round, int part, Network *network, int64_t *steps_
             at++;
         Step step = round->steps[at];
         if (steps_taken) {
-            step = step_at(step.rate, 0, (*steps_taken)++, step.key);
-            step.decay = round->steps[at].decay;
+            Step own = step_at(step.rate, 0, (*steps_taken)++, step.key);
+            step.size = own.size;
+            step.correction = own.correction;
         }
         steps[i] = lengthened(step, round->parts);
         memcpy(rows + i * batch, round->rows + at * batch, batch * sizeof *rows);

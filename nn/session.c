@@ -73,13 +73,12 @@ void session_start_epoch(Session *session) {
     session->step_in_epoch = 0;
 }
 
-/* Where examples have changed copies, each epoch takes the next. The steps have been counted already. */
+/* Where examples have changed copies, each epoch takes the next. */
 static void choose_rows(Session *session, int64_t steps) {
     const uint32_t *order = session->order + (size_t)session->step_in_epoch * session->batch;
-    uint64_t epoch = (uint64_t)((session->pace.steps_taken - steps) / session->pace.steps_per_epoch);
     for (size_t i = 0; i < (size_t)steps * session->batch; i++)
-        session->rows[i] =
-            dataset_copy(session->network->device->data, order[i], hash_mix(session->task->seed, order[i]) + epoch);
+        session->rows[i] = dataset_copy(session->network->device->data, order[i],
+                                        hash_mix(session->task->seed, order[i]) + session->steps->epoch);
 }
 
 bool session_take_steps(Session *session, int64_t most, double *loss, Error *error) {
@@ -90,6 +89,7 @@ bool session_take_steps(Session *session, int64_t most, double *loss, Error *err
         int64_t index = pace->steps_taken;
         double rate = recipe_rate(training, pace_step(pace), (double)pace->planned_steps);
         session->steps[count] = recipe_step(training, rate, index, session->task->seed);
+        session->steps[count].epoch = (uint32_t)(index / pace->steps_per_epoch);
     }
     double start = clock_seconds();
     choose_rows(session, count);

@@ -30,4 +30,5 @@ typedef struct {
     float rate, decay;
     float size, correction; /* Adam's rate and its second moment's factor, which make up for moments that start at 0 */
     uint32_t key;           /* of this step's dropout and augmentation; see nn/noise.h */
+    uint32_t epoch;         /* from 0 */
 } Step;

@@ -44,6 +44,18 @@ static bool is_product(const Op *op) {
     return op_type(op)->family == FAMILY_PRODUCT;
 }
 
+static bool dips(const Op *op) {
+    return op && op->kind == OP_ACTIVATION && DIPPING_ACTIVATIONS >> op->activation & 1;
+}
+
+static bool reads_input_backward(const Chain *chain) {
+    return chain->norm || dips(chain->activation);
+}
+
+static bool reads_output_backward(const Chain *chain) {
+    return chain->activation && !dips(chain->activation);
+}
+
 /* Takes op `*next` into a chain if it is of this kind and either opens the chain or alone reads the op before it. */
 static const Op *take(const Builder *builder, int *next, OpKind kind, int opening) {
     const Op *op = &builder->graph->ops[*next];
@@ -63,7 +75,9 @@ static int forward_chain(Builder *builder, int first) {
     int next = first + (chain.bias != NULL), start = chain.bias ? first + 1 : op->input;
     chain.norm = chain.bias ? NULL : take(builder, &next, OP_NORM, first);
     chain.add = take(builder, &next, OP_ADD, first);
-    chain.activation = take(builder, &next, OP_ACTIVATION, first);
+    /* The backward pass has no `other` from which to work out what an activation that dips was given. */
+    if (!chain.add || next == builder->graph->op_count || !dips(&builder->graph->ops[next]))
+        chain.activation = take(builder, &next, OP_ACTIVATION, first);
     chain.dropout = take(builder, &next, OP_DROPOUT, first);
 
     TensorState *in = &builder->tensors[start], *out = &builder->tensors[next];
@@ -73,9 +87,9 @@ static int forward_chain(Builder *builder, int first) {
         statistics->chain = list->chain_count;
         statistics->needs_batch = true;
     }
-    bool in_place = in == out || (!chain.norm && !in->kept && in->readers == 1);
+    bool in_place = in == out || (!reads_input_backward(&chain) && !in->kept && in->readers == 1);
     out->buffer = in_place ? x : new_buffer(list, chain.shape);
-    out->kept = chain.activation != NULL;
+    out->kept = reads_output_backward(&chain);
     out->chain = list->chain_count;
     out->input = x;
     out->chain_start = start;
@@ -147,8 +161,8 @@ static void backward_chain(Builder *builder, int tensor) {
     TaskList *list = builder->list;
     TensorState *out = &builder->tensors[tensor];
     const Chain *chain = &list->chains[out->chain];
-    int gradient = out->gradient, x = chain->norm ? out->input : NO_BUFFER, dx = gradient;
-    int y = chain->activation ? value_of(builder, tensor) : NO_BUFFER;
+    int gradient = out->gradient, x = reads_input_backward(chain) ? out->input : NO_BUFFER, dx = gradient;
+    int y = reads_output_backward(chain) ? value_of(builder, tensor) : NO_BUFFER;
     Task *pointwise_backward = add_task(list, TASK_POINTWISE_BACKWARD, x, y, gradient);
     pointwise_backward->chain = out->chain;
     pointwise_backward->needs_batch = chain->norm != NULL;

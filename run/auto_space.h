@@ -3,7 +3,26 @@
 
 #include "encoding/feasibility.h"
 
+/* The widths and the designs are written for this many parameters. */
+#define BASE_PARAMETERS 150000.0
+
+static inline bool is_sequence(Shape input) {
+    return input.height == 1;
+}
+
+/* How often a large input is halved before the design proper. */
+int auto_space_halvings(Shape input);
 int auto_space_layers(Shape input);
-json_t *auto_space_types(Shape input, Limits limits);
-/* Designs that are known to do well, at their largest: a search shrinks them to fit. */
-json_t *auto_space_seeds(Shape input, Limits limits);
+/* A user's worker is not given the types that it may never have heard of. Those are the last, and have hard swish. */
+json_t *auto_space_types(Shape input, Limits limits, bool for_our_trainer);
+
+/* About the most that the limits allow: an int8 model takes a byte of flash for each. */
+double auto_space_parameters(Limits limits);
+/* What a width of the first types becomes under these limits. */
+int auto_space_width(int width, Limits limits);
+/* The nearest width that the types with hard swish have. */
+int auto_space_fine_width(double width, Limits limits);
+/* A layer or an entry of this type. Takes the references; `filters` and `kernel` are NULL where the type has none. */
+json_t *auto_space_layer(const char *type, Shape input, json_t *filters, json_t *kernel, json_t *stride);
+/* Changes the layer to hard swish, and returns it. */
+json_t *auto_space_swished(json_t *layer);

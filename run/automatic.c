@@ -3,12 +3,13 @@
 #include "base/head.h"
 #include "run/auto_space.h"
 #include "run/baseline.h"
+#include "run/designs.h"
 
 #include <math.h>
 
 /* A worker's share of the search is worth this many trials, promotions included. */
 #define TRIALS_PER_WORKER 40.0
-/* For each step of a sequence, about what the designs of auto_space.c take. A picture's pixels are far more. */
+/* For each step of a sequence, about what the networks of designs.c take. A picture's pixels are far more. */
 #define SEQUENCE_STEP_MACS 25e3
 #define SIZE_BONUS 0.1
 #define LABEL_SMOOTHING 0.1
@@ -68,14 +69,6 @@ static double affordable_macs(const Settings *settings, Circumstances circumstan
         return INFINITY;
     double work = settings->search.seconds * circumstances.speed_macs;
     return automatic_macs(2 * MOST_FINAL_SHARE * work / (double)circumstances.examples);
-}
-
-static Limits limits_within_time(const Settings *settings, Circumstances circumstances) {
-    Limits limits = settings->limits;
-    double macs = affordable_macs(settings, circumstances);
-    if (macs < (limits.macs == UNSET ? 0x1p62 : (double)limits.macs))
-        limits.macs = (int64_t)macs;
-    return limits;
 }
 
 /* How many examples a trial gets through, in all its epochs. */
@@ -193,8 +186,14 @@ bool automatic_settle(Settings *settings, Circumstances circumstances, const Not
         return fail_at(error, "space.input");
     bool own_seeds = settings_is_auto(settings, "space.seeds") || settings->search.from;
     settle(&settler, "space.layers", json_integer(auto_space_layers(input)));
-    settle(&settler, "space.types", auto_space_types(input, settings->limits));
-    settle(&settler, "space.seeds", auto_space_seeds(input, limits_within_time(settings, circumstances)));
+    bool has_all_types = settings_is_auto(settings, "space.types") && !settings->oracle.command;
+    settle(&settler, "space.types", auto_space_types(input, settings->limits, !settings->oracle.command));
+    Brief brief = {.input = input,
+                   .outputs = (int)settings->space.classes,
+                   .limits = settings->limits,
+                   .has_all_types = has_all_types,
+                   .effort = affordable_macs(settings, circumstances)};
+    settle(&settler, "space.seeds", settings_is_auto(settings, "space.seeds") ? designs_for(brief) : NULL);
     settle(&settler, "data.validation", json_real(0.1));
     pass_on_choices(&settler);
     settle_trials(&settler, circumstances, input);

@@ -186,8 +186,8 @@ bool settings_space(const Settings *settings, Space *space, Error *error) {
     *space = (Space){0};
     if (!shape_from_json(settings->space.input, &input, error))
         return fail_at(error, "space.input");
-    json_auto_t *types =
-        settings->space.types ? json_incref(settings->space.types) : auto_space_types(input, settings->limits);
+    json_auto_t *types = settings->space.types ? json_incref(settings->space.types)
+                                               : auto_space_types(input, settings->limits, !settings->oracle.command);
     int layers = settings->space.layers == AUTOMATIC ? auto_space_layers(input) : (int)settings->space.layers;
     if (!space_from_json(layers, types, space, error))
         return false;

@@ -2,6 +2,7 @@
 
 static const char *const training_optimizer_names[] = {"adamw", "muon", NULL};
 static const char *const schedule_names[] = {"constant", "one_cycle", NULL};
+static const char *const augmentation_names[] = {"random", "cycling", NULL};
 const char *const class_weight_names[] = {"none", "balanced", NULL};
 const char *const precision_names[] = {"fp32", "bf16", "tf32", "auto", NULL};
 const char *const metric_names[] = {"loss", "accuracy", "balanced_accuracy", "rmse", NULL};
@@ -19,6 +20,7 @@ const Rule training_rules[] = {
     {"label_smoothing", RULE_NUMBER, MAY_BE_AUTO, AT(label_smoothing), "0", 0, 1, NULL},
     {"flip", RULE_FLAG, MAY_BE_AUTO, AT(flip), "false", 0, 0, NULL},
     {"shift", RULE_WHOLE, MAY_BE_AUTO, AT(shift), "0", 0, 1e4, NULL},
+    {"augmentation", RULE_CHOICE, 0, AT(augmentation), "\"random\"", 0, 0, augmentation_names},
     {"refit", RULE_FLAG, MAY_BE_AUTO, AT(refit), "false", 0, 0, NULL},
     {"class_weights", RULE_CHOICE, MAY_BE_AUTO, AT(class_weights), "\"none\"", 0, 0, class_weight_names},
     {"precision", RULE_CHOICE, 0, AT(precision), "\"fp32\"", 0, 0, precision_names},
@@ -57,14 +59,15 @@ static json_t *whole_or_null(int64_t value) {
 
 json_t *training_to_json(const Training *t) {
     return json_pack(
-        "{sI so sI ss sf ss sf sf sb sI ss ss so so* so* so* so* ss* so*}", "epochs", (json_int_t)t->epochs, "patience",
-        whole_or_null(t->patience), "batch", (json_int_t)t->batch, "optimizer", training_optimizer_names[t->optimizer],
-        "learning_rate", t->learning_rate, "schedule", schedule_names[t->schedule], "weight_decay", t->weight_decay,
-        "label_smoothing", t->label_smoothing, "flip", t->flip, "shift", (json_int_t)t->shift, "class_weights",
-        class_weight_names[t->class_weights], "precision", precision_names[t->precision], "examples",
-        whole_or_null(t->examples), "validation_examples",
+        "{sI so sI ss sf ss sf sf sb sI ss ss so so* so* so* so* ss* so* ss*}", "epochs", (json_int_t)t->epochs,
+        "patience", whole_or_null(t->patience), "batch", (json_int_t)t->batch, "optimizer",
+        training_optimizer_names[t->optimizer], "learning_rate", t->learning_rate, "schedule",
+        schedule_names[t->schedule], "weight_decay", t->weight_decay, "label_smoothing", t->label_smoothing, "flip",
+        t->flip, "shift", (json_int_t)t->shift, "class_weights", class_weight_names[t->class_weights], "precision",
+        precision_names[t->precision], "examples", whole_or_null(t->examples), "validation_examples",
         t->validation_examples > 0 ? json_integer(t->validation_examples) : NULL, "folds",
         t->folds > 1 ? json_integer(t->folds) : NULL, "prune_above", t->prunes ? json_real(t->prune_above) : NULL,
         "seconds", t->seconds >= 0 ? json_real(t->seconds) : NULL, "metric",
-        t->metric == METRIC_LOSS ? NULL : metric_names[t->metric], "refit", t->refit ? json_true() : NULL);
+        t->metric == METRIC_LOSS ? NULL : metric_names[t->metric], "refit", t->refit ? json_true() : NULL,
+        "augmentation", t->augmentation == AUGMENTATION_RANDOM ? NULL : augmentation_names[t->augmentation]);
 }

@@ -5,6 +5,7 @@
 
 typedef enum { TRAINING_ADAMW, TRAINING_MUON } TrainingOptimizer;
 typedef enum { SCHEDULE_CONSTANT, SCHEDULE_ONE_CYCLE } Schedule;
+typedef enum { AUGMENTATION_RANDOM, AUGMENTATION_CYCLING } AugmentationOrder;
 typedef enum { CLASS_WEIGHTS_NONE, CLASS_WEIGHTS_BALANCED } ClassWeights;
 typedef enum { PRECISION_FP32, PRECISION_BF16, PRECISION_TF32, PRECISION_AUTO } Precision;
 /* What the validation cost measures. */
@@ -17,6 +18,7 @@ typedef struct {
     double learning_rate, weight_decay, label_smoothing;
     TrainingOptimizer optimizer;
     Schedule schedule;
+    AugmentationOrder augmentation;
     ClassWeights class_weights;
     Precision precision;
     bool flip;

@@ -15,6 +15,7 @@ static const struct {
     [TFLITE_AVERAGE_POOL_2D] = {.name = "AVERAGE_POOL_2D", .code = 1, .version = 2, .options = 5},
     [TFLITE_CONV_2D] = {.name = "CONV_2D", .code = 3, .version = 3, .options = 1},
     [TFLITE_DEPTHWISE_CONV_2D] = {.name = "DEPTHWISE_CONV_2D", .code = 4, .version = 3, .options = 2},
+    [TFLITE_HARD_SWISH] = {.name = "HARD_SWISH", .code = 117, .version = 1},
     [TFLITE_LOGISTIC] = {.name = "LOGISTIC", .code = 14, .version = 2},
     [TFLITE_MAX_POOL_2D] = {.name = "MAX_POOL_2D", .code = 17, .version = 2, .options = 5},
     [TFLITE_MEAN] = {.name = "MEAN", .code = 40, .version = 2, .options = 27},
@@ -102,6 +103,7 @@ static FlatPlace options_of(TfliteFile *file, const TfliteOperator *added) {
         return TABLE(file, BYTE(0, true) /* keep_dims */);
     case TFLITE_SOFTMAX:
         return TABLE(file, FIELD(FLAT_FLOAT, 0, 1) /* beta */);
+    case TFLITE_HARD_SWISH:
     case TFLITE_LOGISTIC:
     case TFLITE_RELU:
     case TFLITE_RESHAPE:

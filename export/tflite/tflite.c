@@ -44,6 +44,8 @@ static ActivationOp activation_op(Activation activation) {
         return (ActivationOp){.op = TFLITE_LOGISTIC, .grid = GRID_0_TO_1};
     case ACTIVATION_TANH:
         return (ActivationOp){.op = TFLITE_TANH, .grid = GRID_MINUS_1_TO_1};
+    case ACTIVATION_HARD_SWISH:
+        return (ActivationOp){.op = TFLITE_HARD_SWISH};
     }
     return (ActivationOp){.op = TFLITE_RELU};
 }

@@ -9,18 +9,15 @@
 static void gather(const Tile *tile) {
     const CpuNetwork *network = tile->network;
     const Batch *batch = tile->batch;
-    const NetworkOptions *options = &network->options;
     Gather source = {.data = network->base.device->data,
                      .mean = network->row_mean,
                      .scale = network->row_scale,
                      .row = network->threads[tile->thread].row};
     for (int i = 0; i < tile->images; i++) {
         int place = tile->first + i;
-        Jitter jitter = batch->step
-                            ? jitter_at(batch->step->key, place, options->flip, options->shift_h, options->shift_w)
-                            : (Jitter){0};
-        network->kernels->gather(&source, batch->rows[place < batch->count ? place : batch->count - 1], jitter,
-                                 tile->buffers[0] + i * shape_size(network->graph->input));
+        uint32_t row = batch->rows[place < batch->count ? place : batch->count - 1];
+        Jitter jitter = batch->step ? jitter_at(network->options.augmentation, batch->step, place, row) : (Jitter){0};
+        network->kernels->gather(&source, row, jitter, tile->buffers[0] + i * shape_size(network->graph->input));
     }
 }
 

@@ -6,7 +6,7 @@
 
 #include "encoding/graph.h"
 #include "nn/loss.h"
-#include "nn/step.h"
+#include "nn/noise.h"
 
 #include <cuda_runtime_api.h>
 
@@ -34,8 +34,8 @@ typedef struct {
     const uint64_t *starts; /* as in a Dataset */
     const float *mean, *scale;
     Shape shape;
-    int batch, shift_h, shift_w;
-    bool flip;
+    int batch;
+    JitterRange augmentation;
     float *y;
 } GatherArguments;
 

@@ -12,11 +12,14 @@ ON_ANY_DEVICE float activate(Activation activation, float x) {
         return 1 / (1 + expf(-x));
     case ACTIVATION_TANH:
         return tanhf(x);
+    case ACTIVATION_HARD_SWISH:
+        return x * fminf(fmaxf(x / 6 + 0.5f, 0), 1);
     }
     return x;
 }
 
-ON_ANY_DEVICE float activation_backward(Activation activation, float y, float gradient) {
+/* `x` is known only for an activation that dips, and `y` only for the others. */
+ON_ANY_DEVICE float activation_backward(Activation activation, float x, float y, float gradient) {
     switch (activation) {
     case ACTIVATION_LINEAR:
         break;
@@ -26,6 +29,8 @@ ON_ANY_DEVICE float activation_backward(Activation activation, float y, float gr
         return gradient * y * (1 - y);
     case ACTIVATION_TANH:
         return gradient * (1 - y * y);
+    case ACTIVATION_HARD_SWISH:
+        return x <= -3 ? 0 : x < 3 ? gradient * (x / 3 + 0.5f) : gradient;
     }
     return gradient;
 }
@@ -58,17 +63,21 @@ static __global__ void batch_statistics(ChainArguments a, int) {
     *running_variance += (float)(NORM_MOMENTUM * (variance * n / (n > 1 ? n - 1 : 1) - *running_variance));
 }
 
-static __global__ void pointwise(ChainArguments a, int count) {
-    int i = item(), c = i % a.channels;
-    if (i >= count)
-        return;
+/* What the bias or the norm makes of the input. */
+static __device__ float affine(const ChainArguments &a, int i) {
+    int c = i % a.channels;
     float value = a.x[i];
     if (a.has_norm && a.training)
         value = (value - a.mean[c]) * a.inverse_deviation[c] * a.scale[c];
     else if (a.has_norm)
         value = (value - a.running[c]) / sqrtf(a.running[a.channels + c] + (float)NORM_EPSILON) * a.scale[c];
-    value += (a.shift ? a.shift[c] : 0) + (a.other ? a.other[i] : 0);
-    a.y[i] = drop(a, i, activate(a.activation, value));
+    return value + (a.shift ? a.shift[c] : 0);
+}
+
+static __global__ void pointwise(ChainArguments a, int count) {
+    int i = item();
+    if (i < count)
+        a.y[i] = drop(a, i, activate(a.activation, affine(a, i) + (a.other ? a.other[i] : 0)));
 }
 
 static __host__ __device__ bool changes_gradient(const ChainArguments &a) {
@@ -79,7 +88,8 @@ static __host__ __device__ bool changes_gradient(const ChainArguments &a) {
 static __device__ float take_back(const ChainArguments &a, int i) {
     if (!changes_gradient(a))
         return a.gradient[i];
-    return a.gradient[i] = activation_backward(a.activation, a.y ? a.y[i] * a.keep : 0, drop(a, i, a.gradient[i]));
+    float x = DIPPING_ACTIVATIONS >> a.activation & 1 ? affine(a, i) : 0;
+    return a.gradient[i] = activation_backward(a.activation, x, a.y ? a.y[i] * a.keep : 0, drop(a, i, a.gradient[i]));
 }
 
 static __global__ void pointwise_backward(ChainArguments a, int count) {

@@ -67,9 +67,7 @@ static GatherArguments gather_arguments(const GpuNetwork *network, float *y, boo
                              .scale = gpu->scale,
                              .shape = network->graph->input,
                              .batch = options->batch,
-                             .shift_h = training ? options->shift_h : 0,
-                             .shift_w = training ? options->shift_w : 0,
-                             .flip = training && options->flip,
+                             .augmentation = training ? options->augmentation : (JitterRange){0},
                              .y = y};
 }
 

@@ -14,10 +14,10 @@ static __global__ void gather(GatherArguments a, int count) {
     if (item() >= count)
         return;
     Place at = place_of(item(), a.shape);
-    Jitter jitter = jitter_at(a.cursor->step.key, at.image, a.flip, a.shift_h, a.shift_w);
+    uint32_t row = a.rows[a.cursor->offset + at.image];
+    Jitter jitter = jitter_at(a.augmentation, &a.cursor->step, at.image, row);
     Place within = {0, reflect(at.y + jitter.down, a.shape.height), jitter_column(jitter, at.x, a.shape.width),
                     at.channel};
-    size_t row = a.rows[a.cursor->offset + at.image];
     size_t source = (a.starts ? a.starts[row] : row * (size_t)items_in(a.shape, 1)) + (size_t)index_of(within, a.shape);
     a.y[item()] = ((a.bytes ? (float)a.bytes[source] : a.floats[source]) - a.mean[at.channel]) * a.scale[at.channel];
 }

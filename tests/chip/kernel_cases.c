@@ -33,6 +33,7 @@ typedef enum {
     CONV_AND_POOL,
     RESIDUAL,
     SEPARABLE,
+    INVERTED,
     POOL,
     NORM_AND_DENSE,
     GLOBAL_POOL,
@@ -60,6 +61,11 @@ static void add_layers(Buffer *text, Random *random, Family family) {
     case SEPARABLE:
         buffer_printf(text, "{'type':'separable','filters':%d,", channels);
         add_window(text, random, 5);
+        break;
+    case INVERTED:
+        buffer_printf(text, "{'type':'inverted','filters':%d,'expansion':%d,'repeats':2,'activation':'%s',", channels,
+                      height, width > 1 ? "hard_swish" : "relu");
+        add_window(text, random, 3);
         break;
     case POOL:
         buffer_printf(text, "{'type':'%s',", pool);

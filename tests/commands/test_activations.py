@@ -39,7 +39,7 @@ def compile_with_new_row(folder, source, text):
         pytest.skip(f"this build leaves {source} out")
     table, rows = re.subn(
         r"(#define EACH_ACTIVATION\(ROW\)(?:.*\\\n)*.*)",
-        r'\1 ROW(ACTIVATION_NEW, "new", INFINITY)',
+        r'\1 ROW(ACTIVATION_NEW, "new", INFINITY, false)',
         (ROOT / "encoding/activations.h").read_text(),
     )
     assert rows == 1

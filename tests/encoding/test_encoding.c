@@ -153,19 +153,19 @@ static Tensor lower_norms(Lowering *lowering, Tensor x, const double *values) {
     return x;
 }
 
-TEST(a_layer_of_too_many_ops_is_at_fault) {
+TEST(the_layer_that_brings_too_many_ops_is_at_fault) {
     Error error;
     const LayerType norms = {.name = "norms", .lower = lower_norms};
     Architecture architecture = {.input = flat_shape(3), .classes = 2, .layer_count = MOST_LAYERS};
     for (int i = 0; i < MOST_LAYERS; i++)
-        architecture.layers[i] = (Layer){.type = &norms, .values = {MOST_OPS_PER_LAYER}};
+        architecture.layers[i] = (Layer){.type = &norms, .values = {(MOST_OPS - 1) / MOST_LAYERS}};
     Graph *graph = architecture_lower(&architecture, &error);
     assert_ok(graph);
     assert_int_equal(graph->op_count, MOST_OPS);
     free(graph);
 
-    architecture.layers[5].values[0]++;
-    assert_refused(architecture_lower(&architecture, &error), "layer 6 (norms) is made of more ops");
+    architecture.layers[5].values[0] += 2;
+    assert_refused(architecture_lower(&architecture, &error), "layer 64 (norms) takes the network past 513 ops");
     assert_int_equal(architecture_check(&architecture, NO_LIMITS, NULL).fault, FAULT_TOO_MANY_OPS);
     assert_int_equal(architecture_totals(&architecture, NO_LIMITS).fault, FAULT_TOO_MANY_OPS);
 }
@@ -189,7 +189,7 @@ TEST(bad_spaces_are_refused_with_place_and_cause) {
         {"[{'type': 'dense', 'units': []}]", "units: the list is empty"},
         {"[{'type': 'dense', 'units': [4, 0]}]", "units: expected a whole number"},
         {"[{'type': 'dense', 'units': '4'}]", "got \"4\""},
-        {"[{'type': 'dense', 'units': 4, 'activation': 'gelu'}]", "linear, relu, sigmoid or tanh"},
+        {"[{'type': 'dense', 'units': 4, 'activation': 'gelu'}]", "linear, relu, sigmoid, tanh or hard_swish"},
         {"[{'type': 'dense', 'units': {'from': 5, 'to': 1}}]", "from <= to"},
         {"[{'type': 'dense', 'units': {'from': 1, 'to': 3, 'step': 0.5}}]", "got 1.5"},
         {"[{'type': 'dropout', 'rate': {'from': 0.1, 'to': 0.5}}]", "needs a \"step\""},
@@ -238,7 +238,7 @@ int main(void) {
                                        cmocka_unit_test(decoding_an_encoded_architecture_gives_it_back),
                                        cmocka_unit_test(the_paper_space_holds_its_networks),
                                        cmocka_unit_test(faults_have_graded_costs),
-                                       cmocka_unit_test(a_layer_of_too_many_ops_is_at_fault),
+                                       cmocka_unit_test(the_layer_that_brings_too_many_ops_is_at_fault),
                                        cmocka_unit_test(same_padding_puts_the_odd_pixel_after),
                                        cmocka_unit_test(bad_spaces_are_refused_with_place_and_cause),
                                        cmocka_unit_test(feasible_networks_are_drawn_under_tight_limits)};

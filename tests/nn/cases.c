@@ -3,7 +3,8 @@
 #include "encoding/sampler.h"
 #include "tests/support/check.h"
 
-#define ACTIVATIONS "'activation': ['linear', 'relu', 'sigmoid', 'tanh']"
+#define ACTIVATIONS "'activation': ['linear', 'relu', 'sigmoid', 'tanh', 'hard_swish']"
+#define BLOCK_ACTIVATIONS "'activation': ['relu', 'hard_swish']"
 /* Below, at and above each vector width and each register block. */
 #define WIDTHS "[1, 2, 3, 5, 7, 8, 9, 15, 16, 17, 23, 24, 25, 32, 33, 47, 48, 49, 64, 65]"
 #define WINDOW \
@@ -12,8 +13,13 @@
 #define CONV                                                                                         \
     "{'type': 'conv', 'filters': " WIDTHS ", " WINDOW ", 'padding': ['valid', 'same'], " ACTIVATIONS \
     ", 'batch_norm': [false, true]}"
-#define SEPARABLE "{'type': 'separable', 'filters': " WIDTHS ", " WINDOW "}"
-#define RESIDUAL "{'type': 'residual', 'filters': [3, 16, 17], 'stride_h': [1, 1, 2], 'stride_w': [1, 1, 1, 3]}"
+#define SEPARABLE "{'type': 'separable', 'filters': " WIDTHS ", " WINDOW ", " BLOCK_ACTIVATIONS "}"
+#define RESIDUAL                                                                                                       \
+    "{'type': 'residual', 'filters': [3, 16, 17], 'stride_h': [1, 1, 2], 'stride_w': [1, 1, 1, 3], " BLOCK_ACTIVATIONS \
+    "}"
+#define INVERTED                                                                                                   \
+    "{'type': 'inverted', 'filters': [3, 8, 17], 'kernel_h': [1, 3], 'kernel_w': [2, 3, 5], 'stride': [1, 1, 2], " \
+    "'expansion': [1, 2, 3], 'repeats': [1, 2], " BLOCK_ACTIVATIONS "}"
 #define POOLS "{'type': 'max_pool', " WINDOW "}, {'type': 'avg_pool', " WINDOW "}, {'type': 'global_avg_pool'}"
 #define NORM "{'type': 'batch_norm'}"
 #define DROPOUT "{'type': 'dropout', 'rate': [0.1, 0.62]}"
@@ -35,6 +41,7 @@ const Family families[FAMILY_COUNT] = {
      2, 30},
     {"separable", "[" SEPARABLE "]", 2, 10},
     {"residual", "[" RESIDUAL ", " RESIDUAL ", " POOLS "]", 3, 8},
+    {"inverted", "[" INVERTED ", " DROPOUT "]", 2, 9},
     {"pool", "[" MIXER ", " MIXER ", " POOLS "]", 3, 12},
     {"norm", "[" MIXER ", " NORM ", " DENSE "]", 3, 9},
     {"dropout", "[" MIXER ", " DROPOUT ", " DENSE "]", 3, 9},
@@ -54,6 +61,7 @@ void case_of_graph(Case *drawn, Graph *graph, int batch, Random *random) {
     Training training = {.batch = batch,
                          .label_smoothing = 0.1 * pick(random, 0, 1),
                          .flip = pick(random, 0, 1),
+                         .augmentation = (AugmentationOrder)pick(random, 0, 1),
                          .shift = pick(random, 0, 3)};
     drawn->options = recipe_options(&training, graph->input, CASE_ROWS);
     drawn->options.loss.kind = drawn->data.targets ? LOSS_SQUARED_ERROR : LOSS_CROSS_ENTROPY;

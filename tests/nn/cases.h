@@ -12,7 +12,7 @@ typedef struct {
     int genes, most_side;
 } Family;
 
-enum { FAMILY_COUNT = 11 };
+enum { FAMILY_COUNT = 12 };
 extern const Family families[FAMILY_COUNT];
 
 typedef struct {

@@ -8,13 +8,12 @@ static size_t tensor_size(const Reference *net, int tensor) {
            (size_t)net->options.batch;
 }
 
-static void gather(Reference *net, const uint32_t *rows, int images, const uint32_t *key) {
+static void gather(Reference *net, const uint32_t *rows, int images, const Step *step) {
     const Dataset *data = net->base.device->data;
     Shape s = data->shape;
     double *out = net->tensors[0];
     for (int image = 0; image < images; image++) {
-        Jitter jitter =
-            key ? jitter_at(*key, image, net->options.flip, net->options.shift_h, net->options.shift_w) : (Jitter){0};
+        Jitter jitter = step ? jitter_at(net->options.augmentation, step, image, rows[image]) : (Jitter){0};
         for (int i = 0; i < shape_size(s); i++) {
             int c = i % s.channels, x = jitter_column(jitter, i / s.channels % s.width, s.width),
                 y = reflect(i / s.channels / s.width + jitter.down, s.height);
@@ -26,11 +25,11 @@ static void gather(Reference *net, const uint32_t *rows, int images, const uint3
     }
 }
 
-static const double *forward(Reference *net, const uint32_t *rows, int images, const uint32_t *key) {
+static const double *forward(Reference *net, const uint32_t *rows, int images, const Step *step) {
     net->margin = INFINITY;
-    gather(net, rows, images, key);
+    gather(net, rows, images, step);
     for (int i = 0; i < net->graph->op_count; i++)
-        reference_forward(net, i, images, key);
+        reference_forward(net, i, images, step ? &step->key : NULL);
     return net->tensors[net->graph->op_count];
 }
 
@@ -54,9 +53,9 @@ static double squared_error(const Reference *net, double target, double output, 
     return (output - target) * (output - target) / net->options.batch;
 }
 
-double reference_loss(Reference *net, const uint32_t *rows, uint32_t key) {
+double reference_loss(Reference *net, const uint32_t *rows, Step step) {
     int batch = net->options.batch, classes = net->graph->classes, last = net->graph->op_count;
-    const double *outputs = forward(net, rows, batch, &key);
+    const double *outputs = forward(net, rows, batch, &step);
     memset(net->gradients, 0, (size_t)net->graph->parameters * sizeof(double));
     for (int i = 0; i <= last; i++)
         memset(net->tensor_gradients[i], 0, tensor_size(net, i) * sizeof(double));
@@ -71,7 +70,7 @@ double reference_loss(Reference *net, const uint32_t *rows, uint32_t key) {
             break;
         }
     for (int i = last - 1; i >= 0; i--)
-        reference_backward(net, i, batch, key);
+        reference_backward(net, i, batch, step.key);
     return loss;
 }
 
@@ -154,7 +153,7 @@ static bool train(Network *network, const uint32_t *rows, const Step *steps, siz
     Reference *net = (Reference *)network;
     *loss = 0;
     for (const Step *step = steps; step < steps + count; step++, rows += net->options.batch) {
-        *loss += reference_loss(net, rows, step->key) / (double)count;
+        *loss += reference_loss(net, rows, *step) / (double)count;
         reference_update(net, *step);
     }
     return true;

@@ -17,7 +17,7 @@ typedef struct {
 extern const Backend reference_backend;
 
 /* A training batch's mean loss, and its gradients. Changes no parameter. */
-double reference_loss(Reference *reference, const uint32_t *rows, uint32_t key);
+double reference_loss(Reference *reference, const uint32_t *rows, Step step);
 /* Applies each tensor's update rule to those gradients. */
 void reference_update(Reference *reference, Step step);
 

@@ -121,6 +121,9 @@ static Tangent tangent_at(Activation activation, double x) {
         return (Tangent){.value = 1 / (1 + exp(-x)), .slope = exp(-x) / pow(1 + exp(-x), 2)};
     case ACTIVATION_TANH:
         return (Tangent){.value = tanh(x), .slope = 1 / pow(cosh(x), 2)};
+    case ACTIVATION_HARD_SWISH:
+        return fabs(x) < 3 ? (Tangent){.value = x * (x + 3) / 6, .slope = (2 * x + 3) / 6}
+                           : tangent_at(ACTIVATION_RELU, x);
     }
     __builtin_unreachable();
 }

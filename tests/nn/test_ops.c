@@ -86,7 +86,8 @@ static int check_case(const Case *drawn, double tolerance) {
     int compared = 0;
     for (int i = 0; i < STEPS; i++) {
         Step step = recipe_step(&recipe, recipe.learning_rate, i, 5);
-        double loss, expected_loss = reference_loss(reference, drawn->rows + i, step.key);
+        step.epoch = (uint32_t)i + 3;
+        double loss, expected_loss = reference_loss(reference, drawn->rows + i, step);
         assert_ok(backend->train(tried, drawn->rows + i, &step, 1, &loss, &error) &&
                   backend->read_gradients(tried, got, &error) &&
                   reference_backend.read_gradients(&reference->base, expected, &error));

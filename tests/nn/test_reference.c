@@ -7,9 +7,9 @@
 static double slope_at(Reference *reference, const Case *drawn, int64_t index) {
     double value = reference->values[index];
     reference->values[index] = value + NUDGE;
-    double above = reference_loss(reference, drawn->rows, 7);
+    double above = reference_loss(reference, drawn->rows, (Step){.key = 7});
     reference->values[index] = value - NUDGE;
-    double below = reference_loss(reference, drawn->rows, 7);
+    double below = reference_loss(reference, drawn->rows, (Step){.key = 7});
     reference->values[index] = value;
     return (above - below) / (2 * NUDGE);
 }
@@ -21,7 +21,7 @@ static int check_slopes(const Case *drawn, Random *random) {
         Span spans[] = {op->weights, op->weights, op->bias};
         for (size_t i = 0; i < COUNT_OF(spans) && spans[i].count; i++) {
             int64_t index = spans[i].offset + (int64_t)random_below(random, (uint64_t)spans[i].count);
-            reference_loss(reference, drawn->rows, 7);
+            reference_loss(reference, drawn->rows, (Step){.key = 7});
             double gradient = reference->gradients[index];
             if (reference->margin < 20 * NUDGE)
                 continue;

@@ -170,7 +170,7 @@ TEST(noise_is_even) {
         bool keeps = noise_at(dropout_key(1, 2), i) >= dropout_threshold(0.3);
         kept += keeps;
         both += keeps && noise_at(dropout_key(1, 3), i) >= dropout_threshold(0.3);
-        Jitter jitter = jitter_at(i / 16, (int)i % 16, true, 0, 2);
+        Jitter jitter = jitter_at((JitterRange){.flip = true, .shift_w = 2}, &(Step){.key = i / 16}, (int)i % 16, 0);
         flips += jitter.flip;
         moves[jitter.right + 2] += !jitter.down;
     }
@@ -180,6 +180,23 @@ TEST(noise_is_even) {
     for (size_t i = 0; i < COUNT_OF(moves); i++)
         assert_in_range(moves[i], 19400, 20600);
     assert_true(reflect(-2, 5) == 2 && reflect(6, 5) == 2 && jitter_column((Jitter){true, 0, -1}, 0, 5) == 3);
+}
+
+TEST(a_cycle_shows_each_example_both_ways_and_at_every_shift) {
+    const JitterRange cycling = {.flip = true, .cycles = true, .shift_h = 1, .shift_w = 1};
+    int flipped_first = 0;
+    for (uint32_t row = 0; row < 1000; row++) {
+        bool first = jitter_at(cycling, &(Step){0}, 0, row).flip;
+        unsigned shifts = 0;
+        for (uint32_t epoch = 0; epoch < 24; epoch++) {
+            Jitter jitter = jitter_at(cycling, &(Step){.key = epoch, .epoch = epoch}, (int)epoch, row);
+            assert_int_equal(jitter.flip, first ^ (epoch & 1));
+            shifts |= 1u << (3 * (jitter.down + 1) + jitter.right + 1);
+        }
+        assert_int_equal(shifts, 0777);
+        flipped_first += first;
+    }
+    assert_in_range(flipped_first, 450, 550);
 }
 
 TEST(a_model_reads_back_and_a_cut_one_is_refused) {
@@ -214,6 +231,7 @@ int main(void) {
         cmocka_unit_test(a_refit_goes_by_the_smoothed_curve_and_is_dropped_if_worse_or_cut_short),
         cmocka_unit_test(a_deadline_shortens_the_schedule_but_runs_all_of_it),
         cmocka_unit_test(noise_is_even),
+        cmocka_unit_test(a_cycle_shows_each_example_both_ways_and_at_every_shift),
         with_fixture(a_model_reads_back_and_a_cut_one_is_refused)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -57,13 +57,16 @@ INLINE Vector activate(Activation activation, Vector x) {
         return logistic(x * (float)-M_LOG2E);
     case ACTIVATION_TANH:
         return 2 * logistic(x * (float)(-2 * M_LOG2E)) - 1;
+    case ACTIVATION_HARD_SWISH:
+        return x * smaller(splat(1), larger(splat(0), x * (1.f / 6) + 0.5f));
     case ACTIVATION_LINEAR:
         return x;
     }
     __builtin_unreachable();
 }
 
-INLINE Vector activation_backward(Activation activation, Vector y, Vector gradient) {
+/* `x` is known only for an activation that dips, and `y` only for the others. */
+INLINE Vector activation_backward(Activation activation, Vector x, Vector y, Vector gradient) {
     switch (activation) {
     case ACTIVATION_RELU:
         return if_above(y, splat(0), gradient, splat(0));
@@ -71,6 +74,8 @@ INLINE Vector activation_backward(Activation activation, Vector y, Vector gradie
         return gradient * y * (1 - y);
     case ACTIVATION_TANH:
         return gradient * (1 - y * y);
+    case ACTIVATION_HARD_SWISH:
+        return if_above(x, splat(-3), gradient * if_above(splat(3), x, x * (1.f / 3) + 0.5f, splat(1)), splat(0));
     case ACTIVATION_LINEAR:
         return gradient;
     }
@@ -100,11 +105,16 @@ INLINE void add_to_sum(float *sums, Column column, Vector term) {
 
 INLINE void pointwise_backward_column(Column column, Activation activation, Pointwise op, const float *x,
                                       const float *y, float *gradient, Sums sums) {
-    Vector origin = load(sums.origin + column.j), first = splat(0), second = splat(0);
+    Vector origin = load(sums.origin + column.j), first = splat(0), second = splat(0), none = splat(0);
+    Vector scale = op.scale ? load(op.scale + column.j) : splat(1),
+           shift = op.shift ? load(op.shift + column.j) : splat(0);
     EACH_ROW(i, column) {
         Vector g = op.threshold ? drop(op, i, load(gradient + i)) : load(gradient + i);
-        if (activation != ACTIVATION_LINEAR)
-            g = activation_backward(activation, activation == ACTIVATION_RELU ? load(y + i) : load(y + i) * op.keep, g);
+        if (DIPPING_ACTIVATIONS >> activation & 1)
+            g = activation_backward(activation, load_stream(x + i) * scale + shift, none, g);
+        else if (activation != ACTIVATION_LINEAR)
+            g = activation_backward(activation, none,
+                                    activation == ACTIVATION_RELU ? load(y + i) : load(y + i) * op.keep, g);
         first += g;
         if (sums.second)
             second += g * (load(x + i) - origin);
