@@ -12,6 +12,8 @@
 /* For each step of a sequence, about what the networks of designs.c take. A picture's pixels are far more. */
 #define SEQUENCE_STEP_MACS 25e3
 #define SIZE_BONUS 0.1
+#define LEARNING_RATE 0.01
+#define LARGE_BATCH_LEARNING_RATE 0.015
 #define LABEL_SMOOTHING 0.1
 #define SERIES_SHIFT 0.07
 enum { MODEL_SIZES = 3, FEW_EXAMPLES = 1000, PASSES_WITHOUT_TIME = 20000 };
@@ -171,10 +173,18 @@ static void settle_by_shape(Settler *settler, Circumstances circumstances, Shape
     settle(settler, "final.refit", json_boolean(input.flat && !circumstances.validation_is_given));
 }
 
+/* A larger batch's gradient is surer, and Muon's steps may be longer for it. Flat features leave Muon nothing to do. */
+static json_t *learning_rate(const Training *training, Shape input) {
+    bool grows = training->optimizer == TRAINING_MUON && !input.flat;
+    return json_real(training->batch < 64 || !grows ? LEARNING_RATE : LARGE_BATCH_LEARNING_RATE);
+}
+
 /* Who says `training.flip` = false means the finalists too. */
 static void pass_on_choices(Settler *settler) {
-    static const char *const keys[][2] = {
-        {"training.batch", "final.batch"}, {"training.flip", "final.flip"}, {"training.shift", "final.shift"}};
+    static const char *const keys[][2] = {{"training.batch", "final.batch"},
+                                          {"training.flip", "final.flip"},
+                                          {"training.shift", "final.shift"},
+                                          {"training.learning_rate", "final.learning_rate"}};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         settle(settler, keys[i][1], json_incref(json_object_get(settler->settings->values, keys[i][0])));
 }
@@ -198,6 +208,8 @@ bool automatic_settle(Settings *settings, Circumstances circumstances, const Not
     pass_on_choices(&settler);
     settle_trials(&settler, circumstances, input);
     settle_by_shape(&settler, circumstances, input);
+    settle(&settler, "training.learning_rate", learning_rate(&settings->training, input));
+    settle(&settler, "final.learning_rate", learning_rate(&settings->final, input));
     HeadKind head = head_of_outputs((int)settings->space.classes);
     settle_metric(&settler, circumstances, head);
     settle_class_weights(&settler, circumstances, notifier);

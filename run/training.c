@@ -14,7 +14,7 @@ const Rule training_rules[] = {
     {"patience", RULE_WHOLE, MAY_BE_NULL, AT(patience), "null", 1, 1e6, NULL},
     {"batch", RULE_WHOLE, MAY_BE_AUTO, AT(batch), "16", 1, 65536, NULL},
     {"optimizer", RULE_CHOICE, 0, AT(optimizer), "\"adamw\"", 0, 0, training_optimizer_names},
-    {"learning_rate", RULE_NUMBER, 0, AT(learning_rate), "0.0004", 0, 1e38, NULL},
+    {"learning_rate", RULE_NUMBER, MAY_BE_AUTO, AT(learning_rate), "0.0004", 0, 1e38, NULL},
     {"schedule", RULE_CHOICE, 0, AT(schedule), "\"constant\"", 0, 0, schedule_names},
     {"weight_decay", RULE_NUMBER, 0, AT(weight_decay), "0", 0, 1e3, NULL},
     {"label_smoothing", RULE_NUMBER, MAY_BE_AUTO, AT(label_smoothing), "0", 0, 1, NULL},

@@ -51,7 +51,18 @@ INLINE void store(float *to, Vector value, size_t lanes) {
 #if LANES == 16
     _mm512_mask_storeu_ps(to, (__mmask16)((1u << lanes) - 1), value);
 #elif LANES == 8
-    _mm256_maskstore_ps(to, (__m256i)(lane_numbers() < (int32_t)lanes), value);
+    /* AMD's processors take dozens of cycles over AVX2's masked store. */
+    __m128 rest = _mm256_castps256_ps128(value);
+    if (lanes & 4) {
+        _mm_storeu_ps(to, rest);
+        rest = _mm256_extractf128_ps(value, 1);
+    }
+    if (lanes & 2) {
+        _mm_storeu_si64(to + (lanes & 4), (__m128i)rest);
+        rest = _mm_movehl_ps(rest, rest);
+    }
+    if (lanes & 1)
+        to[lanes - 1] = rest[0];
 #else
     for (size_t i = 0; i < lanes; i++)
         to[i] = value[i];
@@ -80,7 +91,13 @@ INLINE Vector larger(Vector a, Vector b) {
 }
 
 INLINE Vector smaller(Vector a, Vector b) {
-    return -larger(-a, -b);
+#if LANES == 16
+    return _mm512_min_ps(a, b);
+#elif LANES == 8
+    return _mm256_min_ps(a, b);
+#else
+    return if_above(b, a, a, b);
+#endif
 }
 
 INLINE Vector square_root(Vector x) {
