@@ -71,8 +71,10 @@ Engine pass_engine(const PassRequest *request) {
     if (!request->isa.intel && bf16_pays(request))
         return ENGINE_BF16;
     bool one_vector = request->isa.level == ISA_AVX512 && spatial && columns <= WIDEST_VECTOR;
-    return depth >= WIDEST_VECTOR && ((request->bf16 && request->isa.intel) || one_vector) ? ENGINE_ONEDNN
-                                                                                           : ENGINE_DIRECT;
+    /* For a gradient of weights it has to transpose both factors, which only a window over many pixels repays. */
+    bool matrix_unit = request->bf16 && request->isa.intel &&
+                       (request->kind != PASS_WEIGHTS || (spatial && c->out.height * c->out.width >= 128));
+    return depth >= WIDEST_VECTOR && (matrix_unit || one_vector) ? ENGINE_ONEDNN : ENGINE_DIRECT;
 }
 
 Pass *pass_create(const PassRequest *request, Error *error) {

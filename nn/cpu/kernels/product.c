@@ -5,6 +5,7 @@ enum {
     MOST_ROWS = 8,
     MOST_VECTORS = 3,
     PANEL_BYTES = 16 << 10, /* of B, which stays in L1 while all rows pass */
+    AHEAD_FLOATS = 1024,    /* C is mostly written in order, to lines that an earlier step left in L3 or in memory */
 };
 
 typedef enum { FULL, DEPTHWISE, PAIRED } Form;
@@ -47,8 +48,10 @@ INLINE void block(Form form, int rows, int vectors, Patch patch, Operands at) {
         if (r >= patch.row_count)
             break;
         float *c = at.c + patch.rows[r].other;
-        UNROLLED for (ptrdiff_t v = 0; v < vectors; v++)
+        UNROLLED for (ptrdiff_t v = 0; v < vectors; v++) {
+            __builtin_prefetch(c + v * LANES + AHEAD_FLOATS, 0, 2);
             store(c + v * LANES, sums[r][v], v + 1 < vectors ? LANES : (size_t)(at.columns - v * LANES));
+        }
     }
 }
 
