@@ -112,7 +112,7 @@ def test_the_default_prunes_promotes_and_delivers(bars, out):
     pruned = [event for event in events(out, "trial") if event["status"] == "pruned"]
     assert pruned
     assert all(event["epochs"] == 1 for event in pruned)
-    assert events(out, "final")[0]["trial"] in {event["trial"] for event in events(out, "promotion")}
+    assert events(out, "final")[-1]["trial"] in {event["trial"] for event in events(out, "promotion")}
     result = read_json(out, "result.json")
     assert result["test_accuracy"] > 0.9
     assert result["parameters"] <= 3000
@@ -133,14 +133,16 @@ def test_the_space_and_its_seeds_fit_the_input_and_the_limit(shape, limit):
         assert all(layer.get("kernel_h", 1) == 1 for layer in first["architecture"]["layers"])
 
 
-def test_the_first_seed_pools_sooner_where_work_is_scarcer_than_weights():
-    def first_pool(**limits):
+def test_the_first_seed_spends_what_is_plentiful_on_what_is_scarce():
+    def first_seed(**limits):
         options = sets(space__input=[32, 32, 3], **limits)
         lines = nas("decode", "--json", *options, input=nas("decode", "--start", 2, *options).stdout).stdout
-        layers = json.loads(lines.splitlines()[0])["architecture"]["layers"]
-        return [layer["type"] for layer in layers].index("max_pool")
+        return json.loads(lines.splitlines()[0])
 
-    assert first_pool(limits__parameters=150000, limits__macs=5000000) < first_pool(limits__parameters=70000)
+    few_macs, few_weights = first_seed(limits__macs=5000000), first_seed(limits__parameters=70000)
+    assert few_macs["macs"] > 4000000
+    assert few_weights["parameters"] > 60000
+    assert few_macs["macs"] / few_macs["parameters"] < few_weights["macs"] / few_weights["parameters"] / 2
 
 
 def settled(*options):
@@ -205,3 +207,13 @@ def test_pictures_whose_class_is_a_side_are_not_flipped(tmp_path, bars):
     for data, flip in ((sides, "false"), (bars, "true")):
         assert f"final.flip is {flip}" in nas("run", "--data", data, "--dry-run", "--backend", "cpu").stderr
     assert settled("--data", bars, *sets(training__flip=False))["final"]["flip"] is False
+
+
+def test_the_rate_grows_with_the_batch_unless_one_is_given(bars):
+    def rates(**values):
+        config = settled("--data", bars, *sets(training__batch=32, **values))
+        return config["training"]["learning_rate"], config["final"]["learning_rate"]
+
+    assert rates(final__batch=64) == (0.01, 0.015)
+    assert rates(final__batch=32) == (0.01, 0.01)
+    assert rates(final__batch=64, training__learning_rate=0.003) == (0.003, 0.003)
