@@ -31,8 +31,8 @@ BLOCKS = {
 INVERTED = {
     "space.layers": 4,
     "space.types": [
-        {"type": "inverted", "filters": {"from": 8, "to": 64}, "kernel": [3, 5], "stride": [1, 2], "expansion": [2, 3, 4],
-         "repeats": [1, 2, 3], "activation": ["relu", "hard_swish"]},
+        {"type": "inverted", "filters": {"from": 8, "to": 64}, "kernel": [3, 5], "stride": [1, 2],
+         "expansion": [2, 3, 4], "repeats": [1, 2, 3], "activation": ["relu", "hard_swish"]},
     ],
 }
 SPACES: dict[str, dict[str, Any]] = {"paper": {}, "blocks": BLOCKS, "inverted": INVERTED}

@@ -9,7 +9,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from common import FIVE, Word, command, megabytes, processor, run, settings
+from common import FIVE, ROOT, Word, command, megabytes, processor, run, settings
+
+INVERTED = ROOT / "networks" / "inverted.json"
 
 
 def train(network: Path, preset: str, *words: Word) -> list[Word]:
@@ -37,7 +39,7 @@ def timed_epoch(network: Path, data: Path, examples: int) -> tuple[float, float]
 
 def epochs(data: Path) -> None:
     print("A real epoch against --bench at batch 16, in turns, and the trainer's memory beside the shared data")
-    for network in FIVE:
+    for network in [*FIVE, INVERTED]:
         ratios = []
         for _ in range(5):
             rate = json.loads(run(train(network, "paper", "--bench")))["images_per_second"]
@@ -82,14 +84,14 @@ def accuracy(data: Path) -> None:
 def int8(data: Path) -> None:
     def score(network: Path) -> str:
         with tempfile.TemporaryDirectory() as folder:
-            preset = "modern" if network in FIVE[3:] else "paper"
+            preset = "paper" if network in FIVE[:3] else "modern"
             run(train(network, preset, "--data", data, "--out", folder, *settings({"training.epochs": 3})))
             said = run([command("nas-export"), folder, "--c", folder, "--data", data])
         return f"  {network.stem:12} {said.splitlines()[-1]}"
 
     print("After three epochs, and as an exported C model")
     with ThreadPoolExecutor(2) as pool:
-        for line in pool.map(score, FIVE[::-1]):
+        for line in pool.map(score, [INVERTED, *FIVE[::-1]]):
             print(line, flush=True)
 
 

@@ -151,7 +151,7 @@ static void settle_augmentation(Settler *settler, Circumstances circumstances, S
     int side = input.height < input.width ? input.height : input.width;
     /* Larger shifts pay only in long trainings. */
     double work = settings->search.seconds * circumstances.speed_macs / fmax((double)circumstances.examples, 1);
-    int shift = !movable ? 0 : (int)round(side * (work > 6e8 ? 0.11 : work > 1e8 || work < 0 ? 0.07 : 0.03));
+    int shift = !movable ? 0 : (int)round(side * (work > 9e8 ? 0.11 : work > 1e8 || work < 0 ? 0.07 : 0.03));
     /* Several sensors over time. A single channel may be a spectrum, where the place of a peak is the class. */
     if (classifies && settings->limits.form.floats && input.height == 1 && input.channels > 1)
         shift = (int)round(input.width * SERIES_SHIFT);

@@ -71,9 +71,10 @@ Engine pass_engine(const PassRequest *request) {
     if (!request->isa.intel && bf16_pays(request))
         return ENGINE_BF16;
     bool one_vector = request->isa.level == ISA_AVX512 && spatial && columns <= WIDEST_VECTOR;
-    /* For a gradient of weights it has to transpose both factors, which only a window over many pixels repays. */
-    bool matrix_unit = request->bf16 && request->isa.intel &&
-                       (request->kind != PASS_WEIGHTS || (spatial && c->out.height * c->out.width >= 128));
+    /* It first rounds and reorders the factors, which few channels do not repay, least of all for a weight gradient. */
+    bool repays = request->kind == PASS_WEIGHTS ? spatial && c->out.height * c->out.width >= 128
+                                                : spatial || (depth >= 48 && columns >= 48);
+    bool matrix_unit = request->bf16 && request->isa.intel && repays;
     return depth >= WIDEST_VECTOR && (matrix_unit || one_vector) ? ENGINE_ONEDNN : ENGINE_DIRECT;
 }
 

@@ -125,14 +125,16 @@ static void run_task(const Task *task, Tile *tile) {
     }
 }
 
+/* Every other phase goes backwards, and so starts with what is still in the cache. */
 static void run_tiles(CpuNetwork *network, const Batch *batch, const Phase *phase, int end_task, int thread) {
     int first = plan_first_tile(&network->plan, phase, thread),
         end = plan_first_tile(&network->plan, phase, thread + 1);
+    bool backwards = (phase - network->plan.phases) % 2;
     for (int i = first; i < end; i++) {
         Tile tile = {.network = network,
                      .batch = batch,
                      .thread = thread,
-                     .first = i * phase->images,
+                     .first = (backwards ? first + end - 1 - i : i) * phase->images,
                      .images = phase->images,
                      .first_tile = i == first,
                      .last_tile = i + 1 == end};

@@ -108,7 +108,7 @@ def test_halving_trains_the_best_for_longer(tmp_path, out):
 
 def test_the_default_prunes_promotes_and_delivers(bars, out):
     small = sets(limits__parameters=3000, training__epochs=2, final__epochs=6)
-    nas("run", "--data", bars, "--out", out, "--trials", 24, "--backend", "cpu", *small)
+    nas("run", "--data", bars, "--out", out, "--trials", 30, "--workers", 1, "--backend", "cpu", *small)
     pruned = [event for event in events(out, "trial") if event["status"] == "pruned"]
     assert pruned
     assert all(event["epochs"] == 1 for event in pruned)

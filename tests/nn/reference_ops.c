@@ -114,7 +114,7 @@ static void norm(Pass p, bool training) {
     double variance = 0;
     for (int channel = 0; channel < p.op->out.channels; channel++)
         variance = fmax(variance, norm_channel(p, channel, training));
-    if (variance < 1e-20 && p.count > p.op->out.channels)
+    if (variance < NORM_EPSILON && p.count > p.op->out.channels)
         p.net->margin = 0;
 }
 
