@@ -10,8 +10,7 @@ typedef struct {
     double *values, *first_moments, *second_moments; /* one array, which is the state */
     double *gradients, *class_weights;
     double **tensors, **tensor_gradients;
-    /* How close the latest forward pass came to a ReLU's kink or a tie in a max pool, where rounding picks a side.
-     * 0 where it decides a norm's gradient. */
+    /* How close the latest forward pass came to a ReLU's kink or a tie in a max pool, where rounding picks a side. */
     double margin;
 } Reference;
 

@@ -77,8 +77,7 @@ static void pool(Pass p) {
     }
 }
 
-/* Returns the variance. */
-static double norm_channel(Pass p, int channel, bool training) {
+static void norm_channel(Pass p, int channel, bool training) {
     int step = p.op->out.channels;
     double n = (double)p.count / step, mean = 0, variance = 0,
            *running = p.net->values + p.op->statistics.offset + channel;
@@ -106,16 +105,6 @@ static double norm_channel(Pass p, int channel, bool training) {
     for (int64_t i = channel; p.dy && i < p.count; i += step)
         p.dx[i] +=
             scale / deviation * (p.dy[i] - *shift_gradient / n - (p.x[i] - mean) / deviation * *scale_gradient / n);
-    return variance;
-}
-
-/* Of a batch that is all alike, a norm passes back little but rounding, and magnifies that. */
-static void norm(Pass p, bool training) {
-    double variance = 0;
-    for (int channel = 0; channel < p.op->out.channels; channel++)
-        variance = fmax(variance, norm_channel(p, channel, training));
-    if (variance < NORM_EPSILON && p.count > p.op->out.channels)
-        p.net->margin = 0;
 }
 
 typedef struct {
@@ -188,7 +177,8 @@ static void run(Reference *net, int index, int images, const uint32_t *key, bool
         linear(p);
         break;
     case OP_NORM:
-        norm(p, key != NULL);
+        for (int channel = 0; channel < op->out.channels; channel++)
+            norm_channel(p, channel, key != NULL);
         break;
     case OP_ACTIVATION:
         activation(p);

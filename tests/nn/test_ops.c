@@ -28,15 +28,24 @@ static void compare(const Case *drawn, const char *what, const float *got, const
                 got[i], expected[i], drawn->options.batch, drawn->options.threads, buffer_text(&drawn->description));
 }
 
-static void compare_gradients(const Case *drawn, const float *got, const float *expected, double tolerance) {
+/* An op's gradients are sums over its output's. Where a norm has magnified those, they can cancel to less than this. */
+static double sum_rounding(const Case *drawn, const Reference *reference, int op) {
+    double most = 0;
+    for (int64_t i = 0; i < shape_size(drawn->graph->ops[op].out) * drawn->options.batch; i++)
+        most = fmax(most, fabs(reference->tensor_gradients[op + 1][i]));
+    return 1e-6 * most;
+}
+
+static void compare_gradients(const Case *drawn, const Reference *reference, const float *got, const float *expected,
+                              double tolerance) {
     /* A bias before a norm has no gradient but rounding, so each tensor's scale has a floor. */
     double least_scale = 0.05 * largest(expected, (Span){0, drawn->graph->parameters});
     for (int i = 0; i < drawn->graph->op_count; i++) {
         const Op *op = &drawn->graph->ops[i];
         compare(drawn, path_format("op %d, weight gradient", i).text, got, expected, op->weights,
-                tolerance * fmax(least_scale, largest(expected, op->weights)));
+                tolerance * fmax(least_scale, largest(expected, op->weights)) + sum_rounding(drawn, reference, i));
         compare(drawn, path_format("op %d, bias gradient", i).text, got, expected, op->bias,
-                tolerance * fmax(least_scale, largest(expected, op->bias)));
+                tolerance * fmax(least_scale, largest(expected, op->bias)) + sum_rounding(drawn, reference, i));
     }
 }
 
@@ -94,7 +103,7 @@ static int check_case(const Case *drawn, double tolerance) {
         require(fabs(loss / expected_loss - 1) <= tolerance / 10, "loss %g, expected %g in %s", loss, expected_loss,
                 buffer_text(&drawn->description));
         if (reference->margin > 3e-6) {
-            compare_gradients(drawn, got, expected, tolerance);
+            compare_gradients(drawn, reference, got, expected, tolerance);
             compared++;
         }
         compare_update(drawn, tried, reference, got, step, tolerance);

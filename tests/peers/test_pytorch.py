@@ -84,7 +84,8 @@ def optimizers_of(network, kind):
 
 @pytest.mark.parametrize(
     ("name", "kind"),
-    [*((name, "adamw") for name in ("paper", "lenet", "odd", "resnet8", "separable")), ("small", "muon"), ("inverted", "muon")],
+    [(name, "adamw") for name in ("paper", "lenet", "odd", "resnet8", "separable")]
+    + [(name, "muon") for name in ("small", "inverted")],
 )
 def test_parameters_and_ten_losses_match(name, kind, tmp_path, monkeypatch):
     monkeypatch.setattr(torch.Tensor, "bfloat16", torch.Tensor.clone)  # Muon would round to it
