@@ -22,6 +22,11 @@
 #define LEAST_SMALLER_SHARE 0.07
 #define MOST_SMALLER_SHARE 0.2
 #define MOST_ENDING_SHARE 0.82
+/* Small networks still gain from this many times the epochs that the search leaves room for, and so get up to this
+ * share. And where the leader could not finish AUTO_FINAL_EPOCHS, each second counts and the search gets only this. */
+#define LONG_TRAINING_FACTOR 10
+#define LONG_TRAINING_SHARE 0.4
+#define HURRIED_SEARCH_SHARE 0.1
 /* Where the loading took the search's share, a small seed that ends first must not end the search. */
 #define SAFE_DESIGN_WAIT_SHARE 0.6
 /* For the baselines of a run without a time limit, which otherwise get their share of what it has taken. */
@@ -157,6 +162,12 @@ double budget_search_end(const Budget *budget) {
     double finals = fmin(finals_seconds(budget) + closing_seconds(budget), MOST_FINAL_SHARE * total);
     if (!isfinite(total) || seating_has_spare(settings, budget->seating))
         return total - finals;
+    if (settings->final.epochs == AUTOMATIC) {
+        if (seeds_have_safe_design(settings) &&
+            AUTO_FINAL_EPOCHS * budget_final_epoch_seconds(budget, leader_of(budget)) > total)
+            return HURRIED_SEARCH_SHARE * total;
+        finals = fmax(finals, fmin(LONG_TRAINING_FACTOR * finals_seconds(budget), LONG_TRAINING_SHARE * total));
+    }
     return total - fmin(finals + budget_baseline_seconds(budget, 0) + budget_smaller_seconds(budget),
                         MOST_ENDING_SHARE * total);
 }

@@ -32,13 +32,23 @@ double fields_join(void *sampler, const Gene *fields) {
     return space_gene(((const Sampler *)sampler)->space, fields->kind, cell);
 }
 
+static bool repeats_in_vain(const Architecture *architecture) {
+    for (int i = 1; i < architecture->layer_count; i++) {
+        const LayerType *type = architecture->layers[i].type;
+        if (type == architecture->layers[i - 1].type && (type == &batch_norm_layer || type == &dropout_layer))
+            return true;
+    }
+    return false;
+}
+
 Inspection fields_inspect(void *sampler, const double *genes) {
     const Space *space = ((const Sampler *)sampler)->space;
     Architecture architecture;
     space_decode(space, genes, &architecture);
     Verdict verdict = architecture_check(&architecture, space->limits, NULL);
-    return (Inspection){!verdict.fault,
-                        architecture_hash(&architecture),
-                        {log1p((double)verdict.parameters) / 2, log1p((double)verdict.macs) / 2,
-                         2.0 * architecture.layer_count / space->genes}};
+    return (Inspection){.feasible = !verdict.fault,
+                        .identity = architecture_hash(&architecture),
+                        .traits = {log1p((double)verdict.parameters) / 2, log1p((double)verdict.macs) / 2,
+                                   2.0 * architecture.layer_count / space->genes},
+                        .wasteful = repeats_in_vain(&architecture)};
 }

@@ -10,6 +10,8 @@
 
 /* Within this factor, a longer training gains less than the noise between two seeds. */
 #define CLEARLY_MORE_TIME 1.2
+/* Deep and narrow designs start slowly. A lead in cost has to be this power of how much longer the finalist trains. */
+#define LEAD_POWER 0.1
 
 /* It would not get through two epochs, or a fifth of them. Networks from an earlier run need less. */
 static bool is_too_slow(const Finalists *finalists, const Trial *trial, double grant) {
@@ -32,24 +34,34 @@ static double scored_examples(const Budget *budget, Training training) {
     return training.validation_examples > 0 ? fmin(examples, (double)training.validation_examples) : examples;
 }
 
+/* How many times as long as `training` the trial's final one would be. */
+static double lengthening(const Budget *budget, const Trial *trial, const Training *training, double grant) {
+    double examples = (double)budget->examples[SPLIT_TRAIN], epochs = (double)budget_final_epochs(budget->settings);
+    if (grant != UNSET)
+        epochs = fmin(epochs, grant / budget_final_epoch_seconds(budget, trial));
+    double share = training->examples == UNSET ? 1 : fmin((double)training->examples / examples, 1);
+    return fmax(epochs / (share * (double)training->epochs), 1);
+}
+
 /* By the longest training that both had. */
-static bool is_shown_better(const Budget *budget, const Trial *trial, const Trial *safe) {
+static bool is_shown_better(const Budget *budget, const Trial *trial, const Trial *safe, double grant) {
     int rungs = trial_full_rungs(trial) < trial_full_rungs(safe) ? trial_full_rungs(trial) : trial_full_rungs(safe);
     rungs += !rungs;
     Training training = rung_training(budget->settings, budget->examples[SPLIT_TRAIN], rungs - 1);
     double examples = scored_examples(budget, training), bonus = budget->history->size_bonus;
     double cost = trial_observation(trial, rungs - 1)->cost;
-    return ranking_merit(bonus, trial, cost + cost_noise(budget, cost, examples)) <
+    double lead = pow(lengthening(budget, safe, &training, grant), LEAD_POWER);
+    return ranking_merit(bonus, trial, fmax(cost + cost_noise(budget, cost, examples), cost * lead)) <
            ranking_merit(bonus, safe, trial_observation(safe, rungs - 1)->cost);
 }
 
 /* Among several finalists the safe design always has a place. A single one has to be shown better. */
-static void keep_safe_design(const Budget *budget, const Trial **ranking, size_t count) {
+static void keep_safe_design(const Budget *budget, const Trial **ranking, size_t count, double grant) {
     size_t at = 0, last = (size_t)budget->seating.finalists - 1;
     while (at < count && ranking[at]->number != SAFE_TRIAL)
         at++;
     if (!seeds_have_safe_design(budget->settings) || budget->history->search_revision == 1 || at == count ||
-        at <= last || (!last && is_shown_better(budget, ranking[0], ranking[at])))
+        at <= last || (!last && is_shown_better(budget, ranking[0], ranking[at], grant)))
         return;
     const Trial *safe = ranking[at];
     memmove(ranking + last + 1, ranking + last, (at - last) * sizeof(Trial *));
@@ -61,7 +73,7 @@ const Trial **finalists_rank(const Finalists *finalists, double grant, size_t *c
     const Trial **sorted = ranking ? calloc(*count + 1, sizeof(Trial *)) : NULL;
     size_t placed = 0;
     if (sorted)
-        keep_safe_design(finalists->budget, ranking, *count);
+        keep_safe_design(finalists->budget, ranking, *count, grant);
     for (int slow = 0; sorted && slow <= 1; slow++)
         for (size_t i = 0; i < *count; i++)
             if (is_too_slow(finalists, ranking[i], grant) == slow)

@@ -127,7 +127,7 @@ static double rate_moves(Guided *guided, const Lesson *lesson, size_t wanted, do
     for (size_t tries = 0; count < wanted && tries < 6 * wanted; tries++) {
         Point *move = &guided->moves[count];
         draw_move(guided, lesson, isfinite(rating), move);
-        bool fresh = is_worth_trying(guided, move);
+        bool fresh = is_worth_trying(guided, move) && !move->inspection.wasteful;
         for (size_t i = 0; fresh && i < count; i++)
             fresh = guided->moves[i].inspection.identity != move->inspection.identity;
         count += fresh;

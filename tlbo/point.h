@@ -23,6 +23,7 @@ typedef struct {
     bool feasible;
     uint64_t identity;          /* equal for vectors that stand for the same thing */
     double traits[TRAIT_COUNT]; /* such as its log size; a difference of 1 is a large one */
+    bool wasteful;              /* it does what a simpler one does, so no move should lead to it */
 } Inspection;
 
 typedef struct {

@@ -217,3 +217,13 @@ def test_the_rate_grows_with_the_batch_unless_one_is_given(bars):
     assert rates(final__batch=64) == (0.01, 0.015)
     assert rates(final__batch=32) == (0.01, 0.01)
     assert rates(final__batch=64, training__learning_rate=0.003) == (0.003, 0.003)
+
+
+def test_no_move_leads_to_two_norms_in_a_row(tmp_path, out):
+    """To this worker a norm is better than any cell."""
+    types = [{"type": "batch_norm"}, {"type": "custom", "name": "cell", "n": {"from": 100, "to": 199}}]
+    space = sets(space__input=[9], space__layers=4, space__types=types, space__seeds=[])
+    nas("run", *scripted(tmp_path)[:4], *space, "--out", out, "--trials", 40, "--workers", 1)
+    moved = [[layer["type"] for layer in event["architecture"]["layers"]] for event in events(out, "trial")[10:]]
+    assert any("batch_norm" in kinds for kinds in moved)
+    assert not any(kinds[at : at + 2] == ["batch_norm"] * 2 for kinds in moved for at in range(3))

@@ -105,6 +105,9 @@ TEST(the_safe_design_gives_way_only_to_one_that_is_shown_better) {
     run->budget.examples[SPLIT_VALIDATION] = 25;
     assert_int_equal(ranked(run, UNSET), 12);
     run->budget.examples[SPLIT_VALIDATION] = 10000;
+    /* A lead of a quarter after one epoch speaks for eight epochs, and not for ten. */
+    assert_int_equal(ranked(run, UNSET), 12);
+    run->settings.final.epochs = 8;
     assert_int_equal(ranked(run, UNSET), 21);
     /* A longer training that the safe design did not get shows nothing. */
     happen(&run->history, "trial", 4, 0.55, "{}");
