@@ -22,6 +22,7 @@
 #define LEAST_SMALLER_SHARE 0.07
 #define MOST_SMALLER_SHARE 0.2
 #define MOST_ENDING_SHARE 0.82
+#define NEARLY_SOLVED 0.95 /* a validation accuracy */
 /* Small networks still gain from this many times the epochs that the search leaves room for, and so get up to this
  * share. And where the leader could not finish AUTO_FINAL_EPOCHS, each second counts and the search gets only this. */
 #define LONG_TRAINING_FACTOR 10
@@ -140,16 +141,21 @@ double budget_baseline_seconds(const Budget *budget, double now) {
     return total == UNSET ? fmax(share * now, LEAST_BASELINE_SECONDS) : share * total;
 }
 
+/* The leader then has little left to gain, and a smaller model may well be as good. */
+static bool is_nearly_solved(const Budget *budget) {
+    return head_score(budget->history->head).is_share && trial_longest(leader_of(budget))->score >= NEARLY_SOLVED;
+}
+
 /* On one core each, they would take about half of what the leader takes on one. */
 double budget_smaller_seconds(const Budget *budget) {
     double total = budget->settings->search.seconds;
     if (total == UNSET)
         return UNSET;
     double finals = finals_seconds(budget), spare = MOST_FINAL_SHARE * total - finals;
+    double least = (is_nearly_solved(budget) ? MOST_SMALLER_SHARE : LEAST_SMALLER_SHARE) * total;
     return budget->settings->models < 2
                ? 0
-               : fmin(fmin(fmax(spare, LEAST_SMALLER_SHARE * total), MOST_SMALLER_SHARE * total),
-                      finals * budget->final_speed_up / 2);
+               : fmin(fmin(fmax(spare, least), MOST_SMALLER_SHARE * total), finals * budget->final_speed_up / 2);
 }
 
 double budget_search_end(const Budget *budget) {
@@ -163,7 +169,7 @@ double budget_search_end(const Budget *budget) {
     if (!isfinite(total) || seating_has_spare(settings, budget->seating))
         return total - finals;
     if (settings->final.epochs == AUTOMATIC) {
-        if (seeds_have_safe_design(settings) &&
+        if (seeds_have_safe_design(settings) && !is_nearly_solved(budget) &&
             AUTO_FINAL_EPOCHS * budget_final_epoch_seconds(budget, leader_of(budget)) > total)
             return HURRIED_SEARCH_SHARE * total;
         finals = fmax(finals, fmin(LONG_TRAINING_FACTOR * finals_seconds(budget), LONG_TRAINING_SHARE * total));
