@@ -20,7 +20,7 @@ TASKS: dict[str, tuple[str, dict[str, Any]]] = {
     "adult": ("suite/adult.tar.gz", {}),
     "letters": ("suite/letters.tar.gz", {"limits.parameters": 5000}),
     "concrete": ("suite/concrete.tar.gz", {"data.label": "strength"}),
-    "spoken-digits": ("suite/spoken-digits.tar.gz", {"limits.parameters": 1500}),
+    "spoken-digits": ("suite/spoken-digits.tar.gz", {"limits.parameters": 800}),
 }
 # The first seed, with all of the time to itself.
 NO_SEARCH: list[Word] = ["--trials", 1, *settings({"search.baselines": []})]
