@@ -157,8 +157,9 @@ TEST(the_layer_that_brings_too_many_ops_is_at_fault) {
     Error error;
     const LayerType norms = {.name = "norms", .lower = lower_norms};
     Architecture architecture = {.input = flat_shape(3), .classes = 2, .layer_count = MOST_LAYERS};
+    const int ops_each = (MOST_OPS - 1) / MOST_LAYERS;
     for (int i = 0; i < MOST_LAYERS; i++)
-        architecture.layers[i] = (Layer){.type = &norms, .values = {(MOST_OPS - 1) / MOST_LAYERS}};
+        architecture.layers[i] = (Layer){.type = &norms, .values = {ops_each}};
     Graph *graph = architecture_lower(&architecture, &error);
     assert_ok(graph);
     assert_int_equal(graph->op_count, MOST_OPS);
