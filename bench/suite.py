@@ -60,6 +60,8 @@ def main() -> None:
             print(f"{task:14} {name:10}", *([f"{error:.4f}" for error in known] or ["cannot run it"]), flush=True)
             if known:
                 means[name] = statistics.mean(known)
+        if 0 in means.values():
+            raise SystemExit(f"{task} is saturated: some arm made no mistake, so there is no ratio")
         for name in ratios.keys() & means.keys():
             ratios[name].append(means["search"] / means[name])
     for name, found in ratios.items():

@@ -84,7 +84,11 @@ static bool show_start(const Arguments *arguments, Settings settings, const Spac
     settings.search.optimizer = OPTIMIZER_TLBO;
     settings.search.population = count;
     Notifier notifier = console_notifier(console);
-    Optimizer *tlbo = start_optimizer(&settings, &sampler, &notifier, &(size_t){0}, error);
+    Seeds seeds;
+    if (!seeds_make(&settings, sampler.space, &notifier, &seeds, error))
+        return false;
+    Optimizer *tlbo = start_optimizer(&settings, &sampler, &seeds, error);
+    free(seeds.genes);
     if (!tlbo)
         return false;
     double genes[MOST_LAYERS];

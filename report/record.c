@@ -23,7 +23,7 @@ bool record_update(RunRecord *record, const char *folder, bool just_finished, Er
     record->config = json_read_file(config.text, error);
     if (json_get_integer(record->config, "format") > RUN_FORMAT)
         return fail(error, ERROR_INPUT, "%s is from a later release", config.text);
-    record->history.size_bonus = json_get_number(json_object_get(record->config, "search"), "size_bonus");
+    record->history.size_bonus.power = json_get_number(json_object_get(record->config, "search"), "size_bonus");
     /* Asked first, since a run writes its last event before it lets go. */
     bool held = lease_is_held(folder);
     if (!record->config || !journal_follow(&record->journal, folder, history_take, &record->history, error))

@@ -16,7 +16,12 @@
 #define LARGE_BATCH_LEARNING_RATE 0.015
 #define LABEL_SMOOTHING 0.1
 #define SERIES_SHIFT 0.07
+/* On few examples, half of so many epochs lose less than a refit gains. */
+#define REFIT_EPOCHS 120.0
 enum { MODEL_SIZES = 3, FEW_EXAMPLES = 1000, PASSES_WITHOUT_TIME = 20000 };
+/* Of a trial. With fewer than the telling ones, thin networks have hardly left chance behind, so they get those where
+ * the seeds are quick enough. Each class is seen ten times in each of two epochs. */
+enum { LEAST_PASSES = 1500, TELLING_PASSES = 8000, MOST_PASSES = 200000, PASSES_PER_CLASS = 20 };
 /* A GPU's batch grows only while a trial keeps the steps that PASSES_WITHOUT_TIME gives it on the CPU, and an epoch of
  * the final training about those of the smallest data set that has a batch of 64 there. */
 enum { LEAST_TRIAL_STEPS = 600, LEAST_EPOCH_STEPS = 150 };
@@ -73,22 +78,34 @@ static double affordable_macs(const Settings *settings, Circumstances circumstan
     return automatic_macs(2 * MOST_FINAL_SHARE * work / (double)circumstances.examples);
 }
 
+/* INFINITY unless there are seeds to go by. */
+static double mean_seed_effort(const Settings *settings, const Brief *brief) {
+    double sum = 0;
+    for (size_t i = 0; i < json_array_size(settings->space.seeds); i++)
+        sum += designs_measure(json_array_get(settings->space.seeds, i), brief).padded_effort;
+    return sum > 0 ? sum / (double)json_array_size(settings->space.seeds) : INFINITY;
+}
+
 /* How many examples a trial gets through, in all its epochs. */
-static double trial_passes(const Settings *settings, Circumstances circumstances, Shape input) {
+static double trial_passes(const Settings *settings, Circumstances circumstances, const Brief *brief) {
+    Shape input = brief->input;
     if (settings->search.seconds == UNSET || !circumstances.examples || input.flat)
         return PASSES_WITHOUT_TIME;
-    double work = settings->search.seconds * circumstances.speed_macs;
+    double work = (1 - MOST_FINAL_SHARE) * settings->search.seconds * circumstances.speed_macs / TRIALS_PER_WORKER;
     double macs = 0.7 * affordable_macs(settings, circumstances);
     if (input.height == 1)
         macs = fmin(macs, SEQUENCE_STEP_MACS * input.width);
     if (settings->limits.macs != UNSET)
         macs = fmin(macs, (double)settings->limits.macs);
-    return fmin(fmax((1 - MOST_FINAL_SHARE) * work / TRIALS_PER_WORKER / fmin(macs, 6e7), 1500), 2e5);
+    double telling = fmin(work / mean_seed_effort(settings, brief), TELLING_PASSES);
+    return fmin(fmax(fmax(work / fmin(macs, 6e7), telling), LEAST_PASSES), MOST_PASSES);
 }
 
-static void settle_trials(Settler *settler, Circumstances circumstances, Shape input) {
+static void settle_trials(Settler *settler, Circumstances circumstances, const Brief *brief) {
     const Settings *settings = settler->settings;
-    double passes = trial_passes(settings, circumstances, input), examples = (double)circumstances.examples;
+    Shape input = brief->input;
+    double passes = fmax(trial_passes(settings, circumstances, brief), (double)PASSES_PER_CLASS * brief->outputs);
+    double examples = (double)circumstances.examples;
     int64_t limit = (int64_t)(passes / 200) * 100;
     bool few = examples > 0 && examples < FEW_EXAMPLES,
          limited = !settings->oracle.command && (!examples || (double)limit < examples);
@@ -163,14 +180,28 @@ static void settle_augmentation(Settler *settler, Circumstances circumstances, S
     }
 }
 
+/* Whether examples are scarcer than weights and time. A run from an earlier one has less of a search to pay for. */
+static bool is_scarce(const Settings *settings, Circumstances circumstances, const Brief *brief) {
+    double examples = (double)circumstances.examples;
+    if (!examples || examples >= 10 * FEW_EXAMPLES || settings->search.seconds == UNSET)
+        return false;
+    Measured first = designs_measure(json_array_get(settings->space.seeds, 0), brief);
+    double work = MOST_FINAL_SHARE * settings->search.seconds * circumstances.speed_macs * automatic_thread_gain(2);
+    return first.parameters > examples &&
+           work / examples / first.padded_effort >= (settings->search.from ? REFIT_EPOCHS / 3 : REFIT_EPOCHS);
+}
+
 /* On tables, smoothed labels gain no accuracy, and they make the cost prefer a network that is overfitted. A validation
  * split that the user brought stays one. */
-static void settle_by_shape(Settler *settler, Circumstances circumstances, Shape input) {
+static void settle_by_shape(Settler *settler, Circumstances circumstances, const Brief *brief) {
+    Shape input = brief->input;
     json_auto_t *smoothing = json_real(input.flat ? 0 : LABEL_SMOOTHING);
     settle(settler, "training.label_smoothing", json_incref(smoothing));
     settle(settler, "final.label_smoothing", json_incref(smoothing));
     settle(settler, "training.refit", json_false());
-    settle(settler, "final.refit", json_boolean(input.flat && !circumstances.validation_is_given));
+    settle(settler, "final.refit",
+           json_boolean(!circumstances.validation_is_given &&
+                        (input.flat || is_scarce(settler->settings, circumstances, brief))));
 }
 
 /* A larger batch's gradient is surer, and Muon's steps may be longer for it. Flat features leave Muon nothing to do. */
@@ -206,8 +237,8 @@ bool automatic_settle(Settings *settings, Circumstances circumstances, const Not
     settle(&settler, "space.seeds", settings_is_auto(settings, "space.seeds") ? designs_for(brief) : NULL);
     settle(&settler, "data.validation", json_real(0.1));
     pass_on_choices(&settler);
-    settle_trials(&settler, circumstances, input);
-    settle_by_shape(&settler, circumstances, input);
+    settle_trials(&settler, circumstances, &brief);
+    settle_by_shape(&settler, circumstances, &brief);
     settle(&settler, "training.learning_rate", learning_rate(&settings->training, input));
     settle(&settler, "final.learning_rate", learning_rate(&settings->final, input));
     HeadKind head = head_of_outputs((int)settings->space.classes);

@@ -148,14 +148,7 @@ static json_t *layers_of(const char *design, double size, const Brief *brief) {
     return layers;
 }
 
-typedef struct {
-    bool within_limits;
-    double parameters, effort;
-    double padded_effort; /* with the channels rounded up to whole vectors */
-} Measured;
-
-static Measured measure(const char *design, double size, const Brief *brief) {
-    json_auto_t *layers = layers_of(design, size, brief);
+Measured designs_measure(const json_t *layers, const Brief *brief) {
     Architecture architecture = {.input = brief->input, .classes = brief->outputs};
     Error error;
     Graph *graph = architecture_read_layers(layers, "space.seeds", &architecture, &error)
@@ -187,7 +180,8 @@ static Member scaled_member(const char *design, double most_size, const Brief *b
     Member member = {.design = design, .size = pow(SIZE_STEP, -SMALLER_SIZES)};
     for (int step = -SMALLER_SIZES; pow(SIZE_STEP, step) <= most_size; step++) {
         double size = pow(SIZE_STEP, step);
-        Measured measured = measure(design, size, brief);
+        json_auto_t *layers = layers_of(design, size, brief);
+        Measured measured = designs_measure(layers, brief);
         if (measured.padded_effort > brief->effort && member.fill)
             break;
         member.size = size;

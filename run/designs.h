@@ -15,3 +15,12 @@ typedef struct {
 /* Lists of layers, with the best guess first. They are at the limits or a little past them: a search narrows them to
  * fit. */
 json_t *designs_for(Brief brief);
+
+typedef struct {
+    bool within_limits;
+    double parameters, effort;
+    double padded_effort; /* with the channels rounded up to whole vectors */
+} Measured;
+
+/* Of a list of layers. It is zeroed if they are no network for this input. */
+Measured designs_measure(const json_t *layers, const Brief *brief);

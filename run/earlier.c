@@ -14,7 +14,7 @@ bool earlier_open(Earlier *earlier, const char *folder, Error *error) {
         !path_exists(path_join(folder, "model.safetensors").text))
         return fail(error, ERROR_INPUT, "--from: %s holds no search that has ended with a model", folder);
     earlier->config = json_read_file(path_join(folder, "config.json").text, error);
-    earlier->history.size_bonus = json_get_number(json_object_get(earlier->config, "search"), "size_bonus");
+    earlier->history.size_bonus.power = json_get_number(json_object_get(earlier->config, "search"), "size_bonus");
     return earlier->config && journal_follow(&earlier->journal, folder, history_take, &earlier->history, error);
 }
 

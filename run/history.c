@@ -203,8 +203,10 @@ static void take_screened(History *history, const json_t *event) {
 }
 
 static void take_search(History *history, const json_t *event) {
-    if (!history->search_revision)
+    if (!history->search_revision) {
         history->search_revision = (int)json_get_integer(event, "revision");
+        history->size_bonus.most_size = json_get_number(event, "largest_seed");
+    }
     history->depends_on_timing |= !json_is_true(json_object_get(event, "repeatable"));
 }
 

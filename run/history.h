@@ -36,9 +36,16 @@ static inline double usage_share(Usage usage) {
                                                       : usage.busy_seconds > 0;
 }
 
-/* Starts zeroed but for `size_bonus`. Pointers into it last until the next event. */
+/* Makes up for the way short trainings flatter small networks. */
 typedef struct {
-    double size_bonus; /* see run/ranking.h */
+    double power; /* `search.size_bonus` */
+    /* No network gains by being larger, or one that is merely slow would outrank those that learn. 0 for no bound. */
+    double most_size;
+} SizeBonus;
+
+/* Starts zeroed but for the bonus's power. Pointers into it last until the next event. */
+typedef struct {
+    SizeBonus size_bonus;
     HeadKind head;
     Trial *trials; /* trial n is at n - 1 */
     Final *finals;

@@ -3,12 +3,16 @@
 #include <math.h>
 #include <stdlib.h>
 
-double ranking_merit(double size_bonus, const Trial *trial, double cost) {
-    double size = sqrt(((double)trial->parameters + 1) * ((double)trial->macs + 1));
-    return cost * pow(size, -size_bonus);
+double ranking_size(int64_t parameters, int64_t macs) {
+    return sqrt(((double)parameters + 1) * ((double)macs + 1));
 }
 
-bool ranking_prefers(double size_bonus, const Trial *a, const Trial *b) {
+double ranking_merit(SizeBonus size_bonus, const Trial *trial, double cost) {
+    double size = ranking_size(trial->parameters, trial->macs);
+    return cost * pow(size_bonus.most_size > 0 ? fmin(size, size_bonus.most_size) : size, -size_bonus.power);
+}
+
+bool ranking_prefers(SizeBonus size_bonus, const Trial *a, const Trial *b) {
     if (trial_full_rungs(a) != trial_full_rungs(b))
         return trial_full_rungs(a) > trial_full_rungs(b);
     double first = ranking_merit(size_bonus, a, trial_longest(a)->cost);
@@ -17,7 +21,7 @@ bool ranking_prefers(double size_bonus, const Trial *a, const Trial *b) {
 }
 
 static int compare_trials(const void *a, const void *b, void *size_bonus) {
-    return ranking_prefers(*(double *)size_bonus, *(const Trial *const *)a, *(const Trial *const *)b) ? -1 : 1;
+    return ranking_prefers(*(const SizeBonus *)size_bonus, *(const Trial *const *)a, *(const Trial *const *)b) ? -1 : 1;
 }
 
 const Trial **ranking_list(const History *history, size_t *count) {
@@ -28,6 +32,6 @@ const Trial **ranking_list(const History *history, size_t *count) {
     for (size_t i = 0; i < history->trial_end; i++)
         if (history->trials[i].number && history->trials[i].first.status == STATUS_TRAINED)
             ranking[(*count)++] = &history->trials[i];
-    qsort_r(ranking, *count, sizeof(Trial *), compare_trials, &(double){history->size_bonus});
+    qsort_r(ranking, *count, sizeof(Trial *), compare_trials, (void *)&history->size_bonus);
     return ranking;
 }

@@ -3,10 +3,12 @@
 
 #include "run/history.h"
 
-/* A cost with `search.size_bonus`, which makes up for the way short trainings flatter small networks. */
-double ranking_merit(double size_bonus, const Trial *trial, double cost);
+/* The one number for a network's size that the bonus goes by. */
+double ranking_size(int64_t parameters, int64_t macs);
+/* A cost with the bonus. */
+double ranking_merit(SizeBonus size_bonus, const Trial *trial, double cost);
 /* For trained trials: whether `a` climbed higher, or did better on the same rung. The earlier of two equals wins, so
  * the order in which they finish does not matter. */
-bool ranking_prefers(double size_bonus, const Trial *a, const Trial *b);
+bool ranking_prefers(SizeBonus size_bonus, const Trial *a, const Trial *b);
 /* The trained trials, best first. The caller frees the list, which is NULL if memory ran out. */
 const Trial **ranking_list(const History *history, size_t *count);

@@ -141,9 +141,15 @@ double budget_baseline_seconds(const Budget *budget, double now) {
     return total == UNSET ? fmax(share * now, LEAST_BASELINE_SECONDS) : share * total;
 }
 
+/* With fewer weights than examples it needs them all, and a smaller model has little hope of matching it. */
+static bool leader_is_ample(const Budget *budget) {
+    return leader_of(budget)->parameters > (int64_t)budget->examples[SPLIT_TRAIN];
+}
+
 /* The leader then has little left to gain, and a smaller model may well be as good. */
 static bool is_nearly_solved(const Budget *budget) {
-    return head_score(budget->history->head).is_share && trial_longest(leader_of(budget))->score >= NEARLY_SOLVED;
+    return leader_is_ample(budget) && head_score(budget->history->head).is_share &&
+           trial_longest(leader_of(budget))->score >= NEARLY_SOLVED;
 }
 
 /* On one core each, they would take about half of what the leader takes on one. */
@@ -151,7 +157,7 @@ double budget_smaller_seconds(const Budget *budget) {
     double total = budget->settings->search.seconds;
     if (total == UNSET)
         return UNSET;
-    double finals = finals_seconds(budget), spare = MOST_FINAL_SHARE * total - finals;
+    double finals = finals_seconds(budget), spare = leader_is_ample(budget) ? MOST_FINAL_SHARE * total - finals : 0;
     double least = (is_nearly_solved(budget) ? MOST_SMALLER_SHARE : LEAST_SMALLER_SHARE) * total;
     return budget->settings->models < 2
                ? 0

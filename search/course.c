@@ -17,13 +17,18 @@ _Static_assert((int)MOST_RUNGS <= (int)RUNG_VALUES, "a ticket holds any rung");
 
 bool course_open(Course *course, Oracle *oracle, Sampler *sampler, Error *error) {
     const Settings *settings = oracle_settings(oracle);
-    *course =
-        (Course){.oracle = oracle, .ladder = ladder_start(settings, oracle_data(oracle)->splits[SPLIT_TRAIN].count)};
-    size_t seeds;
-    course->optimizer = start_optimizer(settings, sampler, oracle_notifier(oracle), &seeds, error);
-    course->seeds = course->optimizer && settings->models > 1 ? (int64_t)seeds : 0;
+    *course = (Course){.oracle = oracle,
+                       .ladder = ladder_start(settings, &oracle_history(oracle)->size_bonus,
+                                              oracle_data(oracle)->splits[SPLIT_TRAIN].count)};
+    Seeds seeds;
+    if (!seeds_make(settings, sampler->space, oracle_notifier(oracle), &seeds, error))
+        return false;
+    course->optimizer = start_optimizer(settings, sampler, &seeds, error);
+    free(seeds.genes);
+    course->seeds = settings->models > 1 ? (int64_t)seeds.count : 0;
+    course->largest_seed = seeds.largest_size;
     /* The costliest networks go first, and the time might end before the seeds had their turn. */
-    course->seeds_first = course->optimizer && settings->search.seconds != UNSET ? seeds : 0;
+    course->seeds_first = settings->search.seconds != UNSET ? seeds.count : 0;
     return course->optimizer != NULL;
 }
 
@@ -37,7 +42,7 @@ void course_close(Course *course) {
 
 static Score score_of(const Course *course, const Trial *trial, int rung) {
     const Observation *seen = trial_observation(trial, rung);
-    double size_bonus = oracle_settings(course->oracle)->search.size_bonus;
+    SizeBonus size_bonus = oracle_history(course->oracle)->size_bonus;
     bool measured = rung ? observation_is_full(seen) : seen->status == STATUS_TRAINED;
     return (Score){.cost = measured ? ranking_merit(size_bonus, trial, seen->cost) : seen->cost,
                    .measured = measured,
@@ -106,8 +111,8 @@ bool course_begin(Course *course, Error *error) {
     const History *history = oracle_history(oracle);
     int64_t trials = oracle_settings(oracle)->search.trials;
     if (!oracle_record(oracle,
-                       json_pack("{ss si sb}", "event", "search", "revision", SEARCH_REVISION, "repeatable",
-                                 is_repeatable(course)),
+                       json_pack("{ss si sb sf}", "event", "search", "revision", SEARCH_REVISION, "repeatable",
+                                 is_repeatable(course), "largest_seed", course->largest_seed),
                        error))
         return false;
     bool comes_again = !history->depends_on_timing && !history->retried && history->search_revision == SEARCH_REVISION;

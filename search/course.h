@@ -17,8 +17,9 @@ typedef struct {
     Oracle *oracle;
     Optimizer *optimizer;
     Ladder ladder;
-    int64_t seeds;      /* the first so many trials are not pruned, since the smaller models come from them */
-    size_t seeds_first; /* how many of the next candidates go ahead of their batch */
+    int64_t seeds;       /* the first so many trials are not pruned, since the smaller models come from them */
+    size_t seeds_first;  /* how many of the next candidates go ahead of their batch */
+    double largest_seed; /* its size, as the ranking counts it */
     double *genes;
     size_t gene_capacity;
     Ending ending; /* of the proposals; promotions may still follow */

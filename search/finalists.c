@@ -48,7 +48,8 @@ static bool is_shown_better(const Budget *budget, const Trial *trial, const Tria
     int rungs = trial_full_rungs(trial) < trial_full_rungs(safe) ? trial_full_rungs(trial) : trial_full_rungs(safe);
     rungs += !rungs;
     Training training = rung_training(budget->settings, budget->examples[SPLIT_TRAIN], rungs - 1);
-    double examples = scored_examples(budget, training), bonus = budget->history->size_bonus;
+    double examples = scored_examples(budget, training);
+    SizeBonus bonus = budget->history->size_bonus;
     double cost = trial_observation(trial, rungs - 1)->cost;
     double lead = pow(lengthening(budget, safe, &training, grant), LEAD_POWER);
     return ranking_merit(bonus, trial, fmax(cost + cost_noise(budget, cost, examples), cost * lead)) <

@@ -14,8 +14,8 @@
 #define KEPT_SHARE 0.6
 enum { LEAST_TO_PRUNE = 6 };
 
-Ladder ladder_start(const Settings *settings, size_t examples) {
-    return (Ladder){.settings = settings, .height = rung_count(settings, examples)};
+Ladder ladder_start(const Settings *settings, const SizeBonus *size_bonus, size_t examples) {
+    return (Ladder){.settings = settings, .size_bonus = size_bonus, .height = rung_count(settings, examples)};
 }
 
 void ladder_free(Ladder *ladder) {
@@ -25,7 +25,7 @@ void ladder_free(Ladder *ladder) {
 }
 
 static double merit_of(const Ladder *ladder, const Trial *trial, double cost) {
-    return ranking_merit(ladder->settings->search.size_bonus, trial, cost);
+    return ranking_merit(*ladder->size_bonus, trial, cost);
 }
 
 static uint64_t key_of(const Trial *trial, int rung) {

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/set.h"
+#include "run/history.h"
 #include "run/settings.h"
-#include "run/trial.h"
 
 typedef struct {
     int64_t trial;
@@ -23,6 +23,7 @@ enum { PRUNING_MEMORY = 48 };
 /* It knows only the results that it was told, so that a search can hold some back. */
 typedef struct {
     const Settings *settings;
+    const SizeBonus *size_bonus;
     int height;
     Rung rungs[MOST_RUNGS];
     HashSet told;
@@ -35,8 +36,8 @@ typedef struct {
     int rung; /* that it goes to */
 } Promotion;
 
-/* `examples` is as for rung_count. It borrows the settings. */
-Ladder ladder_start(const Settings *settings, size_t examples);
+/* `examples` is as for rung_count. It borrows the settings and the bonus. */
+Ladder ladder_start(const Settings *settings, const SizeBonus *size_bonus, size_t examples);
 void ladder_free(Ladder *ladder);
 bool ladder_knows(const Ladder *ladder, const Trial *trial, int rung);
 /* Takes in a finished training. A second time changes nothing. */

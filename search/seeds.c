@@ -1,5 +1,7 @@
 #include "search/seeds.h"
 
+#include "run/ranking.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -63,7 +65,7 @@ static bool is_feasible_seed(const Space *space, const double *genes, size_t ind
 
 static double size_of(const Space *space, const double *genes) {
     Verdict verdict = space_check(space, genes);
-    return verdict.fault ? 0 : sqrt((double)verdict.parameters * (double)verdict.macs);
+    return verdict.fault ? 0 : ranking_size(verdict.parameters, verdict.macs);
 }
 
 /* Narrows each of the `count` designs to so many MACs, and writes out those that fill them best. Returns how many. */
@@ -86,29 +88,28 @@ static size_t add_narrower(const Space *whole, int64_t macs, const double *desig
     return added;
 }
 
-double *seeds_make(const Settings *settings, const Space *space, const Notifier *notifier, size_t *count,
-                   Error *error) {
+bool seeds_make(const Settings *settings, const Space *space, const Notifier *notifier, Seeds *seeds, Error *error) {
     size_t listed = json_array_size(settings->space.seeds), genes = (size_t)space->genes;
-    double *seeds = calloc(listed + (size_t)MOST_MODEL_SIZES * SEEDS_FOR_A_SIZE, genes * sizeof *seeds);
-    bool ok = seeds || fail_memory(error);
-    *count = 0;
-    for (size_t i = 0; ok && i < listed; i++) {
-        double *seed = seeds + *count * genes;
-        ok = settings_seed_genes(settings, space, i, seed, error);
-        if (ok && settings->space.shrink_seeds)
+    *seeds = (Seeds){.genes = calloc(listed + (size_t)MOST_MODEL_SIZES * SEEDS_FOR_A_SIZE, genes * sizeof(double))};
+    if (!seeds->genes)
+        return fail_memory(error);
+    for (size_t i = 0; i < listed; i++) {
+        double *seed = seeds->genes + seeds->count * genes;
+        if (!settings_seed_genes(settings, space, i, seed, error)) {
+            free(seeds->genes);
+            return false;
+        }
+        if (settings->space.shrink_seeds)
             shrink_seed(space, seed);
-        *count += ok && is_feasible_seed(space, seed, i, notifier);
-    }
-    if (!ok) {
-        free(seeds);
-        return NULL;
+        seeds->count += is_feasible_seed(space, seed, i, notifier);
+        seeds->largest_size = fmax(seeds->largest_size, size_of(space, seed));
     }
     /* The steps are a little longer than they have to be, so that these still serve if a smaller design wins. */
-    size_t designs = *count;
-    int64_t macs = designs ? space_check(space, seeds).macs : 0;
+    size_t designs = seeds->count;
+    int64_t macs = designs ? space_check(space, seeds->genes).macs : 0;
     for (int64_t size = 1; size < settings->models && (macs /= MODEL_SIZE_STEP + 1) > 0; size++)
-        *count += add_narrower(space, macs, seeds, designs, seeds + *count * genes);
-    return seeds;
+        seeds->count += add_narrower(space, macs, seeds->genes, designs, seeds->genes + seeds->count * genes);
+    return true;
 }
 
 bool seeds_have_safe_design(const Settings *settings) {

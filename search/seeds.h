@@ -9,8 +9,14 @@ enum { MODEL_SIZE_STEP = 4 };
 
 enum { SAFE_TRIAL = 1 };
 
-/* The genes of those of `space.seeds` that are feasible, and then of narrower ones for the smaller of `final.models`.
- * The caller frees them. */
-double *seeds_make(const Settings *settings, const Space *space, const Notifier *notifier, size_t *count, Error *error);
+typedef struct {
+    double *genes;
+    size_t count;
+    double largest_size; /* as the ranking counts it; 0 without seeds */
+} Seeds;
+
+/* Those of `space.seeds` that are feasible, if need be shrunk as `space.shrink_seeds` allows, and then narrower ones
+ * for the smaller of `final.models`. The others are left out with a notice. On success the caller frees the genes. */
+bool seeds_make(const Settings *settings, const Space *space, const Notifier *notifier, Seeds *seeds, Error *error);
 /* Whether the first trial is a design that the search may only give up for one that is shown to be better. */
 bool seeds_have_safe_design(const Settings *settings);

@@ -1,29 +1,22 @@
 #include "search/start.h"
 
 #include "search/fields.h"
-#include "search/seeds.h"
 #include "search/shape_score.h"
-
-#include <stdlib.h>
 
 static void draw_feasible(void *sampler, Random *random, double *genes) {
     sampler_draw(sampler, random, genes);
 }
 
-Optimizer *start_optimizer(const Settings *settings, Sampler *sampler, const Notifier *notifier, size_t *seed_count,
-                           Error *error) {
+Optimizer *start_optimizer(const Settings *settings, Sampler *sampler, const Seeds *seeds, Error *error) {
     const Space *space = sampler->space;
-    double *seeds = seeds_make(settings, space, notifier, seed_count, error);
-    if (!seeds)
-        return NULL;
     Problem problem = {.dimensions = (size_t)space->genes,
                        .lower = 0,
                        .upper = space->entry_count,
                        .seed = (uint64_t)settings->search.seed,
                        .population = (size_t)settings->search.population,
                        .cycles = settings->search.cycles,
-                       .seeds = seeds,
-                       .seed_count = *seed_count,
+                       .seeds = seeds->genes,
+                       .seed_count = seeds->count,
                        .draw_feasible = draw_feasible,
                        .split = fields_split,
                        .join = fields_join,
@@ -32,7 +25,5 @@ Optimizer *start_optimizer(const Settings *settings, Sampler *sampler, const Not
                        .context = sampler};
     static Optimizer *(*const creators[])(const Problem *, Error *) = {
         [OPTIMIZER_TLBO] = tlbo_create, [OPTIMIZER_RANDOM] = random_search_create, [OPTIMIZER_GUIDED] = guided_create};
-    Optimizer *optimizer = creators[settings->search.optimizer](&problem, error);
-    free(seeds);
-    return optimizer;
+    return creators[settings->search.optimizer](&problem, error);
 }

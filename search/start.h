@@ -2,10 +2,8 @@
 #pragma once
 
 #include "encoding/sampler.h"
-#include "run/settings.h"
+#include "search/seeds.h"
 #include "tlbo/optimizer.h"
 
-/* The optimizer borrows the sampler. Seeds that are infeasible for this input and these limits are shrunk, if
- * `space.shrink_seeds` says so, or left out with a notice; `*seed_count` gets how many remain. */
-Optimizer *start_optimizer(const Settings *settings, Sampler *sampler, const Notifier *notifier, size_t *seed_count,
-                           Error *error);
+/* The optimizer borrows the sampler, and copies the seeds. */
+Optimizer *start_optimizer(const Settings *settings, Sampler *sampler, const Seeds *seeds, Error *error);

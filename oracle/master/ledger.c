@@ -41,7 +41,7 @@ static bool check_not_foreign(const char *folder, Error *error) {
 bool ledger_open(Ledger *ledger, const char *folder, const Settings *settings, const char *fingerprint,
                  double opened_at, const Notifier *notifier, Error *error) {
     *ledger = (Ledger){.folder = path_format("%s", folder),
-                       .history.size_bonus = settings->search.size_bonus,
+                       .history.size_bonus.power = settings->search.size_bonus,
                        .opened_at = opened_at,
                        .tallied_at = clock_seconds()};
     if (!check_not_foreign(folder, error) || !folder_create(folder, error))

@@ -30,6 +30,28 @@ TEST(presets_hold_their_recipes_and_seeds) {
                 settings.training.precision == PRECISION_FP32);
 }
 
+static const Settings *settled_for_a_minute(int64_t pictures, const char *assignment) {
+    Error error;
+    const char *all[] = {"search.time=60", "space.input=[32,32,3]", "space.classes=10", assignment};
+    Circumstances circumstances = {.examples = pictures, .pictures = true, .speed_macs = automatic_speed(false, true)};
+    assert_ok(config_load(&(ConfigRequest){.assignments = all, .assignment_count = COUNT_OF(all)}, &settings, &error));
+    assert_ok(automatic_settle(&settings, circumstances, &(Notifier){0}, &error));
+    return &settings;
+}
+
+TEST(a_trial_gets_more_examples_for_thin_networks_and_for_many_classes) {
+    int64_t usual = settled_for_a_minute(50000, "limits.parameters=150000")->training.examples;
+    assert_true(settled_for_a_minute(50000, "limits.parameters=1000")->training.examples > 2 * usual);
+    assert_int_equal(settled_for_a_minute(50000, "space.classes=1000")->training.examples, 10000);
+}
+
+TEST(pictures_are_refitted_only_where_they_are_scarcer_than_weights_and_time) {
+    assert_true(settled_for_a_minute(1000, "limits.parameters=20000")->final.refit);
+    assert_false(settled_for_a_minute(1000, "limits.parameters=500")->final.refit);
+    assert_false(settled_for_a_minute(1000, "search.time=2")->final.refit);
+    assert_false(settled_for_a_minute(50000, "search.time=36000")->final.refit);
+}
+
 TEST(assignments_beat_the_file_which_beats_its_base) {
     Error error;
     Path path = write_text(*state, "a.json",
@@ -133,12 +155,15 @@ TEST(a_folder_has_one_holder_who_notices_a_takeover) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(presets_hold_their_recipes_and_seeds),
-                                       test_in_folder(assignments_beat_the_file_which_beats_its_base),
-                                       test_in_folder(bad_settings_are_refused_with_place_and_cause),
-                                       test_in_folder(a_resumed_run_keeps_its_settings),
-                                       test_in_folder(a_torn_last_line_is_cut_and_other_damage_is_refused),
-                                       test_in_folder(a_folder_has_one_holder_who_notices_a_takeover)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(presets_hold_their_recipes_and_seeds),
+        cmocka_unit_test(a_trial_gets_more_examples_for_thin_networks_and_for_many_classes),
+        cmocka_unit_test(pictures_are_refitted_only_where_they_are_scarcer_than_weights_and_time),
+        test_in_folder(assignments_beat_the_file_which_beats_its_base),
+        test_in_folder(bad_settings_are_refused_with_place_and_cause),
+        test_in_folder(a_resumed_run_keeps_its_settings),
+        test_in_folder(a_torn_last_line_is_cut_and_other_damage_is_refused),
+        test_in_folder(a_folder_has_one_holder_who_notices_a_takeover)};
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
     settings_free(&settings);
     return failed;

@@ -93,7 +93,9 @@ TEST(baselines_and_smaller_models_come_out_of_the_search_and_of_the_finalist) {
     assert_near(budget_search_end(&budget), 18, 1e-9);
     budget.seating.seats = 4;
     assert_near(budget_search_end(&budget), 25, 1e-9);
-    happen(&history, "trial", 2, 0.05, "{'seconds': 50, 'accuracy': 0.97}");
+    happen(&history, "trial", 2, 0.05, "{'seconds': 50, 'accuracy': 0.97, 'parameters': 800}");
+    assert_near(budget_smaller_seconds(&budget), 7, 1e-9);
+    happen(&history, "trial", 3, 0.04, "{'seconds': 50, 'accuracy': 0.97, 'parameters': 1000}");
     assert_near(budget_smaller_seconds(&budget), 20, 1e-9);
     history_free(&history);
     settings_free(&settings);

@@ -12,7 +12,7 @@ typedef struct {
 static int start(void **state) {
     Climb *climb = *state = zeroed(1, sizeof *climb);
     climb->settings = SETTINGS("final.epochs=9");
-    climb->ladder = ladder_start(&climb->settings, 1000);
+    climb->ladder = ladder_start(&climb->settings, &climb->history.size_bonus, 1000);
     return 0;
 }
 
@@ -70,6 +70,17 @@ TEST(only_full_trainings_that_fit_the_time_climb) {
     assert_int_equal(next_promotion(climb, 30), 41);
 }
 
+TEST(the_bonus_for_size_ends_at_the_largest_seed) {
+    Climb *climb = *state;
+    climb->history.size_bonus.power = 0.1;
+    happen(&climb->history, "search", 0, 0, "{'revision': 3, 'largest_seed': 1000}");
+    finish(climb, 1, 0, 2.0, "{'parameters': 100, 'macs': 100}");
+    finish(climb, 2, 0, 2.1, "{'parameters': 100, 'macs': 10000}");
+    finish(climb, 3, 0, 2.2, "{'parameters': 100, 'macs': 1000000}");
+    assert_int_equal(climb->history.leader, 2);
+    assert_int_equal(next_promotion(climb, INFINITY), 21);
+}
+
 TEST(a_result_that_is_told_again_counts_once) {
     for (int time = 0; time < 3; time++)
         finish(*state, 1, 0, 0.5, "{}");
@@ -124,6 +135,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         test_climbing(the_best_of_every_three_climbs_once_and_not_past_the_top),
         test_climbing(only_full_trainings_that_fit_the_time_climb),
+        test_climbing(the_bonus_for_size_ends_at_the_largest_seed),
         test_climbing(a_result_that_is_told_again_counts_once),
         test_climbing(pruning_starts_with_the_sixth_result_and_goes_by_halfway_costs),
         cmocka_unit_test(a_rung_takes_more_examples_first_and_then_more_epochs),
