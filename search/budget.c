@@ -24,10 +24,12 @@
 #define MOST_ENDING_SHARE 0.82
 #define NEARLY_SOLVED 0.95 /* a validation accuracy */
 /* Small networks still gain from this many times the epochs that the search leaves room for, and so get up to this
- * share. And where the leader could not finish AUTO_FINAL_EPOCHS, each second counts and the search gets only this. */
+ * share. */
 #define LONG_TRAINING_FACTOR 10
 #define LONG_TRAINING_SHARE 0.4
-#define HURRIED_SEARCH_SHARE 0.1
+/* Of a search in a hurry: until the seeds have had their trials, and once they have. */
+#define HURRIED_SEEDS_SHARE 0.1
+#define HURRIED_SEARCH_SHARE 0.05
 /* Where the loading took the search's share, a small seed that ends first must not end the search. */
 #define SAFE_DESIGN_WAIT_SHARE 0.6
 /* For the baselines of a run without a time limit, which otherwise get their share of what it has taken. */
@@ -164,6 +166,17 @@ double budget_smaller_seconds(const Budget *budget) {
                : fmin(fmin(fmax(spare, least), MOST_SMALLER_SHARE * total), finals * budget->final_speed_up / 2);
 }
 
+/* Each second counts where the finalist could not finish AUTO_FINAL_EPOCHS. A quicker leader seldom displaces the safe
+ * design, so either may be that one. */
+static bool is_hurried(const Budget *budget) {
+    if (!seeds_have_safe_design(budget->settings) || is_nearly_solved(budget))
+        return false;
+    const Trial *safe = history_trial(budget->history, SAFE_TRIAL);
+    double epoch = fmax(budget_final_epoch_seconds(budget, leader_of(budget)),
+                        safe->first.status == STATUS_TRAINED ? budget_final_epoch_seconds(budget, safe) : 0);
+    return AUTO_FINAL_EPOCHS * epoch > budget->settings->search.seconds;
+}
+
 double budget_search_end(const Budget *budget) {
     const Settings *settings = budget->settings;
     double total = settings->search.seconds == UNSET ? INFINITY : settings->search.seconds;
@@ -175,9 +188,9 @@ double budget_search_end(const Budget *budget) {
     if (!isfinite(total) || seating_has_spare(settings, budget->seating))
         return total - finals;
     if (settings->final.epochs == AUTOMATIC) {
-        if (seeds_have_safe_design(settings) && !is_nearly_solved(budget) &&
-            AUTO_FINAL_EPOCHS * budget_final_epoch_seconds(budget, leader_of(budget)) > total)
-            return HURRIED_SEARCH_SHARE * total;
+        if (is_hurried(budget))
+            return total *
+                   (budget->history->finished < seeds_most(settings) ? HURRIED_SEEDS_SHARE : HURRIED_SEARCH_SHARE);
         finals = fmax(finals, fmin(LONG_TRAINING_FACTOR * finals_seconds(budget), LONG_TRAINING_SHARE * total));
     }
     return total - fmin(finals + budget_baseline_seconds(budget, 0) + budget_smaller_seconds(budget),

@@ -88,6 +88,10 @@ static size_t add_narrower(const Space *whole, int64_t macs, const double *desig
     return added;
 }
 
+int64_t seeds_most(const Settings *settings) {
+    return (int64_t)json_array_size(settings->space.seeds) + (settings->models - 1) * SEEDS_FOR_A_SIZE;
+}
+
 bool seeds_make(const Settings *settings, const Space *space, const Notifier *notifier, Seeds *seeds, Error *error) {
     size_t listed = json_array_size(settings->space.seeds), genes = (size_t)space->genes;
     *seeds = (Seeds){.genes = calloc(listed + (size_t)MOST_MODEL_SIZES * SEEDS_FOR_A_SIZE, genes * sizeof(double))};

@@ -120,8 +120,7 @@ TEST(a_quick_leader_trains_long_and_a_slow_one_cuts_the_search_short) {
     const struct {
         const char *epoch;
         double search_end;
-    } cases[] = {
-        {"{'seconds': 0.1}", 800}, {"{'seconds': 1}", 600}, {"{'seconds': 30}", 250}, {"{'seconds': 40}", 100}};
+    } cases[] = {{"{'seconds': 0.1}", 800}, {"{'seconds': 1}", 600}, {"{'seconds': 30}", 250}, {"{'seconds': 40}", 50}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         History history = {0};
         Budget budget = budget_for(&settings, &history);
@@ -129,6 +128,20 @@ TEST(a_quick_leader_trains_long_and_a_slow_one_cuts_the_search_short) {
         assert_near(budget_search_end(&budget), cases[i].search_end, 1e-9);
         history_free(&history);
     }
+    settings_free(&settings);
+}
+
+TEST(a_slow_safe_design_hurries_the_search_whoever_leads_but_the_seeds_get_their_turn) {
+    Settings settings = SETTINGS("search.time=1000", "final.epochs=auto", "final.models=2",
+                                 "space.seeds=[[{\"type\": \"global_avg_pool\"}]]");
+    History history = {0};
+    Budget budget = budget_for(&settings, &history);
+    happen(&history, "trial", 1, 0.2, "{'seconds': 40}");
+    happen(&history, "trial", 2, 0.1, "{}");
+    assert_near(budget_search_end(&budget), 100, 1e-9);
+    happen(&history, "trial", 3, 0.3, "{}");
+    assert_near(budget_search_end(&budget), 50, 1e-9);
+    history_free(&history);
     settings_free(&settings);
 }
 
@@ -160,6 +173,7 @@ int main(void) {
         cmocka_unit_test(baselines_and_smaller_models_come_out_of_the_search_and_of_the_finalist),
         cmocka_unit_test(seats_go_to_groups_as_far_as_the_time_needs_them_and_then_to_finalists),
         cmocka_unit_test(a_quick_leader_trains_long_and_a_slow_one_cuts_the_search_short),
+        cmocka_unit_test(a_slow_safe_design_hurries_the_search_whoever_leads_but_the_seeds_get_their_turn),
         cmocka_unit_test(the_search_waits_for_the_safe_design),
         cmocka_unit_test(the_time_left_follows_the_nearer_limit),
         cmocka_unit_test(more_time_allows_larger_networks_but_a_table_has_no_ceiling)};
