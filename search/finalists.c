@@ -162,12 +162,15 @@ const Final **finalists_models(const Finalists *finalists, size_t *count) {
     return models;
 }
 
-/* Its cost is within the noise, and it has one more wrong answer, or half of their standard error. */
+/* Its cost is within the noise, and it has one more wrong answer, or half of their standard error. With no more wrong
+ * answers it is only less sure of them, and twice the noise is allowed. */
 static bool is_as_good(const Budget *budget, const Observation *seen, const Observation *best) {
     double examples = scored_examples(budget, budget_final_recipe(budget->settings));
+    double excess = (seen->cost - best->cost) / cost_noise(budget, best->cost, examples);
+    if (!head_score(budget->history->head).is_share)
+        return excess <= 1;
     double allowed = fmax(sqrt((1 - best->score) * examples) / 2, 1) + 1e-6;
-    return seen->cost <= best->cost + cost_noise(budget, best->cost, examples) &&
-           (!head_score(budget->history->head).is_share || (best->score - seen->score) * examples <= allowed);
+    return excess <= (seen->score >= best->score ? 2 : 1) && (best->score - seen->score) * examples <= allowed;
 }
 
 const Final *finalists_winner(const Finalists *finalists) {
