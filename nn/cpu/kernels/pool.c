@@ -104,7 +104,8 @@ INLINE void pool_backward_images(bool largest, Geometry g, const Op *op, int ima
 INLINE void scatter_pixel(bool largest, Geometry g, const float *dy, const float *argmax, float *dx) {
     for (size_t c = 0; c < g.channels; c += LANES) {
         Vector gradient = largest ? load(dy + c) : load(dy + c) * g.share;
-        Integers way = largest ? (Integers)load(argmax + c) : (Integers){0}; /* to the winner */
+        /* To the winner. It is unsigned, since the lanes past the last channel hold anything. */
+        Bits way = largest ? (Bits)load(argmax + c) : (Bits){0};
         for (int ky = 0; ky < g.window.kernel_h; ky++)
             for (int kx = 0; kx < g.window.kernel_w; kx++, way -= 1)
                 store(dx + (size_t)ky * g.in_row + (size_t)kx * g.channels + c,
