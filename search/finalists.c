@@ -166,11 +166,11 @@ const Final **finalists_models(const Finalists *finalists, size_t *count) {
  * answers it is only less sure of them, and twice the noise is allowed. */
 static bool is_as_good(const Budget *budget, const Observation *seen, const Observation *best) {
     double examples = scored_examples(budget, budget_final_recipe(budget->settings));
-    double excess = (seen->cost - best->cost) / cost_noise(budget, best->cost, examples);
+    double excess = seen->cost - best->cost, noise = cost_noise(budget, best->cost, examples);
     if (!head_score(budget->history->head).is_share)
-        return excess <= 1;
+        return excess <= noise;
     double allowed = fmax(sqrt((1 - best->score) * examples) / 2, 1) + 1e-6;
-    return excess <= (seen->score >= best->score ? 2 : 1) && (best->score - seen->score) * examples <= allowed;
+    return excess <= (seen->score >= best->score ? 2 : 1) * noise && (best->score - seen->score) * examples <= allowed;
 }
 
 const Final *finalists_winner(const Finalists *finalists) {

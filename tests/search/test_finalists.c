@@ -163,6 +163,18 @@ TEST(a_cheaper_model_with_as_many_right_answers_may_be_less_sure_of_them) {
     assert_int_equal(finalists_winner(&run->finalists)->trial, 5);
 }
 
+TEST(the_cheaper_of_two_faultless_regressions_wins) {
+    Run *run = *state;
+    run->history.head = HEAD_REGRESSION;
+    run->settings.models = 3;
+    for (int trial = 4; trial <= 6; trial++)
+        happen(&run->history, "trial", trial, 0.1, path_format("{'macs': %d}", 10 - trial).text);
+    happen(&run->history, "final", 4, 0, "{'model': 'finalists/1.safetensors', 'rmse': 0.0}");
+    happen(&run->history, "final", 5, 0, "{'model': 'finalists/2.safetensors', 'rmse': 0.0}");
+    happen(&run->history, "final", 6, 0.01, "{'model': 'finalists/3.safetensors', 'rmse': 0.1}");
+    assert_int_equal(finalists_winner(&run->finalists)->trial, 5);
+}
+
 #define test_of_run(name) cmocka_unit_test_setup_teardown(name, start, end)
 
 int main(void) {
@@ -171,6 +183,7 @@ int main(void) {
                                        test_of_run(each_smaller_size_keeps_to_its_range),
                                        test_of_run(the_cheapest_that_cannot_be_told_from_the_best_wins),
                                        test_of_run(a_cheaper_model_with_as_many_right_answers_may_be_less_sure_of_them),
+                                       test_of_run(the_cheaper_of_two_faultless_regressions_wins),
                                        test_of_run(the_lowest_cost_with_a_sound_model_wins),
                                        test_of_run(a_shortened_finalist_is_trained_again_only_for_clearly_longer),
                                        test_of_run(a_leader_that_comes_by_promotion_reopens_a_finished_run)};
