@@ -94,7 +94,7 @@ int64_t seeds_most(const Settings *settings) {
 
 bool seeds_make(const Settings *settings, const Space *space, const Notifier *notifier, Seeds *seeds, Error *error) {
     size_t listed = json_array_size(settings->space.seeds), genes = (size_t)space->genes;
-    *seeds = (Seeds){.genes = calloc(listed + (size_t)MOST_MODEL_SIZES * SEEDS_FOR_A_SIZE, genes * sizeof(double))};
+    *seeds = (Seeds){.genes = calloc((size_t)seeds_most(settings) + 1, genes * sizeof(double))};
     if (!seeds->genes)
         return fail_memory(error);
     for (size_t i = 0; i < listed; i++) {
