@@ -39,6 +39,16 @@ static const Trial *leader_of(const Budget *budget) {
     return history_trial(budget->history, budget->history->leader);
 }
 
+/* With a leader: whom the time is kept for. A quicker leader seldom displaces the safe design, so it is the slower one.
+ */
+static const Trial *pacer_of(const Budget *budget) {
+    const Trial *leader = leader_of(budget), *safe = history_trial(budget->history, SAFE_TRIAL);
+    return seeds_have_safe_design(budget->settings) && safe && safe->first.status == STATUS_TRAINED &&
+                   budget_final_epoch_seconds(budget, safe) > budget_final_epoch_seconds(budget, leader)
+               ? safe
+               : leader;
+}
+
 /* A few validation examples would choose among several sizes by luck. So where the trials are cross-validated, and the
  * models are trained anew anyway, the finalists are too. */
 Training budget_final_recipe(const Settings *settings) {
@@ -98,18 +108,18 @@ Training budget_final_training(const Budget *budget, const Trial *trial, double 
 
 /* For the test, and for writing the files. */
 static double closing_seconds(const Budget *budget) {
-    return CLOSING_SECONDS + (double)budget->examples[SPLIT_TEST] / 2 * example_seconds(budget, leader_of(budget));
+    return CLOSING_SECONDS + (double)budget->examples[SPLIT_TEST] / 2 * example_seconds(budget, pacer_of(budget));
 }
 
-/* What the finalists would take in full, going by the leader. */
+/* What the finalists would take in full. */
 static double finals_seconds(const Budget *budget) {
     const Settings *settings = budget->settings;
-    const Trial *leader = leader_of(budget);
-    bool stops_early = settings->final.patience != UNSET && leader->first.epochs < settings->training.epochs;
-    double epochs = fmin(stops_early ? EARLY_STOP_MARGIN * (double)leader->first.epochs : INFINITY,
+    const Trial *pacer = pacer_of(budget);
+    bool stops_early = settings->final.patience != UNSET && pacer->first.epochs < settings->training.epochs;
+    double epochs = fmin(stops_early ? EARLY_STOP_MARGIN * (double)pacer->first.epochs : INFINITY,
                          (double)budget_final_epochs(settings));
     return ceil((double)budget->seating.finalists / budget->workers) * epochs *
-           budget_final_epoch_seconds(budget, leader);
+           budget_final_epoch_seconds(budget, pacer);
 }
 
 Budget budget_of(const Oracle *oracle) {
@@ -129,7 +139,7 @@ Budget budget_of(const Oracle *oracle) {
     const Trial *leader = leader_of(&budget);
     Demand demand = {.flat = budget.flat,
                      .epoch_steps = (double)budget.examples[SPLIT_TRAIN] / (double)settings->final.batch,
-                     .epoch_seconds = leader ? budget_final_epoch_seconds(&budget, leader) : INFINITY,
+                     .epoch_seconds = leader ? budget_final_epoch_seconds(&budget, pacer_of(&budget)) : INFINITY,
                      .seconds = leader ? finals_seconds(&budget) : INFINITY};
     budget.seating = seating_plan(settings, seats, demand);
     budget.final_speed_up *= seating_speed_up(budget.seating);
@@ -166,15 +176,10 @@ double budget_smaller_seconds(const Budget *budget) {
                : fmin(fmin(fmax(spare, least), MOST_SMALLER_SHARE * total), finals * budget->final_speed_up / 2);
 }
 
-/* Each second counts where the finalist could not finish AUTO_FINAL_EPOCHS. A quicker leader seldom displaces the safe
- * design, so either may be that one. */
+/* Each second counts where the finalist could not finish AUTO_FINAL_EPOCHS. */
 static bool is_hurried(const Budget *budget) {
-    if (!seeds_have_safe_design(budget->settings) || is_nearly_solved(budget))
-        return false;
-    const Trial *safe = history_trial(budget->history, SAFE_TRIAL);
-    double epoch = fmax(budget_final_epoch_seconds(budget, leader_of(budget)),
-                        safe->first.status == STATUS_TRAINED ? budget_final_epoch_seconds(budget, safe) : 0);
-    return AUTO_FINAL_EPOCHS * epoch > budget->settings->search.seconds;
+    return seeds_have_safe_design(budget->settings) && !is_nearly_solved(budget) &&
+           AUTO_FINAL_EPOCHS * budget_final_epoch_seconds(budget, pacer_of(budget)) > budget->settings->search.seconds;
 }
 
 double budget_search_end(const Budget *budget) {

@@ -32,7 +32,7 @@ Training budget_final_training(const Budget *budget, const Trial *trial, double 
 double budget_baseline_seconds(const Budget *budget, double now);
 /* With a leader: the same for the smaller models; UNSET without a time limit. */
 double budget_smaller_seconds(const Budget *budget);
-/* Seconds into the run at which the search has to end, to leave the leader its final training; INFINITY without a
+/* Seconds into the run at which the search has to end, to leave the finalists their training; INFINITY without a
  * time limit. */
 double budget_search_end(const Budget *budget);
 /* With a leader: what the finalists may take from `now`, in seconds into the run; UNSET without a time limit. */

@@ -114,6 +114,20 @@ TEST(the_search_waits_for_the_safe_design) {
     settings_free(&settings);
 }
 
+TEST(time_is_kept_for_the_slower_of_the_leader_and_the_safe_design) {
+    Settings settings =
+        SETTINGS("search.time=1000", "final.epochs=10", "space.seeds=[[{\"type\": \"global_avg_pool\"}]]");
+    History history = {0};
+    Budget budget = budget_for(&settings, &history);
+    happen(&history, "trial", 1, 0.3, "{'seconds': 20}");
+    happen(&history, "trial", 2, 0.2, "{'seconds': 5}");
+    assert_near(budget_search_end(&budget), 1000 - 10 * 20 - CLOSING, 1e-9);
+    happen(&history, "trial", 3, 0.1, "{'seconds': 30}");
+    assert_near(budget_search_end(&budget), 1000 - 10 * 30 - CLOSING, 1e-9);
+    history_free(&history);
+    settings_free(&settings);
+}
+
 TEST(a_quick_leader_trains_long_and_a_slow_one_cuts_the_search_short) {
     Settings settings =
         SETTINGS("search.time=1000", "final.epochs=auto", "space.seeds=[[{\"type\": \"global_avg_pool\"}]]");
@@ -172,6 +186,7 @@ int main(void) {
         cmocka_unit_test(automatic_epochs_fill_the_time_that_is_granted),
         cmocka_unit_test(baselines_and_smaller_models_come_out_of_the_search_and_of_the_finalist),
         cmocka_unit_test(seats_go_to_groups_as_far_as_the_time_needs_them_and_then_to_finalists),
+        cmocka_unit_test(time_is_kept_for_the_slower_of_the_leader_and_the_safe_design),
         cmocka_unit_test(a_quick_leader_trains_long_and_a_slow_one_cuts_the_search_short),
         cmocka_unit_test(a_slow_safe_design_hurries_the_search_whoever_leads_but_the_seeds_get_their_turn),
         cmocka_unit_test(the_search_waits_for_the_safe_design),
