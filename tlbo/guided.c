@@ -150,8 +150,8 @@ static int learning_steps(Guided *guided) {
     return early ? 3 : 1;
 }
 
-/* The class, best first by all that is known of each. The first is the teacher. */
-static size_t pick_students(const Guided *guided, const Point **students) {
+/* Best first, by all that is known of each. */
+static void rank_results(const Guided *guided, const Point **points) {
     const Record *ranking[MOST_OBSERVED];
     for (size_t i = 0; i < guided->result_count; i++) {
         size_t at = i;
@@ -159,10 +159,8 @@ static size_t pick_students(const Guided *guided, const Point **students) {
             ranking[at] = ranking[at - 1];
         ranking[at] = &guided->results[i];
     }
-    size_t count = 0;
-    for (; count < guided->result_count && count < guided->problem.population && count < MOST_STUDENTS; count++)
-        students[count] = &ranking[count]->point;
-    return count;
+    for (size_t i = 0; i < guided->result_count; i++)
+        points[i] = &ranking[i]->point;
 }
 
 static bool choose_by_model(Guided *guided) {
@@ -170,19 +168,20 @@ static bool choose_by_model(Guided *guided) {
     Score scores[MOST_OBSERVED];
     size_t observed = guided->result_count;
     size_t pending = guided->pending_count < MOST_PENDING ? guided->pending_count : MOST_PENDING;
-    for (size_t i = 0; i < observed; i++) {
-        points[i] = &guided->results[i].point;
+    /* Costs of different levels have no common scale. So the first costs are dealt out again in the order of the
+     * ranking, and a slow starter that won a longer evaluation gets the best of them. */
+    rank_results(guided, points);
+    for (size_t i = 0; i < observed; i++)
         scores[i] = guided->results[i].score;
-    }
     for (size_t i = 0; i < pending; i++)
         points[observed + i] = &guided->pending[guided->pending_count - 1 - i].point;
     if (!surrogate_fit(guided->surrogate, points, scores, observed, pending, learning_steps(guided)))
         return false;
-    const Point *students[MOST_STUDENTS];
+    size_t students = guided->problem.population < MOST_STUDENTS ? guided->problem.population : MOST_STUDENTS;
     Lesson lesson = {.problem = &guided->problem,
                      .random = &guided->random,
-                     .students = students,
-                     .count = pick_students(guided, students)};
+                     .students = points,
+                     .count = observed < students ? observed : students};
     /* Fewer moves where each costs more to rate. */
     size_t moves =
         (size_t)fmin(fmax(2.4e5 / (double)((guided->problem.dimensions + 4) * (observed + pending)), 32), 200);
