@@ -42,13 +42,25 @@ int error_exit_status(const Error *error) {
     return error->kind == ERROR_INPUT ? 2 : error->kind == ERROR_INTERRUPTED ? 75 : 1;
 }
 
-void notify(const Notifier *notifier, const char *format, ...) {
+static __attribute__((format(printf, 3, 0))) void say(const Notifier *notifier, WarningKind kind, const char *format,
+                                                      va_list arguments) {
     if (!notifier->say)
         return;
     char line[4096];
+    vsnprintf(line, sizeof line, format, arguments);
+    notifier->say(notifier->context, kind, line);
+}
+
+void notify(const Notifier *notifier, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
+    say(notifier, WARNING_NONE, format, arguments);
     va_end(arguments);
-    notifier->say(notifier->context, line);
+}
+
+void notify_warning(const Notifier *notifier, WarningKind kind, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    say(notifier, kind, format, arguments);
+    va_end(arguments);
 }

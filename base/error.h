@@ -35,11 +35,26 @@ int error_exit_status(const Error *error);
 #define fail_at(...) (error_add_place(__VA_ARGS__), false)
 #define fail_memory(error) fail(error, ERROR_MEMORY, "out of memory")
 
+/* What a warning is about. Their names are in result.json. */
+typedef enum {
+    WARNING_NONE,        /* a plain notice */
+    WARNING_LEFT_OUT,    /* some of the data is not used */
+    WARNING_READING,     /* the data may not have been read as it was meant */
+    WARNING_LABELS,      /* a class or a value cannot be learnt or scored as it is */
+    WARNING_LEAK,        /* the scores may be better than those on new data */
+    WARNING_PRECISION,   /* an export loses something to int8 or to floats */
+    WARNING_CHIP,        /* the model does not suit the chip */
+    WARNING_WORKERS,     /* some are idle, slow or faulty */
+    WARNING_STORED_WORK, /* a checkpoint or a model is lost, or cannot be saved */
+    WARNING_USAGE,
+} WarningKind;
+
 /* Where a library sends what a user should hear. A zeroed one is silent. */
 typedef struct {
-    void (*say)(void *context, const char *line);
+    void (*say)(void *context, WarningKind kind, const char *line);
     void *context;
     const volatile sig_atomic_t *interrupted; /* optional: set once the user wants long work to stop */
 } Notifier;
 
 void notify(const Notifier *notifier, const char *format, ...) PRINTF_LIKE(2);
+void notify_warning(const Notifier *notifier, WarningKind kind, const char *format, ...) PRINTF_LIKE(3);

@@ -38,20 +38,19 @@ static void warn_of_pace(const Dataset *data, Limits limits, double latency_seco
         processor_seconds(processor, front_end_price(data->shape, limits.form, cycle_prices(processor.core)));
     double needed = latency_seconds + front_end * (fmin(pace.hop_seconds / pace.window_seconds, 1) - 1);
     if (needed > pace.hop_seconds)
-        notify(notifier,
-               "warning: the winner cannot keep up with its stream on a %s at %s MHz: a new window comes every %s, and "
-               "takes about %s. Set limits.latency, a longer data.hop, or chip.core and chip.mhz",
-               core_names[processor.core], label_number(processor.mhz).text, label_latency(pace.hop_seconds).text,
-               label_latency(needed).text);
+        notify_warning(notifier, WARNING_CHIP,
+                       "the winner cannot keep up with its stream on a %s at %s MHz: a new window comes every %s, and "
+                       "takes about %s. Set limits.latency, a longer data.hop, or chip.core and chip.mhz",
+                       core_names[processor.core], label_number(processor.mhz).text,
+                       label_latency(pace.hop_seconds).text, label_latency(needed).text);
 }
 
 static void warn_of_size(const json_t *result, const char *key, int64_t limit, const Notifier *notifier) {
     if (limit >= 0 && json_get_integer(result, key) > limit)
-        notify(
-            notifier,
-            "warning: this run was screened for the first release's kernels; with today's its winner takes %s bytes, "
-            "past limits.%s (%s)",
-            label_count(json_get_integer(result, key)).text, key, label_count(limit).text);
+        notify_warning(notifier, WARNING_CHIP,
+                       "this run was screened for the first release's kernels; with today's its winner takes %s bytes, "
+                       "past limits.%s (%s)",
+                       label_count(json_get_integer(result, key)).text, key, label_count(limit).text);
 }
 
 void chip_warn(const Oracle *oracle, const json_t *result, const Notifier *notifier) {

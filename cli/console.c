@@ -20,11 +20,11 @@ void console_end_progress(Console *console) {
     console->live = false;
 }
 
-static void say(void *console, const char *line) {
+static void say(void *console, WarningKind kind, const char *line) {
     Buffer text = {0};
     text_add_printable(&text, line, strlen(line));
     console_end_progress(console);
-    fprintf(stderr, "%s\n", buffer_text(&text));
+    fprintf(stderr, "%s%s\n", kind == WARNING_NONE ? "" : "warning: ", buffer_text(&text));
     buffer_free(&text);
 }
 

@@ -56,8 +56,9 @@ static bool print_comparison(const Int8Model *int8, const Dataset *data, const N
     if (comparison_knows_splits(int8->model, data)) {
         printf("%s %s\n", kind == SPLIT_TEST ? "test" : "validation", comparison_scores(&comparison).text);
     } else {
-        notify(notifier, "warning: --data differs from the data that the model was trained on, so its test examples "
-                         "are not known and no score is given; it still serves for calibration");
+        notify_warning(notifier, WARNING_USAGE,
+                       "--data differs from the data that the model was trained on, so its test examples "
+                       "are not known and no score is given; it still serves for calibration");
         printf("%s\n", comparison_agreement(&comparison).text);
     }
     fflush(stdout);
@@ -163,11 +164,10 @@ static bool check_request(const Arguments *arguments, Error *error) {
 static void warn_of_coarse_values(TargetScale target, const Notifier *notifier) {
     double step = fmax(FLT_EPSILON * fabs(target.origin), FLT_TRUE_MIN);
     if (target.unit && (step > FINEST_VALUE_SHARE * target.unit || fabs(target.origin) + target.unit > LARGEST_VALUE))
-        notify(
-            notifier,
-            "warning: the C and ONNX models give their value as a float, which is too coarse or too small for labels "
-            "of %.7g that differ by about %.3g; train on labels less an offset, or in another unit",
-            target.origin, target.unit);
+        notify_warning(notifier, WARNING_PRECISION,
+                       "the C and ONNX models give their value as a float, which is too coarse or too small for labels "
+                       "of %.7g that differ by about %.3g; train on labels less an offset, or in another unit",
+                       target.origin, target.unit);
 }
 
 static bool run(const Arguments *arguments, Console *console, Error *error) {
@@ -180,8 +180,9 @@ static bool run(const Arguments *arguments, Console *console, Error *error) {
         print_text(path_format("wrote %s", onnx).text);
     ok = ok && (!wants_int8(arguments) || export_int8(arguments, &model, &notifier, error));
     if (ok && front_end_needs_doubles(&model.front_end))
-        notify(&notifier, "warning: a float cannot hold the differences that matter in this model's input, so give it "
-                          "doubles: the ONNX model takes them, and so do the C functions that end in _double");
+        notify_warning(&notifier, WARNING_PRECISION,
+                       "a float cannot hold the differences that matter in this model's input, so give it "
+                       "doubles: the ONNX model takes them, and so do the C functions that end in _double");
     if (ok && (onnx || arguments->given[OPTION_C]))
         warn_of_coarse_values(model.front_end.target, &notifier);
     model_free(&model);

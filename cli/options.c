@@ -105,7 +105,8 @@ static bool take_value(Arguments *arguments, OptionId id, const char *value, Err
         if (differs) {
             Console console = {0};
             Notifier notifier = console_notifier(&console);
-            notify(&notifier, "warning: --%s is given twice; \"%s\" replaces \"%s\"", name, value, earlier);
+            notify_warning(&notifier, WARNING_USAGE, "--%s is given twice; \"%s\" replaces \"%s\"", name, value,
+                           earlier);
         }
         break;
     case REPEAT_REFUSED:

@@ -16,7 +16,8 @@ static Trainer *start_or_load(const Resumable *resumable, Device *device, const 
         Checkpoint checkpoint;
         if (!checkpoint_read(resumable->folder, name->text, &checkpoint, &notifier)) {
             if (number > 1)
-                notify(&notifier, "warning: the checkpoint in %s is not used: %s", resumable->folder, error->message);
+                notify_warning(&notifier, WARNING_STORED_WORK, "the checkpoint in %s is not used: %s",
+                               resumable->folder, error->message);
             return trainer_start(device, task, error);
         }
         Trainer *trainer = trainer_load(device, task, &checkpoint, error);
@@ -35,7 +36,7 @@ static void save(const Resumable *resumable, const char *name, Trainer *trainer)
     Buffer bytes = {0};
     Error error;
     if (!trainer_save(trainer, &bytes, &error) || !checkpoint_write(resumable->folder, name, &bytes, &error))
-        notify(&notifier, "warning: no checkpoint is saved: %s", error.message);
+        notify_warning(&notifier, WARNING_STORED_WORK, "no checkpoint is saved: %s", error.message);
     buffer_free(&bytes);
 }
 

@@ -188,8 +188,9 @@ static bool keep_earlier_splits(Loading *loading, const DataOptions *options, Er
     notify(options->notifier, "data: %s examples are known from the earlier run and keep their splits, and %s are new",
            label_count((int64_t)known).text, label_count((int64_t)(count - known)).text);
     if (!known)
-        notify(options->notifier, "warning: an example is known by its exact values. If these are the earlier ones "
-                                  "saved in another way, the test may now hold some that were trained on");
+        notify_warning(options->notifier, WARNING_LEAK,
+                       "an example is known by its exact values. If these are the earlier ones "
+                       "saved in another way, the test may now hold some that were trained on");
     return true;
 }
 

@@ -62,8 +62,8 @@ static void tell_shared_groups(const Dataset *data, const Notifier *notifier) {
         for (size_t i = 0; i < data->splits[split].count; i++)
             shared += set_has(&trained, groups[data->splits[split].rows[i]]);
         if (shared)
-            notify(notifier, "warning: %s examples of the given %s split have their group in training too",
-                   label_count(shared).text, split_names[split]);
+            notify_warning(notifier, WARNING_LEAK, "%s examples of the given %s split have their group in training too",
+                           label_count(shared).text, split_names[split]);
     }
     set_free(&trained);
 }
@@ -85,8 +85,9 @@ void summary_tell(const Dataset *data, const char *format, bool test_set_aside, 
     size_t repeated[SPLIT_COUNT] = {0};
     duplicates_count(data, repeated);
     if (repeated[SPLIT_VALIDATION] || repeated[SPLIT_TEST])
-        notify(notifier,
-               "warning: %s validation and %s test examples also occur in training, or nearly so, which flatters the "
-               "score. data.group keeps the examples of one part or patient in one split",
-               label_count((int64_t)repeated[SPLIT_VALIDATION]).text, label_count((int64_t)repeated[SPLIT_TEST]).text);
+        notify_warning(notifier, WARNING_LEAK,
+                       "%s validation and %s test examples also occur in training, or nearly so, which flatters the "
+                       "score. data.group keeps the examples of one part or patient in one split",
+                       label_count((int64_t)repeated[SPLIT_VALIDATION]).text,
+                       label_count((int64_t)repeated[SPLIT_TEST]).text);
 }

@@ -207,12 +207,12 @@ Label comparison_agreement(const Comparison *comparison) {
 
 static void warn_of_classes(const Comparison *comparison, const Model *model, const Notifier *notifier) {
     if (comparison->harm > 1)
-        notify(notifier, "warning: int8 costs this model %.1f points of accuracy on %s examples",
-               100 * (comparison->fp32 - comparison->int8), label_count((int64_t)comparison->count).text);
+        notify_warning(notifier, WARNING_PRECISION, "int8 costs this model %.1f points of accuracy on %s examples",
+                       100 * (comparison->fp32 - comparison->int8), label_count((int64_t)comparison->count).text);
     if (comparison->harmed_class >= 0)
-        notify(notifier, "warning: of the class %s, int8 gets %zu examples right where fp32 gets %zu",
-               label_json(json_array_get(model->class_names, (size_t)comparison->harmed_class)).text,
-               comparison->harmed_int8, comparison->harmed_fp32);
+        notify_warning(notifier, WARNING_PRECISION, "of the class %s, int8 gets %zu examples right where fp32 gets %zu",
+                       label_json(json_array_get(model->class_names, (size_t)comparison->harmed_class)).text,
+                       comparison->harmed_int8, comparison->harmed_fp32);
 }
 
 void comparison_warn(const Comparison *comparison, const Model *model, const Notifier *notifier) {
@@ -223,8 +223,8 @@ void comparison_warn(const Comparison *comparison, const Model *model, const Not
         warn_of_classes(comparison, model, notifier);
         break;
     case HEAD_REGRESSION:
-        notify(notifier, "warning: int8 adds %.1f%% to this model's RMSE on %s examples",
-               100 * HARMLESS_RMSE * comparison->harm, label_count((int64_t)comparison->count).text);
+        notify_warning(notifier, WARNING_PRECISION, "int8 adds %.1f%% to this model's RMSE on %s examples",
+                       100 * HARMLESS_RMSE * comparison->harm, label_count((int64_t)comparison->count).text);
         break;
     }
     if (model->front_end.type == VALUES_FLOAT && model->front_end.reading == READING_FIRST)

@@ -96,7 +96,7 @@ bool checkpoint_read(const char *folder, const char *name, Checkpoint *checkpoin
         if (file_read(path.text, MOST_CHECKPOINT_BYTES, &checkpoint->bytes, &error) &&
             (checkpoint_decode(checkpoint, &error) || fail_at(&error, "%s", path.text)))
             return true;
-        notify(notifier, "warning: %s; the work that it held is done again", error.message);
+        notify_warning(notifier, WARNING_STORED_WORK, "%s; the work that it held is done again", error.message);
         checkpoint_free(checkpoint);
         /* Left there, it would push the good one out at the next write. */
         unlink(path.text);

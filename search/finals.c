@@ -29,8 +29,9 @@ static void warn_of_lost_models(const Oracle *oracle) {
     for (size_t i = 0; i < history->final_count; i++) {
         Error cause;
         if (history->finals[i].model && !can_read_model(oracle, &history->finals[i], &cause))
-            notify(oracle_notifier(oracle), "warning: %s; that final training of trial %lld no longer counts",
-                   cause.message, (long long)history->finals[i].trial);
+            notify_warning(oracle_notifier(oracle), WARNING_STORED_WORK,
+                           "%s; that final training of trial %lld no longer counts", cause.message,
+                           (long long)history->finals[i].trial);
     }
 }
 

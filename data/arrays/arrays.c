@@ -218,7 +218,7 @@ static bool add_split(Gathering *gathering, SplitKind split, size_t *count, Erro
     const SourceFile *x = arrays_find_examples(source, split),
                      *y = find(source, label ? (const char *const[]){label, NULL} : label_words, split);
     if (x && !y && split == SPLIT_TEST)
-        notify(gathering->options->notifier, "warning: %s has no labels and is left out", x->name);
+        notify_warning(gathering->options->notifier, WARNING_LEFT_OUT, "%s has no labels and is left out", x->name);
     if (split != SPLIT_TRAIN && !y && (!x || split == SPLIT_TEST))
         return true;
     if (!x || !y)

@@ -252,8 +252,8 @@ static void warn_of_empty_classes(const Tree *tree) {
             continue;
         const char *slash = memrchr(file->name, '/', strlen(file->name) - 1);
         if (set_has(&parents, hash_bytes(0, file->name, slash ? (size_t)(slash + 1 - file->name) : 0)))
-            notify(tree->labelling->notifier, "warning: the class folder %s has no %s", source_place(source, file).text,
-                   tree->labelling->kind->plural);
+            notify_warning(tree->labelling->notifier, WARNING_LEFT_OUT, "the class folder %s has no %s",
+                           source_place(source, file).text, tree->labelling->kind->plural);
     }
     set_free(&parents);
     set_free(&filled);

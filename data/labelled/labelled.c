@@ -44,9 +44,9 @@ void labelling_leave_out(const Labelling *labelling, SplitKind split, const char
         labelled_drop(item);
     }
     if (first)
-        notify(labelling->notifier, "warning: the %s %s %s, such as %s, are left out, since %s",
-               label_count((int64_t)(files->count - kept)).text, split == SPLIT_TEST ? "test" : "validation",
-               labelling->kind->plural, source_place(labelling->source, first).text, reason);
+        notify_warning(labelling->notifier, WARNING_LEFT_OUT, "the %s %s %s, such as %s, are left out, since %s",
+                       label_count((int64_t)(files->count - kept)).text, split == SPLIT_TEST ? "test" : "validation",
+                       labelling->kind->plural, source_place(labelling->source, first).text, reason);
     files->count = kept;
 }
 
@@ -58,9 +58,9 @@ void labelling_remove_unlabelled(const Labelling *labelling, const char *what) {
         first = files->items[i].label ? NULL : files->items[i].file;
     labelled_compact(files);
     if (first)
-        notify(labelling->notifier, "warning: %s %s %s and are left out, such as %s",
-               label_count((int64_t)(found - files->count)).text, labelling->kind->plural, what,
-               source_place(labelling->source, first).text);
+        notify_warning(labelling->notifier, WARNING_LEFT_OUT, "%s %s %s and are left out, such as %s",
+                       label_count((int64_t)(found - files->count)).text, labelling->kind->plural, what,
+                       source_place(labelling->source, first).text);
 }
 
 bool labelled_gather(const Labelling *labelling, Error *error) {
@@ -142,12 +142,12 @@ static bool label_unasked(const Labelling *labelling, const Lists *lists, Error 
     if (lists->count && (!in_folders || (lists->label_is_named && lists->listed >= in_folders - in_folders / 100)))
         return lists_label(lists, labelling, error);
     if (lists->failure.kind)
-        notify(labelling->notifier, "warning: the folders give the classes, since a table cannot be read: %s",
-               lists->failure.message);
+        notify_warning(labelling->notifier, WARNING_READING,
+                       "the folders give the classes, since a table cannot be read: %s", lists->failure.message);
     else if (lists->count)
-        notify(labelling->notifier,
-               "warning: the folders give the classes, though %s lists these %s; data.label takes one of its columns",
-               lists_name(lists), labelling->kind->plural);
+        notify_warning(labelling->notifier, WARNING_READING,
+                       "the folders give the classes, though %s lists these %s; data.label takes one of its columns",
+                       lists_name(lists), labelling->kind->plural);
     return folders_label(labelling, error);
 }
 
@@ -205,7 +205,8 @@ static bool drop_broken(const Labelling *labelling, char *const *failures, size_
             continue;
         first = first ? first : failures[i];
         if (broken++ < MOST_NAMED || broken <= most)
-            notify(labelling->notifier, "warning: skipping the broken %s %s", labelling->kind->singular, failures[i]);
+            notify_warning(labelling->notifier, WARNING_LEFT_OUT, "skipping the broken %s %s",
+                           labelling->kind->singular, failures[i]);
         labelled_drop(&files->items[i]);
     }
     return broken <= most || fail(error, ERROR_INPUT, "more than 1%% of the %s %s are broken, such as %s",

@@ -288,10 +288,10 @@ static bool label_from(const Lookup *lookup, const List *list, Roles roles, cons
             item->group = hash_text(0, sheet_cell(sheet, row, roles.group));
     }
     if (missing)
-        notify(labelling->notifier,
-               "warning: %s: %s rows name no file here and are left out, such as \"%s\" on line %zu",
-               source_place(labelling->source, list->file).text, label_count((int64_t)missing).text,
-               sheet_cell(sheet, first_missing, list->file_column), sheet->rows[first_missing].line);
+        notify_warning(labelling->notifier, WARNING_LEFT_OUT,
+                       "%s: %s rows name no file here and are left out, such as \"%s\" on line %zu",
+                       source_place(labelling->source, list->file).text, label_count((int64_t)missing).text,
+                       sheet_cell(sheet, first_missing, list->file_column), sheet->rows[first_missing].line);
     return true;
 }
 
@@ -312,8 +312,8 @@ static bool label_from_each(const Lists *lists, const Labelling *labelling, cons
     for (; *list < lists->items + lists->count; ++*list) {
         Roles roles = find_roles(*list, first.one_hot ? NULL : label.text, options->group);
         if (roles.label == NO_COLUMN || roles.one_hot != first.one_hot)
-            notify(labelling->notifier, "warning: %s has no labels and is left out",
-                   source_place(labelling->source, (*list)->file).text);
+            notify_warning(labelling->notifier, WARNING_LEFT_OUT, "%s has no labels and is left out",
+                           source_place(labelling->source, (*list)->file).text);
         else if (first.group != NO_COLUMN && roles.group == NO_COLUMN)
             return refuse_column(*list, "data.group", options->group, error);
         else if (!label_from(&lists->lookup, *list, roles, labelling, error))
@@ -380,8 +380,8 @@ bool lists_hold_out(const Lists *lists, const Labelling *labelling, Error *error
     for (size_t i = 0; i < labelling->files->count; i++)
         is_needed &= labelling->files->items[i].split == SPLIT_TRAIN;
     if (is_needed && lists->splits_in_doubt)
-        notify(labelling->notifier, "warning: several files list the %s of one split, so none of them is used",
-               labelling->kind->plural);
+        notify_warning(labelling->notifier, WARNING_READING,
+                       "several files list the %s of one split, so none of them is used", labelling->kind->plural);
     if (!is_needed || lists->splits_in_doubt)
         return true;
     Lookup lookup;

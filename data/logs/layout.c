@@ -174,10 +174,10 @@ static void warn_if_label_copy(const LogSample *sample, const Roles *roles, cons
     ColumnTrend label = roles->label == NO_COLUMN ? (ColumnTrend){0} : sample->trends[roles->label];
     if (trend->changed_at == label.changed_at && (trend->changes || trend->differs_between_logs) &&
         LEAST_ROWS_OF_A_LABEL * trend->changes <= trend->steps)
-        notify(notifier,
-               "warning: column \"%s\" changes only with the label or the log, so it may give the label away; "
-               "data.ignore leaves it out",
-               column->name);
+        notify_warning(notifier, WARNING_LEAK,
+                       "column \"%s\" changes only with the label or the log, so it may give the label away; "
+                       "data.ignore leaves it out",
+                       column->name);
 }
 
 bool layout_choose_channels(const LogSample *sample, const Notifier *notifier, LogLayout *layout, Error *error) {

@@ -85,11 +85,12 @@ static bool drop_short(Logs *logs, const Source *source, Error *error) {
         if (++dropped > count / 5)
             return fail(error, ERROR_INPUT, "more than a fifth of the logs are too short, such as %s", cause.message);
         if (dropped <= MOST_NAMED)
-            notify(logs->options->notifier, "warning: skipping the log %s", cause.message);
+            notify_warning(logs->options->notifier, WARNING_LEFT_OUT, "skipping the log %s", cause.message);
         labelled_drop(item);
     }
     if (dropped > MOST_NAMED)
-        notify(logs->options->notifier, "warning: skipping %zu more logs that are too short", dropped - MOST_NAMED);
+        notify_warning(logs->options->notifier, WARNING_LEFT_OUT, "skipping %zu more logs that are too short",
+                       dropped - MOST_NAMED);
     return true;
 }
 
@@ -109,12 +110,13 @@ static void tell_irregularities(const Logs *logs, const Source *source) {
         notify(notifier, "data: the logs have %s gaps in time or changes of group, which no window spans",
                label_count((int64_t)gaps).text);
     if (filled)
-        notify(notifier, "warning: %s empty cells get the value before them", label_count((int64_t)filled).text);
+        notify_warning(notifier, WARNING_READING, "%s empty cells get the value before them",
+                       label_count((int64_t)filled).text);
     if (others)
-        notify(notifier,
-               "warning: %s logs have another rate than most, such as %s, whose rows are %.4g apart and not %.4g",
-               label_count((int64_t)others).text, source_place(source, logs->files.items[first].file).text,
-               logs->recordings[first].step, logs->step);
+        notify_warning(notifier, WARNING_READING,
+                       "%s logs have another rate than most, such as %s, whose rows are %.4g apart and not %.4g",
+                       label_count((int64_t)others).text, source_place(source, logs->files.items[first].file).text,
+                       logs->recordings[first].step, logs->step);
 }
 
 bool logs_choose_window(Logs *logs, const Source *source, Error *error) {

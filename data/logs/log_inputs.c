@@ -6,10 +6,12 @@ static void warn_of_differences(const InputReader *reader, const LogLayout *layo
                                 const char *place) {
     double trained = json_get_number(json_object_get(reader->front_end->description, "log"), "step");
     if (log_has_other_rate(recording, trained))
-        notify(reader->notifier, "warning: %s: its rows are %.4g apart in \"%s\", and those of the training were %.4g",
-               place, recording->step, layout->roles.columns[layout->time].name, trained);
+        notify_warning(reader->notifier, WARNING_READING,
+                       "%s: its rows are %.4g apart in \"%s\", and those of the training were %.4g", place,
+                       recording->step, layout->roles.columns[layout->time].name, trained);
     if (recording->filled)
-        notify(reader->notifier, "warning: %s: %zu empty cells get the value before them", place, recording->filled);
+        notify_warning(reader->notifier, WARNING_READING, "%s: %zu empty cells get the value before them", place,
+                       recording->filled);
 }
 
 static bool take_windows(InputReader *reader, const LogRecording *recording, const char *place, float *values,

@@ -126,17 +126,17 @@ static bool cut_all(Cutting *cutting, Error *error) {
     for (size_t i = 0; i < logs->files.count; i++)
         validated |= logs->files.items[i].label && logs->files.items[i].split == SPLIT_VALIDATION;
     if ((cutting->in_parts = !logs->options->group && !validated && are_too_few(logs)))
-        notify(notifier,
-               "warning: no whole log can be spared to score the model, so each is cut into %d parts for the splits. "
-               "That flatters the score; record several logs of each class",
-               PARTS_OF_A_LONE_LOG);
+        notify_warning(notifier, WARNING_LEAK,
+                       "no whole log can be spared to score the model, so each is cut into %d parts for the splits. "
+                       "That flatters the score; record several logs of each class",
+                       PARTS_OF_A_LONE_LOG);
     for (SplitKind split = 0; split < SPLIT_COUNT; split++)
         for (size_t i = 0; i < logs->files.count; i++)
             if (logs->files.items[i].label && logs->files.items[i].split == split)
                 cut_recording(cutting, i);
     if (cutting->unlabelled)
-        notify(notifier, "warning: %s windows have no label and are left out",
-               label_count((int64_t)cutting->unlabelled).text);
+        notify_warning(notifier, WARNING_LEFT_OUT, "%s windows have no label and are left out",
+                       label_count((int64_t)cutting->unlabelled).text);
     if (cutting->count > MOST_EXAMPLES || shape_size(cutting->collection->shape) > MOST_EXAMPLE_VALUES)
         return fail(error, ERROR_INPUT, "past the limits of %s windows with %s values each",
                     label_count(MOST_EXAMPLES).text, label_count(MOST_EXAMPLE_VALUES).text);

@@ -73,7 +73,7 @@ static bool read_background(SoundSet *set, Error *error) {
         if (is_background_noise(source, file) && !source_decode(source, &decoding, &failure, error))
             return false;
         if (failure)
-            notify(set->labelling.notifier, "warning: skipping the broken sound %s", failure);
+            notify_warning(set->labelling.notifier, WARNING_LEFT_OUT, "skipping the broken sound %s", failure);
         free(failure);
     }
     return true;

@@ -243,10 +243,10 @@ void column_tell(TableRows rows, const Column *column, const Notifier *notifier)
     case COLUMN_TIMES:
         notify(notifier, "data: column \"%s\" holds dates or times", column->name);
         if (column->order_in_doubt)
-            notify(notifier,
-                   "warning: column \"%s\": its dates fit several orders, and are read with the %s; "
-                   "YYYY-MM-DD leaves no doubt",
-                   column->name, date_order_names[column->order]);
+            notify_warning(notifier, WARNING_READING,
+                           "column \"%s\": its dates fit several orders, and are read with the %s; "
+                           "YYYY-MM-DD leaves no doubt",
+                           column->name, date_order_names[column->order]);
         break;
     case COLUMN_ID:
         notify(notifier, "data: column \"%s\" is dropped, since it looks like an ID%s", column->name, mixed);

@@ -125,11 +125,11 @@ void encoder_warn_of_unknown(Encoder *encoder, const char *place, const Notifier
             if (named++ < MOST_NAMED_UNKNOWN)
                 buffer_printf(&values, "%s\"%.60s\"", values.size ? ", " : "", text);
         if (one->unknown_rows)
-            notify(notifier,
-                   "warning: %s: column \"%s\" has a value that is none of the model's categories in %s %s: %s%s",
-                   place, one->column.name, label_count(one->unknown_rows).text,
-                   one->unknown_rows == 1 ? "row" : "rows", buffer_text(&values),
-                   named > MOST_NAMED_UNKNOWN ? " and others" : "");
+            notify_warning(notifier, WARNING_READING,
+                           "%s: column \"%s\" has a value that is none of the model's categories in %s %s: %s%s", place,
+                           one->column.name, label_count(one->unknown_rows).text,
+                           one->unknown_rows == 1 ? "row" : "rows", buffer_text(&values),
+                           named > MOST_NAMED_UNKNOWN ? " and others" : "");
         buffer_free(&values);
         json_object_clear(one->unknown);
         one->unknown_rows = 0;

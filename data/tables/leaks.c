@@ -92,9 +92,9 @@ void leaks_warn(TableRows rows, const Column *columns, size_t count, const int32
         const char *cause = find_leak(column, samples, train, chance);
         warnings += cause != NULL;
         if (cause)
-            notify(notifier,
-                   "warning: column \"%s\" gives the label away, %s. Unless it will do so for new data too, leave it "
-                   "out with data.ignore",
-                   column->name, cause);
+            notify_warning(notifier, WARNING_LEAK,
+                           "column \"%s\" gives the label away, %s. Unless it will do so for new data too, leave it "
+                           "out with data.ignore",
+                           column->name, cause);
     }
 }

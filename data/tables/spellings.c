@@ -24,6 +24,7 @@ static const char *odd_spelling(json_t *counts, size_t rows) {
 void spellings_warn(json_t *counts, size_t rows, const char *what, const Notifier *notifier) {
     const char *odd = odd_spelling(counts, rows);
     if (odd)
-        notify(notifier, "warning: %s: \"%.60s\" counts as a value of its own; is it another one, spelled differently?",
-               what, odd);
+        notify_warning(notifier, WARNING_READING,
+                       "%s: \"%.60s\" counts as a value of its own; is it another one, spelled differently?", what,
+                       odd);
 }

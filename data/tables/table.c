@@ -125,7 +125,7 @@ static bool match_columns(Table *table, SplitKind split, bool *usable, Error *er
     if (split != SPLIT_TEST)
         return fail(error, ERROR_INPUT, "%s: the column \"%s\" is missing", file->place.text,
                     roles->columns[roles->label].name);
-    notify(table->options->notifier, "warning: %s has no labels and is left out", file->place.text);
+    notify_warning(table->options->notifier, WARNING_LEFT_OUT, "%s has no labels and is left out", file->place.text);
     return true;
 }
 
@@ -168,8 +168,9 @@ static void drop_unlabelled(Table *table, Collection *collection) {
     table->count = kept;
     for (int split = 0; split < SPLIT_COUNT; split++)
         if (dropped[split])
-            notify(notifier, "warning: %s: %s rows have no label and are left out, the first on line %zu",
-                   table->files[split].place.text, label_count((int64_t)dropped[split]).text, first_lines[split]);
+            notify_warning(
+                notifier, WARNING_LEFT_OUT, "%s: %s rows have no label and are left out, the first on line %zu",
+                table->files[split].place.text, label_count((int64_t)dropped[split]).text, first_lines[split]);
 }
 
 static Path place_of(const void *table, size_t example) {

@@ -79,8 +79,9 @@ static void let_rest(Dispatcher *dispatcher, int helper, const char *cause) {
     help->awaited = false;
     help->rests_until = now + REST_IN_ROUNDS * round_seconds * exp2(help->misses++);
     if (!help->has_missed)
-        notify(dispatcher->farm->notifier, "warning: worker %d (rank %d) missed a round of a shared training: %s",
-               helper, dispatcher->farm->locations[helper].rank, cause);
+        notify_warning(dispatcher->farm->notifier, WARNING_WORKERS,
+                       "worker %d (rank %d) missed a round of a shared training: %s", helper,
+                       dispatcher->farm->locations[helper].rank, cause);
     help->has_missed = true;
 }
 

@@ -31,9 +31,9 @@ static void note_success(Health *health, const Work *work, int worker, const Not
             continue;
         record->retired = true;
         health->active--;
-        notify(notifier,
-               "warning: worker %d (rank %d) is retired: it failed %d trials in a row that others then trained", other,
-               health->locations[other].rank, MOST_STRIKES);
+        notify_warning(notifier, WARNING_WORKERS,
+                       "worker %d (rank %d) is retired: it failed %d trials in a row that others then trained", other,
+                       health->locations[other].rank, MOST_STRIKES);
     }
 }
 

@@ -67,14 +67,15 @@ static void share_gpus(const Node *node) {
         }
     }
     if (without)
-        notify(node->notifier,
-               "warning: on %s, %zu ranks share %zu GPU%s. Start one rank per GPU or one per node; with "
-               "--gpus-per-task, launch with srun and not mpirun",
-               host, ranks, gpus, gpus == 1 ? "" : "s");
+        notify_warning(node->notifier, WARNING_WORKERS,
+                       "on %s, %zu ranks share %zu GPU%s. Start one rank per GPU or one per node; with "
+                       "--gpus-per-task, launch with srun and not mpirun",
+                       host, ranks, gpus, gpus == 1 ? "" : "s");
     int64_t granted = json_get_integer(hello_at(node, 0), "slurm_gpus");
     if (granted > (int64_t)gpus)
-        notify(node->notifier, "warning: Slurm gave %d GPUs on %s, but the ranks see only %zu; the rest stay idle",
-               (int)granted, host, gpus);
+        notify_warning(node->notifier, WARNING_WORKERS,
+                       "Slurm gave %d GPUs on %s, but the ranks see only %zu; the rest stay idle", (int)granted, host,
+                       gpus);
 }
 
 static int64_t count_workers(const Node *node, size_t rank) {
@@ -83,14 +84,14 @@ static int64_t count_workers(const Node *node, size_t rank) {
     int64_t cores = json_get_integer(plan, "threads");
     int64_t usual = gpus ? gpus * node->settings->oracle.trials_per_gpu : cores;
     if (gpus && asked != UNSET && (asked < gpus || asked > usual))
-        notify(node->notifier, "warning: rank %d has %d GPU%s and %d worker%s, so GPUs %s",
-               (int)json_get_integer(plan, "rank"), (int)gpus, gpus == 1 ? "" : "s", (int)asked, asked == 1 ? "" : "s",
-               asked < gpus ? "stay idle" : "are shared");
+        notify_warning(node->notifier, WARNING_WORKERS, "rank %d has %d GPU%s and %d worker%s, so GPUs %s",
+                       (int)json_get_integer(plan, "rank"), (int)gpus, gpus == 1 ? "" : "s", (int)asked,
+                       asked == 1 ? "" : "s", asked < gpus ? "stay idle" : "are shared");
     if (!gpus && asked != UNSET && asked > MOST_WORKERS_PER_CORE * cores)
-        notify(node->notifier,
-               "warning: rank %d has %d workers on %d core%s, so each trains more slowly and has less memory. "
-               "Without --workers there is one for each core",
-               (int)json_get_integer(plan, "rank"), (int)asked, (int)cores, cores == 1 ? "" : "s");
+        notify_warning(node->notifier, WARNING_WORKERS,
+                       "rank %d has %d workers on %d core%s, so each trains more slowly and has less memory. "
+                       "Without --workers there is one for each core",
+                       (int)json_get_integer(plan, "rank"), (int)asked, (int)cores, cores == 1 ? "" : "s");
     return asked == UNSET ? usual : asked;
 }
 

@@ -54,8 +54,9 @@ static bool run_alone(const Notifier *notifier, Error *error) {
     if (step_tasks == 1)
         notify(notifier, "running alone: srun needs --mpi=%s to start several ranks", NAS_SRUN_MPI);
     else if (machine_variable("SLURM_NTASKS") > 1)
-        notify(notifier, "warning: this job has %d tasks, but only this one process runs: start it with srun --mpi=%s",
-               machine_variable("SLURM_NTASKS"), NAS_SRUN_MPI);
+        notify_warning(notifier, WARNING_WORKERS,
+                       "this job has %d tasks, but only this one process runs: start it with srun --mpi=%s",
+                       machine_variable("SLURM_NTASKS"), NAS_SRUN_MPI);
     return true;
 }
 

@@ -111,8 +111,9 @@ static void warn_of_binding(MPI_Comm node, int rank, const Notifier *notifier) {
     MPI_Allreduce(&ours, &all, sizeof all, MPI_BYTE, MPI_BOR, node);
     int used = CPU_COUNT(&all), offered = machine_launcher_core_count();
     if (!rank && used < offered)
-        notify(notifier, "warning: mpirun bound the ranks to %d of this node's %d cores; --bind-to none frees the rest",
-               used, offered);
+        notify_warning(notifier, WARNING_WORKERS,
+                       "mpirun bound the ranks to %d of this node's %d cores; --bind-to none frees the rest", used,
+                       offered);
 }
 
 /* Under another MPI's launcher, each process takes itself for a world of one. */

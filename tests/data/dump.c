@@ -9,8 +9,8 @@
 #include <stdio.h>
 #include <string.h>
 
-static void say(void *context, const char *line) {
-    fprintf(context, "%s\n", line);
+static void say(void *context, WarningKind kind, const char *line) {
+    fprintf(context, "%s%s\n", kind == WARNING_NONE ? "" : "warning: ", line);
 }
 
 static json_t *describe(const Site *site) {

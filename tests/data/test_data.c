@@ -126,7 +126,8 @@ TEST(cifar_planes_become_pixels) {
     assert_refused(load(*state, 1, &data, &error), "record 2: label 10");
 }
 
-static void keep_line(void *lines, const char *line) {
+static void keep_line(void *lines, WarningKind kind, const char *line) {
+    (void)kind;
     buffer_printf(lines, "%s\n", line);
 }
 

@@ -68,7 +68,8 @@ TEST(the_cache_finds_trials_and_fills_gaps) {
     cache_free(&cache);
 }
 
-static void hear(void *heard, const char *line) {
+static void hear(void *heard, WarningKind kind, const char *line) {
+    buffer_add_text(heard, kind == WARNING_NONE ? "" : "warning: ");
     buffer_add_text(heard, line);
 }
 
