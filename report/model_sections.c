@@ -155,8 +155,7 @@ void section_models(Buffer *out, const RunRecord *record) {
     buffer_printf(out, "<section><h2>The finished models, and their %s</h2>", head_score(head).title);
     add_table(out, head, models, choice_model_row);
     buffer_add_text(out,
-                    "<p>The winner was chosen on the validation examples: a cheaper model wins where they cannot tell "
-                    "it from the best. "
+                    "<p>The winner was chosen on the validation examples. "
                     "Parameters are the numbers that a model has learnt, and MACs the multiplications for one answer.");
     if (json_is_true(json_object_get(record->result, "refitted")))
         buffer_add_text(

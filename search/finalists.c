@@ -162,27 +162,8 @@ const Final **finalists_models(const Finalists *finalists, size_t *count) {
     return models;
 }
 
-/* Its cost is within the noise, and it has one more wrong answer, or half of their standard error. With no more wrong
- * answers it is only less sure of them, and twice the noise is allowed. */
-static bool is_as_good(const Budget *budget, const Observation *seen, const Observation *best) {
-    double examples = scored_examples(budget, budget_final_recipe(budget->settings));
-    double excess = seen->cost - best->cost, noise = cost_noise(budget, best->cost, examples);
-    if (!head_score(budget->history->head).is_share)
-        return excess <= noise;
-    double allowed = fmax(sqrt((1 - best->score) * examples) / 2, 1) + 1e-6;
-    return excess <= (seen->score >= best->score ? 2 : 1) * noise && (best->score - seen->score) * examples <= allowed;
-}
-
 const Final *finalists_winner(const Finalists *finalists) {
-    const Budget *budget = finalists->budget;
-    const History *history = budget->history;
-    const Final *best = best_of(finalists, 0), *winner = best;
-    for (const Final *final = history->finals;
-         best && budget->settings->models > 1 && final < history->finals + history->final_count; final++)
-        if (macs_of(history, final) < macs_of(history, winner) &&
-            is_as_good(budget, &final->observation, &best->observation) && best_of(finalists, final->trial) == final)
-            winner = final;
-    return winner;
+    return best_of(finalists, 0);
 }
 
 bool finalists_are_settled(const Finalists *finalists, double grant) {

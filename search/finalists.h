@@ -23,8 +23,7 @@ bool finalists_need_training(const Finalists *finalists, const Trial *trial, dou
 bool finalists_have_model(const Finalists *finalists, const Trial *trial);
 /* Each trial's best model, from this start or an earlier one, from cheap to dear. The caller frees the list. */
 const Final **finalists_models(const Finalists *finalists, size_t *count);
-/* Of those, the lowest validation cost; or with several `final.models` the cheapest that cannot be told from it. NULL
- * if there is none. */
+/* Of those, the one with the lowest validation cost. NULL if there is none. */
 const Final *finalists_winner(const Finalists *finalists);
 /* Whether the run has been finished since its leader last changed, and `grant` is too little to improve on that. */
 bool finalists_are_settled(const Finalists *finalists, double grant);

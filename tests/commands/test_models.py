@@ -28,6 +28,7 @@ def test_each_model_predicts_and_exports_as_it_was_scored(tmp_path, out):
     assert sizes == sorted(sizes)
     assert sizes[-1] >= 10 * sizes[0]
     (winner,) = (model for model in result["models"] if model["winner"])
+    assert winner["cost"] == min(final["cost"] for final in events(out, "final"))
     assert all(result[key] == value for key, value in winner.items() if key not in ("model", "winner"))
     for model in result["models"]:
         assert model["model"] in printed

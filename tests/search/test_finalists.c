@@ -131,48 +131,18 @@ TEST(each_smaller_size_keeps_to_its_range) {
     free(ranking);
 }
 
-TEST(the_cheapest_that_cannot_be_told_from_the_best_wins) {
+TEST(the_best_wins_however_near_a_cheaper_one_comes) {
     Run *run = *state;
+    run->budget.examples[SPLIT_VALIDATION] = 100;
+    run->settings.models = 3;
     happen(&run->history, "trial", 4, 0.1, "{'macs': 1000}");
     happen(&run->history, "trial", 5, 0.2, "{'macs': 100}");
     happen(&run->history, "trial", 6, 0.3, "{'macs': 10}");
-    happen(&run->history, "final", 4, 0.30, "{'model': 'finalists/1.safetensors', 'accuracy': 0.90}");
-    happen(&run->history, "final", 5, 0.31, "{'model': 'finalists/2.safetensors', 'accuracy': 0.89}");
-    happen(&run->history, "final", 6, 0.31, "{'model': 'finalists/3.safetensors', 'accuracy': 0.85}");
-    run->budget.examples[SPLIT_VALIDATION] = 100;
-    run->settings.models = 3;
-    assert_int_equal(finalists_winner(&run->finalists)->trial, 5);
-    run->budget.examples[SPLIT_VALIDATION] = 10000;
+    happen(&run->history, "final", 4, 0.300, "{'model': 'finalists/1.safetensors', 'accuracy': 0.9}");
+    happen(&run->history, "final", 5, 0.301, "{'model': 'finalists/2.safetensors', 'accuracy': 0.9}");
     assert_int_equal(finalists_winner(&run->finalists)->trial, 4);
-    run->budget.examples[SPLIT_VALIDATION] = 100;
-    run->settings.models = 1;
-    assert_int_equal(finalists_winner(&run->finalists)->trial, 4);
-}
-
-/* The noise of these costs is 0.05. */
-TEST(a_cheaper_model_with_as_many_right_answers_may_be_less_sure_of_them) {
-    Run *run = *state;
-    run->budget.examples[SPLIT_VALIDATION] = 100;
-    run->settings.models = 3;
-    for (int trial = 4; trial <= 7; trial++)
-        happen(&run->history, "trial", trial, 0.1, path_format("{'macs': %d}", 10 - trial).text);
-    happen(&run->history, "final", 4, 0.10, "{'model': 'finalists/1.safetensors', 'accuracy': 1.0}");
-    happen(&run->history, "final", 5, 0.18, "{'model': 'finalists/2.safetensors', 'accuracy': 1.0}");
-    happen(&run->history, "final", 6, 0.18, "{'model': 'finalists/3.safetensors', 'accuracy': 0.99}");
-    happen(&run->history, "final", 7, 0.22, "{'model': 'finalists/4.safetensors', 'accuracy': 1.0}");
-    assert_int_equal(finalists_winner(&run->finalists)->trial, 5);
-}
-
-TEST(the_cheaper_of_two_faultless_regressions_wins) {
-    Run *run = *state;
-    run->history.head = HEAD_REGRESSION;
-    run->settings.models = 3;
-    for (int trial = 4; trial <= 6; trial++)
-        happen(&run->history, "trial", trial, 0.1, path_format("{'macs': %d}", 10 - trial).text);
-    happen(&run->history, "final", 4, 0, "{'model': 'finalists/1.safetensors', 'rmse': 0.0}");
-    happen(&run->history, "final", 5, 0, "{'model': 'finalists/2.safetensors', 'rmse': 0.0}");
-    happen(&run->history, "final", 6, 0.01, "{'model': 'finalists/3.safetensors', 'rmse': 0.1}");
-    assert_int_equal(finalists_winner(&run->finalists)->trial, 5);
+    happen(&run->history, "final", 6, 0.299, "{'model': 'finalists/3.safetensors', 'accuracy': 0.9}");
+    assert_int_equal(finalists_winner(&run->finalists)->trial, 6);
 }
 
 #define test_of_run(name) cmocka_unit_test_setup_teardown(name, start, end)
@@ -181,9 +151,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {test_of_run(the_leader_goes_first_unless_it_is_too_slow_to_begin),
                                        test_of_run(the_safe_design_gives_way_only_to_one_that_is_shown_better),
                                        test_of_run(each_smaller_size_keeps_to_its_range),
-                                       test_of_run(the_cheapest_that_cannot_be_told_from_the_best_wins),
-                                       test_of_run(a_cheaper_model_with_as_many_right_answers_may_be_less_sure_of_them),
-                                       test_of_run(the_cheaper_of_two_faultless_regressions_wins),
+                                       test_of_run(the_best_wins_however_near_a_cheaper_one_comes),
                                        test_of_run(the_lowest_cost_with_a_sound_model_wins),
                                        test_of_run(a_shortened_finalist_is_trained_again_only_for_clearly_longer),
                                        test_of_run(a_leader_that_comes_by_promotion_reopens_a_finished_run)};
