@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/numbers.h"
+#include "run/model_file.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -11,7 +12,6 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "safetensors are little-endian");
 
-#define MOST_MODEL_BYTES ((size_t)8 << 30)
 /* A fraction of a second, since it comes out of a search's time. */
 #define SAVED_RANGE_MACS 1e9
 
@@ -61,10 +61,9 @@ static json_t *metadata_of(const Architecture *architecture, const Dataset *data
     const char *name = data->class_names;
     for (int i = 0; i < data->classes; i++, name += strlen(name) + 1)
         json_array_append_new(names, json_from_text(name));
-    Label format = label_count(front_end_fits_first_format(front_end) ? 1 : MODEL_FORMAT);
-    return json_pack("{ss so so so so}", "nas_format", format.text, "architecture",
-                     as_text(architecture_to_json(architecture)), "preprocessing", as_text(front_end), "class_names",
-                     as_text(names), "data_fingerprint", json_sprintf("%016" PRIx64, data->fingerprint));
+    return json_pack("{ss ss so so so so}", "checksum", UNSEALED_CHECKSUM, "nas_format", label_count(MODEL_FORMAT).text,
+                     "architecture", as_text(architecture_to_json(architecture)), "preprocessing", as_text(front_end),
+                     "class_names", as_text(names), "data_fingerprint", json_sprintf("%016" PRIx64, data->fingerprint));
 }
 
 static bool encode(const Architecture *architecture, const Graph *graph, const float *values, const Range *ranges,
@@ -91,8 +90,10 @@ static bool encode(const Architecture *architecture, const Graph *graph, const f
     buffer_add(out, &(uint64_t){text.size}, sizeof(uint64_t));
     buffer_add(out, text.bytes, text.size);
     buffer_add(out, values, graph_value_count(graph) * sizeof(float));
-    bool ok = header && !text.failed && !out->failed;
+    bool ok = metadata && header && !text.failed && !out->failed;
     buffer_free(&text);
+    if (ok)
+        model_file_seal(out);
     return ok || fail_memory(error);
 }
 
@@ -148,12 +149,6 @@ static bool read_ranges(const json_t *metadata, Model *model, Error *error) {
 }
 
 static bool read_metadata(const json_t *metadata, Model *model, Error *error) {
-    long format = strtol(json_get_text(metadata, "nas_format"), NULL, 10);
-    if (format < 1)
-        return fail(error, ERROR_INPUT, "not a model of ours: the metadata has no \"nas_format\"");
-    if (format > MODEL_FORMAT)
-        return fail(error, ERROR_INPUT, "format %ld is from a later release; this one reads up to %d", format,
-                    MODEL_FORMAT);
     json_auto_t *architecture = read_embedded(metadata, "architecture", error);
     if (!architecture || !architecture_from_json(architecture, &model->architecture, error))
         return false;
@@ -181,18 +176,7 @@ static bool read_part(const json_t *header, const char *data, size_t size, Model
     return true;
 }
 
-bool model_decode(const void *bytes, size_t size, Model *model, Error *error) {
-    *model = (Model){0};
-    uint64_t header_bytes = UINT64_MAX;
-    if (size >= sizeof header_bytes)
-        memcpy(&header_bytes, bytes, sizeof header_bytes);
-    if (size < sizeof header_bytes || header_bytes > size - sizeof header_bytes)
-        return fail(error, ERROR_INPUT, "truncated, or not a safetensors file");
-    const char *text = (const char *)bytes + sizeof header_bytes;
-    size_t data_bytes = size - sizeof header_bytes - header_bytes;
-    json_auto_t *header = json_read_line(text, header_bytes, error);
-    if (!header)
-        return fail_at(error, "header");
+static bool decode(const json_t *header, const char *data, size_t data_bytes, Model *model, Error *error) {
     if (!read_metadata(json_object_get(header, "__metadata__"), model, error))
         return false;
     if (graph_value_count(model->graph) > data_bytes / sizeof(float))
@@ -202,7 +186,7 @@ bool model_decode(const void *bytes, size_t size, Model *model, Error *error) {
         return fail_memory(error);
     for (int i = 0; i < model->graph->op_count; i++)
         for (int kind = 0; kind < PART_KINDS; kind++)
-            if (!read_part(header, text + header_bytes, data_bytes, model, i, kind, error))
+            if (!read_part(header, data, data_bytes, model, i, kind, error))
                 return false;
     for (size_t i = 0; i < graph_value_count(model->graph); i++)
         if (!isfinite(model->values[i]))
@@ -210,13 +194,20 @@ bool model_decode(const void *bytes, size_t size, Model *model, Error *error) {
     return true;
 }
 
+bool model_decode(const void *bytes, size_t size, Model *model, Error *error) {
+    *model = (Model){0};
+    size_t data_bytes;
+    json_auto_t *header = model_file_header(bytes, size, &data_bytes, error);
+    return header && decode(header, (const char *)bytes + size - data_bytes, data_bytes, model, error);
+}
+
 bool model_load(const char *path, Model *model, Error *error) {
     *model = (Model){0};
     Path inside = path_join(path, "model.safetensors");
     path = path_is_folder(path) ? inside.text : path;
     Buffer content = {0};
-    bool ok = file_read(path, MOST_MODEL_BYTES, &content, error) &&
-              (model_decode(content.bytes, content.size, model, error) || fail_at(error, "%s", path));
+    json_auto_t *header = model_file_read(path, &content, error);
+    bool ok = header && (model_decode(content.bytes, content.size, model, error) || fail_at(error, "%s", path));
     buffer_free(&content);
     return ok;
 }

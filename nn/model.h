@@ -5,9 +5,6 @@
 #include "encoding/feasibility.h"
 #include "nn/ranges.h"
 
-/* The latest. A model is written in the earliest format that can describe its front end. */
-enum { MODEL_FORMAT = 2 };
-
 typedef struct {
     Architecture architecture;
     Graph *graph;
@@ -19,12 +16,12 @@ typedef struct {
     uint64_t data_fingerprint; /* of the data that it was trained on; 0 if the file has none */
 } Model;
 
-/* Appends the file's bytes. Preprocessing, class names and ranges are those of the data. */
+/* Writes the file's bytes into an empty buffer. Preprocessing, class names and ranges are those of the data. */
 bool model_encode(const Architecture *architecture, const Graph *graph, const float *values, const Dataset *data,
                   Buffer *out, Error *error);
 /* Writes a loaded model with the ranges that it has now. The data is that of its training. */
 bool model_save(const Model *model, const Dataset *data, const char *path, Error *error);
-/* Free the model whatever these return. The path may be that of a run folder. */
+/* Both refuse a damaged one. Free the model whatever they return. The path may be that of a run folder. */
 bool model_decode(const void *bytes, size_t size, Model *model, Error *error);
 bool model_load(const char *path, Model *model, Error *error);
 void model_free(Model *model);

@@ -1,6 +1,7 @@
 #include "run/earlier.h"
 
 #include "run/finalist_file.h"
+#include "run/model_file.h"
 #include "run/ranking.h"
 
 #include <stdlib.h>
@@ -75,14 +76,10 @@ json_t *earlier_models(const Earlier *earlier) {
 json_t *earlier_metadata(const Earlier *earlier, const char *key, Error *error) {
     Path path = path_join(earlier->folder.text, "model.safetensors");
     Buffer model = {0};
-    if (!file_read(path.text, INT32_MAX / 2, &model, error)) {
-        buffer_free(&model);
-        return NULL;
-    }
-    json_auto_t *header = safetensors_header(&model, &(size_t){0});
+    json_auto_t *header = model_file_read(path.text, &model, error);
     json_t *value = json_loads(json_get_text(json_object_get(header, "__metadata__"), key), 0, NULL);
     buffer_free(&model);
-    if (!value)
+    if (header && !value)
         error_set(error, ERROR_INPUT, "%s is damaged", path.text);
     return value;
 }

@@ -1,6 +1,7 @@
 #include "run/finalist_file.h"
 
 #include "base/hash.h"
+#include "run/model_file.h"
 
 #include <string.h>
 
@@ -8,20 +9,10 @@ Label finalist_checksum(const Buffer *model) {
     return label_hash(hash_bytes(0, model->bytes, model->size));
 }
 
-json_t *safetensors_header(const Buffer *model, size_t *tensor_bytes) {
-    uint64_t header_bytes;
-    if (model->size < sizeof header_bytes)
-        return NULL;
-    memcpy(&header_bytes, model->bytes, sizeof header_bytes);
-    size_t rest = model->size - sizeof header_bytes;
-    *tensor_bytes = rest - header_bytes;
-    return header_bytes <= rest ? json_loadb(model->bytes + sizeof header_bytes, header_bytes, 0, NULL) : NULL;
-}
-
 /* All that can be asked of a file without a checksum: its header can be read, and describes a file of this length. */
 static bool is_whole_safetensors(const Buffer *model) {
     size_t tensor_bytes = 0;
-    json_auto_t *header = safetensors_header(model, &tensor_bytes);
+    json_auto_t *header = model_file_header(model->bytes, model->size, &tensor_bytes, &(Error){0});
     json_int_t end = 0;
     const char *name;
     json_t *tensor;
@@ -41,7 +32,7 @@ bool finalist_read_file(const char *path, const Final *final, Buffer *model, Err
     return sound || fail(error, ERROR_FAILED, "%s is damaged", path);
 }
 
-static bool is_delivered(const char *folder, const Final *final) {
+bool finalist_is_delivered(const char *folder, const Final *final) {
     json_auto_t *result = json_read_file(path_join(folder, "result.json").text, &(Error){0});
     return json_get_integer(result, "trial") == final->trial &&
            json_get_number(result, "cost") == final->observation.cost;
@@ -49,7 +40,7 @@ static bool is_delivered(const char *folder, const Final *final) {
 
 /* The delivered model comes first, so that a finalist's file with changed weights cannot take its place. */
 bool finalist_read(const char *folder, const Final *final, Buffer *model, Error *error) {
-    return ((final->checksum.text[0] || is_delivered(folder, final)) &&
+    return ((final->checksum.text[0] || finalist_is_delivered(folder, final)) &&
             finalist_read_file(path_join(folder, "model.safetensors").text, final, model, error)) ||
            finalist_read_file(path_join(folder, history_model_name(final->model).text).text, final, model, error);
 }

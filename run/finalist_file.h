@@ -10,5 +10,5 @@ Label finalist_checksum(const Buffer *model);
 bool finalist_read(const char *folder, const Final *final, Buffer *model, Error *error);
 /* The same from one file. */
 bool finalist_read_file(const char *path, const Final *final, Buffer *model, Error *error);
-/* Of a model file's bytes, with how many follow it; NULL if it has none. */
-json_t *safetensors_header(const Buffer *model, size_t *tensor_bytes);
+/* Whether result.json names it as the winner. */
+bool finalist_is_delivered(const char *folder, const Final *final);

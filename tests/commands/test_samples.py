@@ -1,4 +1,4 @@
-"""Stored models of format 2, each with an input and for each row or window the value or first probability."""
+"""Stored models of formats 2 and 3, each with an input and for each row or window the value or first probability."""
 
 from pathlib import Path
 
@@ -21,3 +21,10 @@ def test_a_stored_model_predicts_as_it_did_and_exports(tmp_path, name):
     assert found == pytest.approx(read_json(SAMPLES, f"{kind}.json"), abs=2e-3 if kind == "sound" else 1e-4)
     nas("export", model, "--c", tmp_path)
     assert ("model_feed" in (tmp_path / "model.h").read_text()) == (kind in ("sound", "log"))
+
+
+def test_a_stored_model_with_a_checksum_predicts_as_it_did():
+    folder = ROOT / "tests/samples/format-3"
+    assert b'"nas_format": "3"' in (folder / "table.safetensors").read_bytes()
+    found = [line["probabilities"][0] for line in predictions(folder / "table.safetensors", folder / "table.csv")]
+    assert found == pytest.approx(read_json(folder, "table.json"), abs=1e-4)

@@ -199,7 +199,7 @@ TEST(a_cycle_shows_each_example_both_ways_and_at_every_shift) {
     assert_in_range(flipped_first, 450, 550);
 }
 
-TEST(a_model_reads_back_and_a_cut_one_is_refused) {
+TEST(a_model_reads_back_and_a_cut_or_changed_one_is_refused) {
     Error error;
     Fixture *f = *state;
     run(f, recipe);
@@ -218,6 +218,13 @@ TEST(a_model_reads_back_and_a_cut_one_is_refused) {
         assert_refused(model_decode(bytes.bytes, size, &model, &error), "truncated");
         model_free(&model);
     }
+    for (size_t at = 0; at < bytes.size; at++) {
+        bytes.bytes[at] ^= 1;
+        assert_false(model_decode(bytes.bytes, bytes.size, &model, &error));
+        assert_int_equal(error.kind, ERROR_INPUT);
+        bytes.bytes[at] ^= 1;
+        model_free(&model);
+    }
     buffer_free(&bytes);
 }
 
@@ -232,6 +239,6 @@ int main(void) {
         cmocka_unit_test(a_deadline_shortens_the_schedule_but_runs_all_of_it),
         cmocka_unit_test(noise_is_even),
         cmocka_unit_test(a_cycle_shows_each_example_both_ways_and_at_every_shift),
-        with_fixture(a_model_reads_back_and_a_cut_one_is_refused)};
+        with_fixture(a_model_reads_back_and_a_cut_or_changed_one_is_refused)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,17 @@
+/* A model's file as bytes, and whether they are still what was written. nn/model.h gives them their meaning. */
+#pragma once
+
+#include "base/json.h"
+
+enum { MODEL_FORMAT = 3 };
+
+/* The first entry of a new file's metadata is "checksum" with this text, which sealing the whole file replaces. */
+#define UNSEALED_CHECKSUM "0000000000000000"
+void model_file_seal(Buffer *file);
+
+/* The header, if the format is one that we read and the bytes have the checksum that they name. The tensors are the
+ * last `*tensor_bytes`. Errors are ERROR_INPUT. */
+json_t *model_file_header(const void *bytes, size_t size, size_t *tensor_bytes, Error *error);
+/* The same of a file, which is read into an empty buffer. One without a checksum of its own is held against the journal
+ * of the run folder that it lies in, if any. Errors name the path. */
+json_t *model_file_read(const char *path, Buffer *file, Error *error);
