@@ -35,7 +35,7 @@ int error_exit_status(const Error *error);
 #define fail_at(...) (error_add_place(__VA_ARGS__), false)
 #define fail_memory(error) fail(error, ERROR_MEMORY, "out of memory")
 
-/* What a warning is about. Their names are in result.json. */
+/* What a warning is about. base/warnings.c has the names that users see. */
 typedef enum {
     WARNING_NONE,        /* a plain notice */
     WARNING_LEFT_OUT,    /* some of the data is not used */
@@ -46,7 +46,8 @@ typedef enum {
     WARNING_CHIP,        /* the model does not suit the chip */
     WARNING_WORKERS,     /* some are idle, slow or faulty */
     WARNING_STORED_WORK, /* a checkpoint or a model is lost, or cannot be saved */
-    WARNING_USAGE,
+    WARNING_USAGE,       /* an option or a setting does not do what it may seem to */
+    WARNING_TRAINING,    /* a model had less training than it should */
 } WarningKind;
 
 /* Where a library sends what a user should hear. A zeroed one is silent. */

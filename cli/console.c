@@ -1,6 +1,7 @@
 #include "cli/console.h"
 
 #include "base/clock.h"
+#include "base/warnings.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -20,7 +21,9 @@ void console_end_progress(Console *console) {
     console->live = false;
 }
 
-static void say(void *console, WarningKind kind, const char *line) {
+static void say(void *context, WarningKind kind, const char *line) {
+    Console *console = context;
+    warnings_hear(&console->warnings, kind, line);
     Buffer text = {0};
     text_add_printable(&text, line, strlen(line));
     console_end_progress(console);

@@ -7,6 +7,7 @@
 typedef struct {
     bool live; /* a progress line is on the screen */
     double shown_at;
+    json_t *warnings; /* those that it has shown */
 } Console;
 
 Notifier console_notifier(Console *console);

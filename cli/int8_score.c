@@ -8,13 +8,11 @@
 #define MACS_PER_SECOND_OF_THE_RUN 1e7
 #define LEAST_MACS 1e9
 
-static bool record(const Oracle *oracle, const Comparison *comparison, json_t *result, Error *error) {
+static void record(const Comparison *comparison, json_t *result) {
     const char *key = head_score(comparison->head).key;
     json_object_set_new(result, path_format("int8_test_%s", key).text, json_from_number(comparison->int8));
     json_object_set_new(result, path_format("fp32_test_%s", key).text, json_from_number(comparison->fp32));
     json_object_set_new(result, "int8_test_examples", json_integer((json_int_t)comparison->count));
-    return oracle_holds_folder(oracle, error) &&
-           json_write_file(path_join(oracle_folder(oracle), "result.json").text, result, error);
 }
 
 /* The ranges go into the delivered model, so that every export of it has them. */
@@ -36,9 +34,9 @@ static bool score(const Oracle *oracle, const Model *model, double macs, json_t 
     Int8Model int8 = {0};
     Comparison comparison;
     bool ok = int8_model_create(&int8, model, model->ranges, NULL, error) &&
-              comparison_of_part(&int8, data, data->splits[SPLIT_TEST], macs, &comparison, error) &&
-              record(oracle, &comparison, result, error);
+              comparison_of_part(&int8, data, data->splits[SPLIT_TEST], macs, &comparison, error);
     if (ok) {
+        record(&comparison, result);
         buffer_printf(line, "as a C model, on %s test examples, %s\n", label_count((int64_t)comparison.count).text,
                       comparison_scores(&comparison).text);
         comparison_warn(&comparison, model, notifier);

@@ -20,6 +20,7 @@ bool master_run(const Arguments *arguments, Console *console, MasterAction actio
         return false;
     if (request.world && request.world->rank)
         return rank_serve_and_leave(request.world, request.interrupted, error);
+    request.warnings = console->warnings;
     Oracle *oracle;
     bool ok = oracle_prepare(&oracle, &request, error);
     /* The signal may have hit the search for devices too, so neither its result nor its failure is to be believed. */

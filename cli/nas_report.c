@@ -18,6 +18,7 @@ static const Command command = {
 
 static void print_overview(const RunRecord *record) {
     Buffer text = {0};
+    listing_add_warnings(&text, record);
     listing_add_overview(&text, record);
     choice_add_text(&text, record->result);
     listing_add_best(&text, record);

@@ -6,6 +6,7 @@
 #include "report/choice.h"
 #include "report/html.h"
 #include "run/result.h"
+#include "search/delivery.h"
 #include "search/search.h"
 
 #include <stdio.h>
@@ -99,6 +100,18 @@ static bool write_report(const char *folder, Error *error) {
     return ok;
 }
 
+/* result.json is already there, in case this is cut short. */
+static bool conclude(Oracle *oracle, json_t *result, Error *error) {
+    Buffer int8_score = {0};
+    chip_warn(oracle, result, oracle_notifier(oracle));
+    bool ok = int8_score_add(oracle, result, oracle_notifier(oracle), &int8_score, error) &&
+              deliver_result(oracle, result, error) && write_report(oracle_folder(oracle), error) &&
+              print_winner(oracle, result, &int8_score, error);
+    buffer_free(&int8_score);
+    fflush(stdout);
+    return ok;
+}
+
 static bool search(const Arguments *arguments, Oracle *oracle, double started_at, Console *console, Error *error) {
     Scope scope;
     if (!search_settle(oracle, &scope, error))
@@ -114,15 +127,7 @@ static bool search(const Arguments *arguments, Oracle *oracle, double started_at
                               ? search_run(&request, &scope.sampler, error)
                               : NULL;
     console_end_progress(console);
-    Notifier notifier = console_notifier(console);
-    Buffer int8_score = {0};
-    bool ok = result && int8_score_add(oracle, result, &notifier, &int8_score, error) &&
-              write_report(oracle_folder(oracle), error) && print_winner(oracle, result, &int8_score, error);
-    buffer_free(&int8_score);
-    fflush(stdout);
-    if (ok)
-        chip_warn(oracle, result, &notifier);
-    return ok;
+    return result && conclude(oracle, result, error);
 }
 
 static bool run(const Arguments *arguments, Console *console, Error *error) {

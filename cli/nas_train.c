@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/machine.h"
+#include "base/warnings.h"
 #include "cli/program.h"
 #include "cli/resumable.h"
 #include "cli/team.h"
@@ -62,6 +63,7 @@ static bool write_outputs(const Job *job, const Trained *trained, const char *fo
     if (job->farm.world)
         json_object_set_new(result, "workers", json_integer(job->farm.workers));
     slow_paths_add_to(&trained->slow_paths, result);
+    json_object_set_new(result, "warnings", warnings_to_json(job->console->warnings));
     Buffer model = {0};
     bool ok = model_encode(&job->architecture, job->graph, trained->values, &job->farm.site.data, &model, error) &&
               file_replace(path_join(folder, "model.safetensors").text, model.bytes, model.size, error) &&
@@ -80,8 +82,9 @@ static bool train_and_write(Job *job, const char *folder, Error *error) {
         return false;
     int64_t examples = job->task.training.examples;
     if (examples != UNSET && (size_t)examples < job->farm.site.data.splits[SPLIT_TRAIN].count)
-        notify(&job->notifier, "training on %s examples (data.limit), as a trial does; --final trains in full",
-               label_count(examples).text);
+        notify_warning(&job->notifier, WARNING_LEFT_OUT,
+                       "training on %s examples (data.limit), as a trial does; --final trains in full",
+                       label_count(examples).text);
     job->started_at = job->console->shown_at = clock_seconds();
     Resumable resumable = {.folder = folder,
                            .checkpoint_seconds = job->farm.site.settings.oracle.checkpoint_seconds,

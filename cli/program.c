@@ -75,6 +75,7 @@ int program_main(const Command *command, int count, char **words, Action action)
     bool ok = run(command, count, words, action, &console, &error) &&
               ((fflush(stdout) == 0 && !ferror(stdout)) || fail(&error, ERROR_FAILED, "cannot write to stdout"));
     console_end_progress(&console);
+    json_decref(console.warnings);
     if (ok)
         return 0;
     Notifier notifier = console_notifier(&console);

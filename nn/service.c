@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/warnings.h"
 #include "nn/baseline_job.h"
 #include "nn/channel.h"
 #include "nn/evaluation.h"
@@ -43,10 +44,9 @@ static bool say_progress(Service *service, const TrainingProgress *progress, Err
                        error);
 }
 
-/* The supervisor logs a line that is no JSON. */
 static void say_warning(Service *service, const char *what, const Error *cause) {
-    fprintf(service->channel.answers, "warning: %s: %s\n", what, cause->message);
-    fflush(service->channel.answers);
+    json_t *warning = warning_create(WARNING_STORED_WORK, path_format("%s: %s", what, cause->message).text);
+    channel_say(&service->channel, json_pack("{ss so}", "event", "warning", "warning", warning), &(Error){0});
 }
 
 static Mailbox mailbox_of(const json_t *job) {

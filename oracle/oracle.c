@@ -1,5 +1,6 @@
 /* Starts the oracle, keeps it going, and ends it. */
 #include "base/clock.h"
+#include "base/warnings.h"
 #include "oracle/master/group.h"
 #include "oracle/master/state.h"
 #include "oracle/rank/heritage.h"
@@ -14,7 +15,9 @@ bool oracle_prepare(Oracle **made, const OracleRequest *request, Error *error) {
     Oracle *oracle = *made = malloc(sizeof *oracle);
     if (!oracle)
         return fail_memory(error);
-    *oracle = (Oracle){.notifier = request->notifier,
+    *oracle = (Oracle){.notifier = {.say = oracle_say, .context = oracle, .interrupted = request->notifier.interrupted},
+                       .users_notifier = request->notifier,
+                       .early_warnings = warnings_to_json(request->warnings),
                        .steering.most_trials = INT64_MAX,
                        .counts_utilization = true,
                        .farm = {.world = request->world,
@@ -64,7 +67,8 @@ bool oracle_start(Oracle *oracle, const char *folder, double started_at, Error *
         (oracle_data(oracle)->count && !heritage_store(folder, oracle_data(oracle), error)) ||
         !dispatcher_open(&oracle->dispatcher, &oracle->farm, error) ||
         !checkpoints_open(&oracle->dispatcher.checkpoints, folder, oracle->ledger.lease, &oracle->farm, error) ||
-        !farm_start(&oracle->farm, error) || !ledger_record(&oracle->ledger, start_event(oracle), error))
+        !farm_start(&oracle->farm, error) || !ledger_record(&oracle->ledger, start_event(oracle), error) ||
+        !oracle_join_warnings(oracle, error))
         return false;
     if (oracle->ledger.history.finished)
         notify(&oracle->notifier, "resuming %s: %s trials done in %s", folder,
@@ -160,6 +164,7 @@ void oracle_close(Oracle *oracle, const Error *error) {
     if (!oracle)
         return;
     farm_stop(&oracle->farm);
+    slow_path_tally_report(&oracle->slow_paths, &oracle->notifier);
     Error ignored; /* the journal is whole without these last events */
     if (oracle->started && oracle_take_messages(oracle, true, &ignored)) {
         const char *state = !error ? "done" : error->kind == ERROR_INTERRUPTED ? "interrupted" : "failed";
@@ -175,12 +180,12 @@ void oracle_close(Oracle *oracle, const Error *error) {
                           &ignored))
             journal_sync(&oracle->ledger.journal, 0, &ignored);
     }
-    slow_path_tally_report(&oracle->slow_paths, &oracle->notifier);
     dispatcher_free(&oracle->dispatcher);
     ledger_close(&oracle->ledger);
     farm_free(&oracle->farm);
     space_free(&oracle->space);
     buffer_free(&oracle->last_failure);
+    json_decref(oracle->early_warnings);
     free(oracle->answers);
     free(oracle->data_path);
     free(oracle);

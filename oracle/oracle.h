@@ -16,6 +16,7 @@ typedef struct {
     const char *data;     /* may be NULL with `oracle.command` */
     World *world;         /* NULL when alone; the oracle leaves it when it closes */
     Notifier notifier;
+    const json_t *warnings;                   /* that the caller has already given, for the journal; may be NULL */
     const volatile sig_atomic_t *interrupted; /* may be NULL */
     bool needs_budget;                        /* then a run without one gets ten minutes */
 } OracleRequest;
@@ -45,6 +46,7 @@ const Settings *oracle_settings(const Oracle *oracle);
 const Space *oracle_space(const Oracle *oracle);
 /* Empty if a user's worker reads the data itself. */
 const Dataset *oracle_data(const Oracle *oracle);
+/* The warnings that it is told also go to the journal. */
 const Notifier *oracle_notifier(const Oracle *oracle);
 
 /* ---- Work ---- */
@@ -125,6 +127,8 @@ typedef struct {
 
 Progress oracle_progress(const Oracle *oracle);
 const History *oracle_history(const Oracle *oracle);
+/* The run's list as it stands, for result.json. */
+json_t *oracle_sum_up_warnings(Oracle *oracle);
 /* Whether the trial's final training has a checkpoint to go on from. */
 bool oracle_final_is_under_way(const Oracle *oracle, int64_t trial);
 /* A stored event in full. */

@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 HeadKind choice_head(const json_t *result) {
     return head_named(json_get_text(result, "task"));
@@ -68,14 +69,16 @@ void choice_add_verdict(Buffer *out, const json_t *result) {
             best = sign * choice_score(head, baseline, split);
             leader = baseline;
         }
-    if (leader)
-        buffer_printf(out, "The best classic model, %s, does %s the winner: its %s %s is %s, against %s.",
-                      baseline_title(json_get_text(leader, "name")),
-                      best > ours   ? "BETTER than"
-                      : best < ours ? "worse than"
-                                    : "as well as",
-                      split, head_score(head).title, label_score(head, leader, split).text,
-                      label_score(head, result, split).text);
+    if (!leader)
+        return;
+    /* Equal shares that were worked out in two ways can differ in their last bit. */
+    Label theirs = label_score(head, leader, split), winners = label_score(head, result, split);
+    buffer_printf(out, "The best classic model, %s, does %s the winner: its %s %s is %s, against %s.",
+                  baseline_title(json_get_text(leader, "name")),
+                  strcmp(theirs.text, winners.text) == 0 ? "as well as"
+                  : best > ours                          ? "BETTER than"
+                                                         : "worse than",
+                  split, head_score(head).title, theirs.text, winners.text);
 }
 
 static void add_table(Buffer *out, HeadKind head, const json_t *entries,

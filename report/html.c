@@ -118,6 +118,7 @@ bool html_write(const RunRecord *record, const char *path, Error *error) {
     buffer_printf(&out, "</title>\n<style>\n%s</style>\n<h1>Search ", embedded_text(page, "style"));
     html_add_text(&out, record->folder.text);
     buffer_add_text(&out, "</h1>\n");
+    section_warnings(&out, record);
     section_summary(&out, record);
     section_models(&out, record);
     section_baselines(&out, record->result);

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 /* For people. It may hold any bytes of a user's, so the caller makes it safe for where it goes. */
+void listing_add_warnings(Buffer *out, const RunRecord *record);
 void listing_add_overview(Buffer *out, const RunRecord *record);
 void listing_add_best(Buffer *out, const RunRecord *record);
 /* An option, which may be empty, and its value as a shell takes it. */

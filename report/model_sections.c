@@ -49,6 +49,19 @@ static void add_paragraph(Buffer *out, Buffer *text) {
     buffer_free(text);
 }
 
+void section_warnings(Buffer *out, const RunRecord *record) {
+    size_t index;
+    const json_t *warning;
+    if (!json_array_size(record->history.warnings))
+        return;
+    buffer_add_text(out, "<section class=\"warnings\"><h2>Warnings</h2><ul>");
+    json_array_foreach (record->history.warnings, index, warning) {
+        buffer_add_text(out, "<li>");
+        html_add_text(out, json_get_text(warning, "text"));
+    }
+    buffer_add_text(out, "</ul></section>\n");
+}
+
 void section_summary(Buffer *out, const RunRecord *record) {
     Buffer text = {0};
     buffer_add_text(out, "<section class=\"summary\">");

@@ -69,6 +69,16 @@ static void add_latency(Buffer *out, const RunRecord *record) {
     buffer_add_text(out, "\n");
 }
 
+void listing_add_warnings(Buffer *out, const RunRecord *record) {
+    size_t index;
+    const json_t *warning;
+    json_array_foreach (record->history.warnings, index, warning) {
+        buffer_printf(out, "%-12s ", "warning");
+        text_add_on_one_line(out, json_get_text(warning, "text"));
+        buffer_add_text(out, "\n");
+    }
+}
+
 void listing_add_overview(Buffer *out, const RunRecord *record) {
     const char *cause = json_get_text(record->history.stop, "error");
     bool failed = strcmp(record->state, "failed") == 0;

@@ -1,5 +1,6 @@
 #include "run/history.h"
 
+#include "base/warnings.h"
 #include "encoding/architecture.h"
 #include "run/ranking.h"
 
@@ -215,6 +216,15 @@ static void replace(json_t **place, const json_t *value) {
     *place = json_incref((json_t *)value);
 }
 
+/* A new start may end with other models, and says again what still holds. */
+static void forget_warnings_of_models(History *history) {
+    for (size_t i = json_array_size(history->warnings); i-- > 0;) {
+        WarningKind kind = warning_kind(json_array_get(history->warnings, i));
+        if (kind == WARNING_TRAINING || kind == WARNING_PRECISION || kind == WARNING_CHIP)
+            json_array_remove(history->warnings, i);
+    }
+}
+
 typedef enum {
     EVENT_START,
     EVENT_SEARCH,
@@ -224,21 +234,16 @@ typedef enum {
     EVENT_TEST,
     EVENT_BASELINE,
     EVENT_SCREENED,
+    EVENT_WARNING,
     EVENT_CLOCK,
     EVENT_STOP,
 } EventKind;
 
-static const char *const event_names[] = {[EVENT_START] = "start",
-                                          [EVENT_SEARCH] = "search",
-                                          [EVENT_TRIAL] = "trial",
-                                          [EVENT_PROMOTION] = "promotion",
-                                          [EVENT_FINAL] = "final",
-                                          [EVENT_TEST] = "test",
-                                          [EVENT_BASELINE] = "baseline",
-                                          [EVENT_SCREENED] = "screened",
-                                          [EVENT_CLOCK] = "clock",
-                                          [EVENT_STOP] = "stop",
-                                          NULL};
+static const char *const event_names[] = {
+    [EVENT_START] = "start",         [EVENT_SEARCH] = "search",     [EVENT_TRIAL] = "trial",
+    [EVENT_PROMOTION] = "promotion", [EVENT_FINAL] = "final",       [EVENT_TEST] = "test",
+    [EVENT_BASELINE] = "baseline",   [EVENT_SCREENED] = "screened", [EVENT_WARNING] = "warning",
+    [EVENT_CLOCK] = "clock",         [EVENT_STOP] = "stop",         NULL};
 
 bool history_take(void *context, const json_t *event, JournalPlace place, Error *error) {
     History *history = context;
@@ -266,6 +271,9 @@ bool history_take(void *context, const json_t *event, JournalPlace place, Error 
     case EVENT_SCREENED:
         take_screened(history, event);
         break;
+    case EVENT_WARNING:
+        warnings_add(&history->warnings, event);
+        break;
     case EVENT_CLOCK:
         history->search_usage = (Usage){.busy_seconds = json_get_number(event, "busy_seconds"),
                                         .offered_seconds = json_get_number(event, "offered_seconds")};
@@ -276,6 +284,7 @@ bool history_take(void *context, const json_t *event, JournalPlace place, Error 
         history->head = head_named(json_get_text(event, "task"));
         replace(&history->start, event);
         replace(&history->stop, NULL);
+        forget_warnings_of_models(history);
         break;
     case EVENT_STOP:
         replace(&history->stop, event);
@@ -285,7 +294,7 @@ bool history_take(void *context, const json_t *event, JournalPlace place, Error 
 }
 
 void history_free(History *history) {
-    json_t *values[] = {history->start, history->stop, history->infeasible, history->failures};
+    json_t *values[] = {history->start, history->stop, history->infeasible, history->failures, history->warnings};
     for (size_t i = 0; i < COUNT_OF(values); i++)
         json_decref(values[i]);
     for (size_t i = 0; i < history->trial_end; i++)

@@ -55,6 +55,7 @@ typedef struct {
     int64_t leader; /* the first trial of the ranking; 0 while none is trained */
     int64_t finished, repeated, promotions, workers, status_counts[STATUS_COUNT];
     json_t *infeasible, *failures; /* counts by reason; NULL while there are none */
+    json_t *warnings;              /* see base/warnings.h */
 
     json_t *start, *stop; /* the latest events of these kinds; a start clears the stop */
     double seconds;       /* into the run, at the last event */

@@ -37,7 +37,8 @@ static bool remove_holes(const char *path, const Notifier *notifier, Error *erro
     Buffer whole = {0};
     bool ok = true;
     if (sift_lines(file, NULL)) {
-        notify(notifier, "%s has a hole, as a power cut leaves; the work whose events were there is done again", path);
+        notify_warning(notifier, WARNING_STORED_WORK,
+                       "%s has a hole, as a power cut leaves; the work whose events were there is done again", path);
         sift_lines(file, &whole);
         ok = (!whole.failed || fail_memory(error)) && (feof(file) || fail_errno(error, ERROR_FAILED, "%s", path)) &&
              file_replace(path, whole.bytes, whole.size, error);

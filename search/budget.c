@@ -89,10 +89,13 @@ double budget_final_epoch_seconds(const Budget *budget, const Trial *trial) {
     return example_seconds(budget, trial) * budget_epoch_work(budget, &final) / budget->final_speed_up;
 }
 
+int64_t budget_due_epochs(const Settings *settings) {
+    return settings->final.epochs == AUTOMATIC ? AUTO_FINAL_EPOCHS : settings->final.epochs;
+}
+
 int64_t budget_final_epochs(const Settings *settings) {
-    return settings->final.epochs != AUTOMATIC ? settings->final.epochs
-           : settings->search.seconds == UNSET ? AUTO_FINAL_EPOCHS
-                                               : MOST_AUTO_FINAL_EPOCHS;
+    return settings->final.epochs == AUTOMATIC && settings->search.seconds != UNSET ? MOST_AUTO_FINAL_EPOCHS
+                                                                                    : budget_due_epochs(settings);
 }
 
 Training budget_final_training(const Budget *budget, const Trial *trial, double seconds) {

@@ -21,6 +21,8 @@ Budget budget_of(const Oracle *oracle);
 Training budget_final_recipe(const Settings *settings);
 /* An epoch's work in training examples; a validation example takes a third of that. */
 double budget_epoch_work(const Budget *budget, const Training *training);
+/* What a final training would get without a time limit. */
+int64_t budget_due_epochs(const Settings *settings);
 /* These two give `final.epochs` and `search.macs`, also where they are "auto". */
 int64_t budget_final_epochs(const Settings *settings);
 double budget_most_macs(const Budget *budget, Shape input);

@@ -4,8 +4,13 @@
 #include "run/finalist_file.h"
 #include "run/result.h"
 
-static json_t *write_result(const Oracle *oracle, const Observation *seen, const json_t *test, json_t *more,
-                            Error *error) {
+bool deliver_result(Oracle *oracle, json_t *result, Error *error) {
+    json_object_set_new(result, "warnings", oracle_sum_up_warnings(oracle));
+    return oracle_holds_folder(oracle, error) &&
+           json_write_file(path_join(oracle_folder(oracle), "result.json").text, result, error);
+}
+
+static json_t *write_result(Oracle *oracle, const Observation *seen, const json_t *test, json_t *more, Error *error) {
     json_auto_t *event = oracle_event(oracle, seen->place, error);
     const json_t *architecture = json_object_get(event, "architecture");
     Architecture winner;
@@ -30,7 +35,7 @@ static json_t *write_result(const Oracle *oracle, const Observation *seen, const
     json_object_update(result, more);
     bool ok = oracle_holds_folder(oracle, error) &&
               json_write_file(path_join(oracle_folder(oracle), "best.json").text, architecture, error) &&
-              json_write_file(path_join(oracle_folder(oracle), "result.json").text, result, error);
+              deliver_result(oracle, result, error);
     return ok ? json_incref(result) : NULL;
 }
 
@@ -97,7 +102,7 @@ static json_t *describe_baselines(const Oracle *oracle, Error *error) {
     return json_incref(list);
 }
 
-json_t *deliver_models(const Oracle *oracle, const Final *winner, const Final **models, size_t count, Error *error) {
+json_t *deliver_models(Oracle *oracle, const Final *winner, const Final **models, size_t count, Error *error) {
     json_auto_t *list = json_array();
     for (size_t i = 0; i < count; i++)
         if (json_array_append_new(list, describe_model(oracle, models[i], models[i] == winner, error)) != 0)
@@ -112,7 +117,7 @@ json_t *deliver_models(const Oracle *oracle, const Final *winner, const Final **
                : NULL;
 }
 
-json_t *deliver_leader(const Oracle *oracle, Error *error) {
+json_t *deliver_leader(Oracle *oracle, Error *error) {
     const History *history = oracle_history(oracle);
     return write_result(oracle, trial_longest(history_trial(history, history->leader)), NULL, NULL, error);
 }

@@ -166,6 +166,15 @@ const Final *finalists_winner(const Finalists *finalists) {
     return best_of(finalists, 0);
 }
 
+bool finalists_was_cut_short(const Finalists *finalists, const Final *final) {
+    const Budget *budget = finalists->budget;
+    const Observation *seen = &final->observation;
+    bool is_cut = seen->shortened &&
+                  (budget->settings->final.epochs != AUTOMATIC || seen->epochs < budget_due_epochs(budget->settings));
+    return is_cut && best_of(finalists, final->trial) == final &&
+           macs_of(budget->history, final) >= macs_of(budget->history, finalists_winner(finalists));
+}
+
 bool finalists_are_settled(const Finalists *finalists, double grant) {
     const History *history = finalists->budget->history;
     const Final *winner = finalists_winner(finalists);

@@ -25,5 +25,7 @@ bool finalists_have_model(const Finalists *finalists, const Trial *trial);
 const Final **finalists_models(const Finalists *finalists, size_t *count);
 /* Of those, the one with the lowest validation cost. NULL if there is none. */
 const Final *finalists_winner(const Finalists *finalists);
+/* Whether this is the winner, or a dearer model that might have won, and the clock kept it from its due epochs. */
+bool finalists_was_cut_short(const Finalists *finalists, const Final *final);
 /* Whether the run has been finished since its leader last changed, and `grant` is too little to improve on that. */
 bool finalists_are_settled(const Finalists *finalists, double grant);

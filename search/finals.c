@@ -35,6 +35,24 @@ static void warn_of_lost_models(const Oracle *oracle) {
     }
 }
 
+static void warn_of_training(const Oracle *oracle, const Finalists *finalists) {
+    const History *history = oracle_history(oracle);
+    for (const Final *final = history->finals; final < history->finals + history->final_count; final++) {
+        const Observation *seen = &final->observation;
+        if (status_is_failure(seen->status) && !finalists_have_model(finalists, history_trial(history, final->trial)))
+            notify_warning(oracle_notifier(oracle), WARNING_TRAINING,
+                           "the final training of trial %lld failed (%s), so it could not win; see --retry-failed",
+                           (long long) final->trial, status_names[seen->status]);
+        if (finalists_was_cut_short(finalists, final))
+            notify_warning(oracle_notifier(oracle), WARNING_TRAINING,
+                           "the clock cut the final training of trial %lld%s short, after %s of %s epochs; run "
+                           "again with a larger --time",
+                           (long long) final->trial, final == finalists_winner(finalists) ? ", the winner," : "",
+                           label_count(seen->epochs).text,
+                           label_count(budget_due_epochs(finalists->budget->settings)).text);
+    }
+}
+
 static bool finish_work(const Search *search, SearchPhase phase, Error *error) {
     while (oracle_open_work(search->oracle))
         if (!search_wait(search, phase, INFINITY, error))
@@ -160,5 +178,6 @@ json_t *finals_run(const Search *search, Error *error) {
                   oracle_progress(oracle).last_failure);
         return NULL;
     }
+    warn_of_training(oracle, &finalists);
     return test_and_deliver(search, &finalists, winner, error);
 }

@@ -58,7 +58,7 @@ static bool is_feasible_seed(const Space *space, const double *genes, size_t ind
         return true;
     Buffer reason = {0};
     verdict_explain(&reason, verdict, &architecture, space->limits);
-    notify(notifier, "space.seeds[%zu] is left out: %s", index, buffer_text(&reason));
+    notify_warning(notifier, WARNING_USAGE, "space.seeds[%zu] is left out: %s", index, buffer_text(&reason));
     buffer_free(&reason);
     return false;
 }

@@ -1,4 +1,5 @@
 /* Takes in what the workers report: it becomes events, and answers for those who wait. */
+#include "base/warnings.h"
 #include "oracle/master/group.h"
 #include "oracle/master/state.h"
 #include "oracle/worker/answer.h"
@@ -117,6 +118,9 @@ static bool finish(Oracle *oracle, const Work *work, const Message *message, Err
 static bool take_message(Oracle *oracle, Message *message, bool ending, Error *error) {
     if (message_is(message, "log"))
         ledger_log(&oracle->ledger, json_get_text(message->body, "text"));
+    const json_t *warning = json_object_get(message->body, "warning");
+    if (warning && warnings_want(oracle->ledger.history.warnings, warning))
+        notify_warning(&oracle->notifier, warning_kind(warning), "%s", json_get_text(warning, "text"));
     if (message_is(message, "progress")) {
         oracle->final_epoch = json_get_integer(message->body, "epoch");
         oracle->final_share = json_get_number(message->body, "done");

@@ -7,7 +7,8 @@
 #include "run/slow_paths.h"
 
 struct Oracle {
-    Notifier notifier;
+    Notifier notifier, users_notifier; /* the first passes all on to the second */
+    json_t *early_warnings;            /* from before the journal was open */
     char *data_path;
     Farm farm;
     Space space;
@@ -25,6 +26,11 @@ struct Oracle {
     Buffer last_failure;
     SlowPathTally slow_paths;
 };
+
+/* The `say` of the oracle's notifier. */
+void oracle_say(void *oracle, WarningKind kind, const char *line);
+/* Once it has started: the journal gets the early warnings, and the user those that only the journal has. */
+bool oracle_join_warnings(Oracle *oracle, Error *error);
 
 bool oracle_add_answer(Oracle *oracle, Answer answer, Error *error);
 /* Takes in all that the workers have sent. While the run is `ending`, a failure may be the shutdown's doing, so it is

@@ -258,6 +258,9 @@ static void take_line(Worker *worker, Line line) {
         take_checkpoint(worker);
     else if (strcmp(event, "group") == 0 && worker->round >= 0)
         relay_to_master(worker, object);
+    else if (strcmp(event, "warning") == 0)
+        inbox_put(worker->supervisor->outbox, (Message){.body = json_pack("{ss sO?}", "kind", "warning", "warning",
+                                                                          json_object_get(object, "warning"))});
     else if (strcmp(event, "progress") != 0)
         log_line(worker, line);
     else if (worker->model >= 0)

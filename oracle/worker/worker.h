@@ -15,7 +15,7 @@ typedef struct {
     bool ours; /* nas-worker, which also says "ready", reports progress and saves checkpoints */
     int data, rank;
     int64_t memory_bytes;
-    Inbox *outbox; /* gets "report", "checkpoint", "progress" and a group's messages */
+    Inbox *outbox; /* gets "report", "checkpoint", "progress", "warning" and a group's messages */
     Buffer log;
     size_t logged_bytes;
 } Supervisor;

@@ -145,15 +145,31 @@ TEST(the_best_wins_however_near_a_cheaper_one_comes) {
     assert_int_equal(finalists_winner(&run->finalists)->trial, 6);
 }
 
+TEST(a_training_is_cut_short_if_it_mattered_and_had_less_than_without_a_clock) {
+    Run *run = *state;
+    run->settings.final.epochs = AUTOMATIC;
+    const char *const fields[] = {"{'model': 'finalists/1.safetensors', 'shortened': true, 'epochs': 29}",
+                                  "{'model': 'finalists/2.safetensors', 'shortened': true, 'epochs': 30}",
+                                  "{'model': 'finalists/3.safetensors', 'shortened': true, 'epochs': 2}"};
+    for (int i = 0; i < 3; i++) {
+        happen(&run->history, "trial", 4 + i, 0.1, path_format("{'macs': %d}", 9 - i).text);
+        happen(&run->history, "final", 4 + i, i == 1 ? 0.1 : 0.2, fields[i]);
+    }
+    for (int i = 0; i < 3; i++)
+        assert_int_equal(finalists_was_cut_short(&run->finalists, &run->history.finals[i]), i == 0);
+}
+
 #define test_of_run(name) cmocka_unit_test_setup_teardown(name, start, end)
 
 int main(void) {
-    const struct CMUnitTest tests[] = {test_of_run(the_leader_goes_first_unless_it_is_too_slow_to_begin),
-                                       test_of_run(the_safe_design_gives_way_only_to_one_that_is_shown_better),
-                                       test_of_run(each_smaller_size_keeps_to_its_range),
-                                       test_of_run(the_best_wins_however_near_a_cheaper_one_comes),
-                                       test_of_run(the_lowest_cost_with_a_sound_model_wins),
-                                       test_of_run(a_shortened_finalist_is_trained_again_only_for_clearly_longer),
-                                       test_of_run(a_leader_that_comes_by_promotion_reopens_a_finished_run)};
+    const struct CMUnitTest tests[] = {
+        test_of_run(the_leader_goes_first_unless_it_is_too_slow_to_begin),
+        test_of_run(the_safe_design_gives_way_only_to_one_that_is_shown_better),
+        test_of_run(each_smaller_size_keeps_to_its_range),
+        test_of_run(the_best_wins_however_near_a_cheaper_one_comes),
+        test_of_run(a_training_is_cut_short_if_it_mattered_and_had_less_than_without_a_clock),
+        test_of_run(the_lowest_cost_with_a_sound_model_wins),
+        test_of_run(a_shortened_finalist_is_trained_again_only_for_clearly_longer),
+        test_of_run(a_leader_that_comes_by_promotion_reopens_a_finished_run)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
