@@ -116,7 +116,8 @@ static bool build(CpuNetwork *network, Error *error) {
     for (int i = 0; i < network->plan.threads; i++)
         if (!allocate_thread(network, &network->threads[i], error))
             return false;
-    return true;
+    network->crew = crew_create(network->plan.threads);
+    return network->crew || fail_memory(error);
 }
 
 Network *cpu_network_create(Device *device, const Graph *graph, const NetworkOptions *options, Error *error) {
@@ -135,6 +136,7 @@ Network *cpu_network_create(Device *device, const Graph *graph, const NetworkOpt
 
 void cpu_network_destroy(Network *base) {
     CpuNetwork *network = (CpuNetwork *)base;
+    crew_destroy(network->crew);
     for (int i = 0; network->threads && i < network->plan.threads; i++) {
         ThreadState *thread = &network->threads[i];
         for (int task = 0; thread->passes && task < network->plan.list.task_count; task++)

@@ -1,8 +1,11 @@
 /* The state of a network on the CPU, which the files of this folder share. */
 #pragma once
 
+#include "nn/cpu/crew.h"
 #include "nn/cpu/plan.h"
 #include "nn/layout.h"
+
+#include <stdatomic.h>
 
 typedef struct {
     Device base;
@@ -20,7 +23,7 @@ typedef struct {
     double *totals; /* two for each channel */
 } ChainState;
 
-/* What one thread owns. */
+/* What belongs to one thread's piece of the work, whichever member of the crew takes it. */
 typedef struct {
     float *arena, *gradients, *row;
     float *scratch; /* which its passes and Muon share */
@@ -40,6 +43,7 @@ typedef struct {
     float *row_mean, *row_scale;
     ChainState *chains;
     ThreadState *threads;
+    Crew *crew;
 } CpuNetwork;
 
 /* The examples of one pass through the plan. */
@@ -72,8 +76,8 @@ bool cpu_train(Network *network, const uint32_t *rows, const Step *steps, size_t
 bool cpu_infer(Network *network, const uint32_t *rows, size_t count, float *logits, Error *error);
 
 /* update.c */
-/* Sums the threads' gradients and applies each tensor's rule. Every thread of the team calls it. */
-void cpu_update(CpuNetwork *network, Step step);
+/* One thread's piece of summing the gradients and applying each tensor's rule. `matrices_taken` starts at 0. */
+void cpu_update(CpuNetwork *network, Step step, int thread, atomic_int *matrices_taken);
 
 /* chain.c */
 bool chain_create(const Chain *chain, int threads, ChainState *state);

@@ -3,7 +3,6 @@
 #include "nn/cpu/network.h"
 
 #include <math.h>
-#include <omp.h>
 #include <string.h>
 
 static void gather(const Tile *tile) {
@@ -143,46 +142,72 @@ static void run_tiles(CpuNetwork *network, const Batch *batch, const Phase *phas
     }
 }
 
-/* Every thread of the team calls this. */
-static void run_phases(CpuNetwork *network, const Batch *batch) {
-    const Plan *plan = &network->plan;
-    int task_count = batch->step ? plan->list.task_count : plan->list.forward_count;
-    for (const Phase *phase = plan->phases; phase < plan->phases + plan->phase_count && phase->first_task < task_count;
-         phase++) {
-#pragma omp for schedule(static)
-        for (int thread = 0; thread < plan->threads; thread++)
-            run_tiles(network, batch, phase, phase->end_task < task_count ? phase->end_task : task_count, thread);
-        if (batch->step && plan->list.tasks[phase->end_task - 1].needs_batch) {
-#pragma omp single
-            chain_finish(network, &plan->list.tasks[phase->end_task - 1]);
-        }
-    }
+/* Where a call stands. For the crew, each phase of each batch is a stage, and so is each update. */
+typedef struct {
+    CpuNetwork *network;
+    size_t rows_left; /* with those of this batch */
+    int task_count;
+    Batch batch;
+    const Phase *phase; /* NULL during the update */
+    atomic_int matrices_taken;
+} Cursor;
+
+static void begin_batch(Cursor *cursor, bool prepares) {
+    CpuNetwork *network = cursor->network;
+    cursor->batch.count = (int)fmin((double)cursor->rows_left, network->plan.batch);
+    cursor->phase = network->plan.phases;
+    cursor->matrices_taken = 0;
+    for (int i = 0; prepares && i < network->plan.list.chain_count; i++)
+        chain_prepare(network, i, cursor->batch.step != NULL);
 }
 
-/* With `steps`, `count` is a multiple of the batch. */
-static bool run_batches(CpuNetwork *network, const uint32_t *rows, size_t count, const Step *steps, float *logits,
-                        Error *error) {
-    size_t size = (size_t)network->plan.batch;
-#pragma omp parallel num_threads(network->plan.threads)
-    {
-        omp_set_num_threads(1); /* for oneDNN */
-        unsigned float_mode = denormals_flush();
-        for (size_t at = 0; at < count; at += size) {
-            Batch batch = {.rows = rows + at,
-                           .count = (int)(count - at < size ? count - at : size),
-                           .step = steps ? &steps[at / size] : NULL,
-                           .logits = steps ? NULL : logits + at * (size_t)network->graph->classes};
-            if (steps || !at) {
-#pragma omp single
-                for (int i = 0; i < network->plan.list.chain_count; i++)
-                    chain_prepare(network, i, steps != NULL);
-            }
-            run_phases(network, &batch);
-            if (steps)
-                cpu_update(network, *batch.step);
-        }
-        denormals_restore(float_mode);
-    }
+static bool next_batch(Cursor *cursor) {
+    Batch *batch = &cursor->batch;
+    cursor->rows_left -= (size_t)batch->count;
+    if (!cursor->rows_left)
+        return false;
+    batch->rows += batch->count;
+    if (batch->step)
+        batch->step++;
+    else
+        batch->logits += (size_t)batch->count * (size_t)cursor->network->graph->classes;
+    begin_batch(cursor, batch->step != NULL);
+    return true;
+}
+
+static void run_piece(void *context, int thread) {
+    Cursor *cursor = context;
+    const Phase *phase = cursor->phase;
+    if (phase)
+        run_tiles(cursor->network, &cursor->batch, phase,
+                  phase->end_task < cursor->task_count ? phase->end_task : cursor->task_count, thread);
+    else
+        cpu_update(cursor->network, *cursor->batch.step, thread, &cursor->matrices_taken);
+}
+
+static bool end_stage(void *context) {
+    Cursor *cursor = context;
+    if (!cursor->phase)
+        return next_batch(cursor);
+    const Task *last = &cursor->network->plan.list.tasks[cursor->phase->end_task - 1];
+    if (cursor->batch.step && last->needs_batch)
+        chain_finish(cursor->network, last);
+    cursor->phase = cursor->phase->end_task < cursor->task_count ? cursor->phase + 1 : NULL;
+    return cursor->phase || cursor->batch.step || next_batch(cursor);
+}
+
+/* `first` has all the rows. With steps, `count` is a multiple of the batch. */
+static bool run_batches(CpuNetwork *network, Batch first, size_t count, Error *error) {
+    const TaskList *list = &network->plan.list;
+    Cursor cursor = {.network = network,
+                     .rows_left = count,
+                     .task_count = first.step ? list->task_count : list->forward_count,
+                     .batch = first};
+    unsigned float_mode = denormals_flush();
+    begin_batch(&cursor, true);
+    denormals_restore(float_mode);
+    if (count)
+        crew_run(network->crew, (Stages){.run_piece = run_piece, .end_stage = end_stage, .context = &cursor});
     for (int thread = 0; thread < network->plan.threads; thread++)
         if (network->threads[thread].failed)
             return fail(error, ERROR_FAILED, "oneDNN failed to run a convolution");
@@ -192,7 +217,7 @@ static bool run_batches(CpuNetwork *network, const uint32_t *rows, size_t count,
 bool cpu_train(Network *base, const uint32_t *rows, const Step *steps, size_t step_count, double *loss, Error *error) {
     CpuNetwork *network = (CpuNetwork *)base;
     size_t count = step_count * (size_t)network->plan.batch;
-    bool ok = run_batches(network, rows, count, steps, NULL, error);
+    bool ok = run_batches(network, (Batch){.rows = rows, .step = steps}, count, error);
     *loss = 0;
     for (int thread = 0; thread < network->plan.threads; thread++) {
         *loss += network->threads[thread].loss / (double)count;
@@ -202,5 +227,5 @@ bool cpu_train(Network *base, const uint32_t *rows, const Step *steps, size_t st
 }
 
 bool cpu_infer(Network *base, const uint32_t *rows, size_t count, float *logits, Error *error) {
-    return run_batches((CpuNetwork *)base, rows, count, NULL, logits, error);
+    return run_batches((CpuNetwork *)base, (Batch){.rows = rows, .logits = logits}, count, error);
 }

@@ -36,13 +36,10 @@ bool worker_launch(Worker *worker, Error *error) {
     const Supervisor *supervisor = worker->supervisor;
     Path id = path_format("NAS_WORKER=%d", worker->id), rank = path_format("NAS_RANK=%d", supervisor->rank);
     Path device = path_format("NAS_DEVICE=%d", worker->device);
-    const char *additions[6] = {id.text, rank.text};
+    const char *additions[5] = {id.text, rank.text};
     int count = 2;
     if (worker->device >= 0)
         additions[count++] = device.text;
-    /* By default a thread spins for milliseconds at a barrier, which on a busy machine starves the one it waits for. */
-    if (supervisor->ours && !getenv("GOMP_SPINCOUNT"))
-        additions[count++] = "GOMP_SPINCOUNT=10000";
     if (!getenv("OMP_NUM_THREADS"))
         additions[count] = "OMP_NUM_THREADS=1";
     worker->ready = !supervisor->ours;

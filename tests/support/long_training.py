@@ -16,7 +16,7 @@ OFTEN = sets(oracle__checkpoint=0.02)
 
 
 def use_one_core():
-    """On a busy machine, threads would spend a tiny network's steps waiting for each other."""
+    """A tiny network gains nothing from a second thread, and the other tests need the core."""
     os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
 
 
