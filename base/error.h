@@ -12,7 +12,7 @@ typedef enum {
     ERROR_FAILED,      /* the work could not be done */
     ERROR_INPUT,       /* bad usage, settings or files */
     ERROR_MEMORY,      /* host or device memory ran out, or would */
-    ERROR_INTERRUPTED, /* a signal or a full disk; the run can be resumed */
+    ERROR_INTERRUPTED, /* a signal, a full disk or stopped workers; the run can be resumed */
 } ErrorKind;
 
 typedef struct {

@@ -20,6 +20,7 @@ bool oracle_prepare(Oracle **made, const OracleRequest *request, Error *error) {
                        .early_warnings = warnings_to_json(request->warnings),
                        .steering.most_trials = INT64_MAX,
                        .counts_utilization = true,
+                       .keeps_time = request->needs_budget,
                        .farm = {.world = request->world,
                                 .notifier = &oracle->notifier,
                                 .interrupted = request->interrupted ? request->interrupted : &never}};
@@ -60,6 +61,13 @@ static json_t *start_event(const Oracle *oracle) {
                      farm_describe(&oracle->farm));
 }
 
+static bool start_workers(Oracle *oracle, Error *error) {
+    double total = oracle_settings(oracle)->search.seconds;
+    if (oracle->keeps_time && total != UNSET)
+        oracle->farm.due_at = fmax(clock_seconds() + total - oracle_progress(oracle).seconds, clock_seconds());
+    return farm_start(&oracle->farm, error);
+}
+
 bool oracle_start(Oracle *oracle, const char *folder, double started_at, Error *error) {
     Label fingerprint = site_fingerprint(&oracle->farm.site);
     if (!ledger_open(&oracle->ledger, folder, oracle_settings(oracle), fingerprint.text[0] ? fingerprint.text : NULL,
@@ -67,7 +75,7 @@ bool oracle_start(Oracle *oracle, const char *folder, double started_at, Error *
         (oracle_data(oracle)->count && !heritage_store(folder, oracle_data(oracle), error)) ||
         !dispatcher_open(&oracle->dispatcher, &oracle->farm, error) ||
         !checkpoints_open(&oracle->dispatcher.checkpoints, folder, oracle->ledger.lease, &oracle->farm, error) ||
-        !farm_start(&oracle->farm, error) || !ledger_record(&oracle->ledger, start_event(oracle), error) ||
+        !start_workers(oracle, error) || !ledger_record(&oracle->ledger, start_event(oracle), error) ||
         !oracle_join_warnings(oracle, error))
         return false;
     if (oracle->ledger.history.finished)
@@ -168,6 +176,7 @@ void oracle_close(Oracle *oracle, const Error *error) {
     Error ignored; /* the journal is whole without these last events */
     if (oracle->started && oracle_take_messages(oracle, true, &ignored)) {
         const char *state = !error ? "done" : error->kind == ERROR_INTERRUPTED ? "interrupted" : "failed";
+        double lost = farm_lost_seconds(&oracle->farm);
         count_utilization(oracle);
         if (!error)
             checkpoints_clear(&oracle->dispatcher.checkpoints);
@@ -175,7 +184,8 @@ void oracle_close(Oracle *oracle, const Error *error) {
             dispatcher_store_checkpoints(&oracle->dispatcher, &ignored);
         if (ledger_tally(&oracle->ledger, true, &ignored) &&
             ledger_record(&oracle->ledger,
-                          json_pack("{ss ss so*}", "event", "stop", "state", state, "error",
+                          json_pack("{ss ss so* so*}", "event", "stop", "state", state, "lost_seconds",
+                                    error && lost > 0 ? json_from_seconds(lost) : NULL, "error",
                                     error ? json_from_text(error->message) : NULL),
                           &ignored))
             journal_sync(&oracle->ledger.journal, 0, &ignored);

@@ -18,7 +18,7 @@ typedef struct {
     Notifier notifier;
     const json_t *warnings;                   /* that the caller has already given, for the journal; may be NULL */
     const volatile sig_atomic_t *interrupted; /* may be NULL */
-    bool needs_budget;                        /* then a run without one gets ten minutes */
+    bool needs_budget; /* it keeps to `search.time`, and a run without a budget gets ten minutes */
 } OracleRequest;
 
 /* Loads settings and data on every rank and checks them, without touching the folder.
@@ -113,7 +113,8 @@ void oracle_end_search(Oracle *oracle);
 /* ---- How a started run stands ---- */
 
 typedef struct {
-    double seconds;                      /* into the run, across restarts */
+    double seconds;                      /* into the run, across restarts, less what earlier starts lost */
+    double lost_seconds;                 /* by this start, to workers that all stood still */
     double utilization, run_utilization; /* of the search, and of the whole run */
     int active_workers;                  /* those that are not retired */
     int64_t proposals;                   /* candidates so far, the infeasible and the repeated among them */

@@ -30,9 +30,9 @@ static void add_budget(Buffer *out, const RunRecord *record) {
     double seconds = json_get_number(search, "time");
     if (json_is_string(json_object_get(search, "time")))
         text_to_seconds(json_get_text(search, "time"), &seconds);
-    buffer_printf(out, "%-12s %s%s%s, %s", "budget", label_seconds(record->history.seconds).text,
-                  seconds > 0 ? " of " : "", seconds > 0 ? label_seconds(seconds).text : "",
-                  label_count(record->history.finished).text);
+    buffer_printf(out, "%-12s %s%s%s, %s", "budget",
+                  label_seconds(record->history.seconds - record->history.lost_seconds).text, seconds > 0 ? " of " : "",
+                  seconds > 0 ? label_seconds(seconds).text : "", label_count(record->history.finished).text);
     if (json_get_integer(search, "trials"))
         buffer_printf(out, " of %s", label_count(json_get_integer(search, "trials")).text);
     buffer_add_text(out, " trials\n");

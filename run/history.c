@@ -287,6 +287,7 @@ bool history_take(void *context, const json_t *event, JournalPlace place, Error 
         forget_warnings_of_models(history);
         break;
     case EVENT_STOP:
+        history->lost_seconds += fmax(json_get_number(event, "lost_seconds"), 0);
         replace(&history->stop, event);
         break;
     }

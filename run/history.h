@@ -59,6 +59,7 @@ typedef struct {
 
     json_t *start, *stop; /* the latest events of these kinds; a start clears the stop */
     double seconds;       /* into the run, at the last event */
+    double lost_seconds;  /* of those, to workers that stood still in starts that then did not finish */
     Usage search_usage, run_usage;
     int64_t proposals, screened_proposals; /* the most that any event, and that any "screened" event, has counted */
 

@@ -11,6 +11,9 @@
 #define LEAST_FINAL_SHARE 0.08
 /* To start the test and write the files, as measured on small tables. */
 #define CLOSING_SECONDS 0.3
+/* What storing, testing and delivering a model add to that: its file describes each of the input's channels. */
+#define CLOSING_SECONDS_PER_CHANNEL 3e-5
+#define CLOSING_SECONDS_PER_PARAMETER 1e-7
 /* A finalist that stops early does so later than its trial did, since it has more patience and more examples. */
 #define EARLY_STOP_MARGIN 1.5
 /* The trainer shortens its schedule to the time, so it is given this many times the epochs that seem to fit. */
@@ -70,11 +73,14 @@ double budget_most_macs(const Budget *budget, Shape input) {
     const Settings *settings = budget->settings;
     if (settings->search.macs != AUTOMATIC)
         return settings->search.macs == UNSET ? INFINITY : (double)settings->search.macs;
-    if (settings->search.seconds == UNSET || settings->oracle.command || input.flat)
+    if (settings->search.seconds == UNSET || settings->oracle.command)
         return INFINITY;
     double speed = budget->speed_macs * (settings->search.window == UNSET ? budget->final_speed_up : 1);
-    return ceil(automatic_macs(MOST_FINAL_SHARE * settings->search.seconds * speed /
-                               budget_epoch_work(budget, &settings->final)));
+    double macs = ceil(automatic_macs(MOST_FINAL_SHARE * settings->search.seconds * speed /
+                                      budget_epoch_work(budget, &settings->final)));
+    /* A dense layer has a MAC for each weight, so the limit on those is a ceiling too. */
+    return input.flat && settings->limits.parameters != UNSET && macs >= (double)settings->limits.parameters ? INFINITY
+                                                                                                             : macs;
 }
 
 /* Going by its longest training. */
@@ -111,7 +117,10 @@ Training budget_final_training(const Budget *budget, const Trial *trial, double 
 
 /* For the test, and for writing the files. */
 static double closing_seconds(const Budget *budget) {
-    return CLOSING_SECONDS + (double)budget->examples[SPLIT_TEST] / 2 * example_seconds(budget, pacer_of(budget));
+    const Trial *pacer = pacer_of(budget);
+    return CLOSING_SECONDS + CLOSING_SECONDS_PER_CHANNEL * budget->channels +
+           CLOSING_SECONDS_PER_PARAMETER * (double)pacer->parameters +
+           (double)budget->examples[SPLIT_TEST] / 2 * example_seconds(budget, pacer);
 }
 
 /* What the finalists would take in full. */
@@ -131,6 +140,7 @@ Budget budget_of(const Oracle *oracle) {
     Budget budget = {.settings = settings,
                      .history = oracle_history(oracle),
                      .flat = oracle_space(oracle)->input.flat,
+                     .channels = oracle_space(oracle)->input.channels,
                      .workers = resources.workers,
                      .seating.finalists = 1,
                      .speed_macs = resources.speed_macs};
@@ -213,6 +223,11 @@ double budget_final_grant(const Budget *budget, double now) {
     if (budget->settings->final.epochs == AUTOMATIC)
         least = fmin(least, finals_seconds(budget));
     return fmax(total - now - closing_seconds(budget), least);
+}
+
+double budget_spare_seconds(const Budget *budget, double now) {
+    double total = budget->settings->search.seconds;
+    return total == UNSET ? INFINITY : total - now - closing_seconds(budget) - budget_final_grant(budget, total);
 }
 
 int64_t budget_most_trials(const Settings *settings) {

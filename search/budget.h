@@ -9,6 +9,7 @@ typedef struct {
     const History *history;
     size_t examples[SPLIT_COUNT]; /* zeros where a user's worker reads the data */
     bool flat;                    /* the examples are rows of features */
+    int channels;                 /* of an example: a table's features */
     int workers;
     Seating seating;
     double speed_macs;     /* assumed, of one worker */
@@ -39,6 +40,8 @@ double budget_smaller_seconds(const Budget *budget);
 double budget_search_end(const Budget *budget);
 /* With a leader: what the finalists may take from `now`, in seconds into the run; UNSET without a time limit. */
 double budget_final_grant(const Budget *budget, double now);
+/* With a leader: what is left at `now` beyond the least that the finalists get. Negative if the run is late. */
+double budget_spare_seconds(const Budget *budget, double now);
 /* The most architectures that the settings let a search train; INT64_MAX if only time limits them. */
 int64_t budget_most_trials(const Settings *settings);
 /* By the time limit, or by the pace at which proposals were answered so far; INFINITY if that cannot be told yet. */

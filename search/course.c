@@ -3,6 +3,7 @@
 #include "run/ranking.h"
 #include "search/start.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* The optimizer's tickets count up from 0. A promotion's has this bit, its trial and its rung. */
@@ -12,7 +13,8 @@
 enum { RUNG_VALUES = 8 };
 _Static_assert((int)MOST_RUNGS <= (int)RUNG_VALUES, "a ticket holds any rung");
 
-/* The most of `search.time` for one trial, so that the first is done while the search still has its quarter. */
+/* The most of `search.time` for one trial, so that the first is done while the search still has its quarter. Until
+ * then it is a share of what the loading has left. */
 #define MOST_TRIAL_SHARE 0.15
 
 bool course_open(Course *course, Oracle *oracle, Sampler *sampler, Error *error) {
@@ -92,9 +94,10 @@ static void adjust_trial(void *context, const Trial *trial, Training *training) 
     if (trial->number > course->seeds)
         ladder_set_pruning(&course->ladder, trial, training);
     bool windowed = settings->search.window != UNSET && !course->optimizer->staged;
-    if (settings->search.halving != UNSET && settings->search.seconds != UNSET && !settings->oracle.command &&
-        !windowed)
-        training->seconds = MOST_TRIAL_SHARE * settings->search.seconds;
+    if (settings->search.halving == UNSET || settings->search.seconds == UNSET || settings->oracle.command || windowed)
+        return;
+    double spent = oracle_history(course->oracle)->leader ? 0 : oracle_progress(course->oracle).seconds;
+    training->seconds = MOST_TRIAL_SHARE * fmax(settings->search.seconds - spent, 0);
 }
 
 /* Whether the proposals follow from the results alone, and not from the clock. */

@@ -37,6 +37,9 @@ static void warn_of_lost_models(const Oracle *oracle) {
 
 static void warn_of_training(const Oracle *oracle, const Finalists *finalists) {
     const History *history = oracle_history(oracle);
+    if (oracle_progress(oracle).lost_seconds > 0)
+        notify_warning(oracle_notifier(oracle), WARNING_WORKERS, "the workers stood still for %s of the run's time",
+                       label_seconds(oracle_progress(oracle).lost_seconds).text);
     for (const Final *final = history->finals; final < history->finals + history->final_count; final++) {
         const Observation *seen = &final->observation;
         if (status_is_failure(seen->status) && !finalists_have_model(finalists, history_trial(history, final->trial)))
@@ -84,7 +87,7 @@ static bool submit(const Search *search, const Finalists *finalists, const Trial
 }
 
 /* The trees need more of the time than the others. */
-static bool submit_baselines(Oracle *oracle, const Budget *budget, Error *error) {
+static bool submit_baselines(Oracle *oracle, const Budget *budget, double seconds, Error *error) {
     static const double needs[BASELINE_COUNT] = {[BASELINE_LINEAR_SVM] = 1,
                                                  [BASELINE_KNN] = 1,
                                                  [BASELINE_KMEANS] = 1,
@@ -92,7 +95,7 @@ static bool submit_baselines(Oracle *oracle, const Budget *budget, Error *error)
                                                  [BASELINE_BOOSTED_TREES] = 2.5};
     const json_t *wanted = budget->settings->search.baselines;
     Progress progress = oracle_progress(oracle);
-    double seconds = budget_baseline_seconds(budget, progress.seconds), sum = 0;
+    double sum = 0;
     for (BaselineKind kind = 0; kind < BASELINE_COUNT; kind++)
         sum += baselines_include(wanted, kind) ? needs[kind] : 0;
     for (BaselineKind kind = 0; kind < BASELINE_COUNT; kind++)
@@ -127,23 +130,28 @@ static bool some_final_failed(const History *history) {
     return false;
 }
 
-/* The baselines and the smaller models go first where seats are scarce, so that the finalists get all that is left. */
+/* The baselines and the smaller models go first where seats are scarce, so that the finalists get all that is left. A
+ * run that is late, as after a long loading, gives them less or goes without. */
 static bool train_finalists(const Search *search, const Finalists *finalists, Error *error) {
     const Budget *budget = finalists->budget;
     bool retries = search->retry_failed && some_final_failed(oracle_history(search->oracle));
-    if (!submit_baselines(search->oracle, budget, error))
-        return false;
+    double now = oracle_progress(search->oracle).seconds, spare = budget_spare_seconds(budget, now);
+    double baseline_seconds = budget_baseline_seconds(budget, now);
     if (!retries && finalists_are_settled(finalists, grant_now(search, finalists)))
-        return finish_work(search, PHASE_FINAL, error);
+        return submit_baselines(search->oracle, budget, baseline_seconds, error) &&
+               finish_work(search, PHASE_FINAL, error);
+    if (spare > 0 && !submit_baselines(search->oracle, budget, fmin(baseline_seconds, spare), error))
+        return false;
+    spare -= baseline_seconds;
     size_t count;
     const Trial **ranking = finalists_rank(finalists, grant_now(search, finalists), &count), *smaller[MOST_MODEL_SIZES];
     if (!ranking)
         return fail_memory(error);
-    size_t smaller_count = finalists_smaller(finalists, ranking, count, smaller);
-    bool ok =
-        submit(search, finalists, smaller, smaller_count, budget_smaller_seconds(budget), (Allotment){0}, error) &&
-        (seating_has_spare(budget->settings, budget->seating) || finish_work(search, PHASE_FINAL, error)) &&
-        train_rounds(search, finalists, ranking, count, error);
+    size_t smaller_count = spare > 0 ? finalists_smaller(finalists, ranking, count, smaller) : 0;
+    bool ok = submit(search, finalists, smaller, smaller_count, fmin(budget_smaller_seconds(budget), spare),
+                     (Allotment){0}, error) &&
+              (seating_has_spare(budget->settings, budget->seating) || finish_work(search, PHASE_FINAL, error)) &&
+              train_rounds(search, finalists, ranking, count, error);
     free(ranking);
     return ok;
 }

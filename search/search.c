@@ -41,6 +41,10 @@ static bool check_some_trained(const Oracle *oracle, Ending ending, Error *error
     const History *history = oracle_history(oracle);
     if (history->leader)
         return true;
+    if (ending == END_TIME && oracle_progress(oracle).lost_seconds > 0)
+        return fail(error, ERROR_INTERRUPTED,
+                    "no trial was trained within search.time, since the workers stood still for %s",
+                    label_seconds(oracle_progress(oracle).lost_seconds).text);
     if (!history->finished && ending == END_TIME)
         return fail(error, ERROR_FAILED, "no trial finished within search.time; run again with a larger --time");
     Buffer counts = {0};

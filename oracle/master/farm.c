@@ -9,14 +9,40 @@
 
 #define LONGEST_PAUSE_SECONDS 4e-3
 #define MOST_START_SECONDS 300.0
+/* For the other ranks to save their trainings and answer a stop. */
+#define FAREWELL_SECONDS 30.0
+/* These two are all that workers or ranks which stand still may add to a run's time. */
+#define MOST_STILL_SECONDS 4.0
+#define LATE_FAREWELL_SECONDS 2.0
 
 static int rank_count(const Farm *farm) {
     return farm->world ? farm->world->size : 1;
 }
 
+double farm_lost_seconds(const Farm *farm) {
+    return farm->earlier_still_seconds + (farm->still_seconds > 2 * ALIVE_SECONDS ? farm->still_seconds : 0);
+}
+
+static bool has_given_up(const Farm *farm) {
+    return farm->due_at && clock_seconds() >= farm->due_at && farm->still_seconds >= MOST_STILL_SECONDS;
+}
+
+static bool watch_for_life(Farm *farm, double waited_seconds, Error *error) {
+    farm->still_seconds += farm->due_at ? waited_seconds : 0;
+    for (size_t i = farm->inbox.first; i < farm->inbox.end; i++)
+        if (message_is(&farm->inbox.items[i], "alive")) {
+            farm->earlier_still_seconds = farm_lost_seconds(farm);
+            farm->still_seconds = 0;
+        }
+    return !has_given_up(farm) ||
+           fail(error, ERROR_INTERRUPTED, "search.time is spent, and the workers have stood still for %s",
+                label_seconds(farm->still_seconds).text);
+}
+
 bool farm_wait(Farm *farm, double seconds, struct pollfd *extra, size_t extra_count, Error *error) {
+    double began = clock_seconds();
     bool alone = rank_count(farm) == 1, woken = false;
-    for (double now = clock_seconds(), end = now + seconds; !woken; now = clock_seconds()) {
+    for (double now = began, end = now + seconds; !woken; now = clock_seconds()) {
         double pause =
             alone ? end - now : fmin(end - now, world_pause_seconds(now - farm->heard_at, LONGEST_PAUSE_SECONDS));
         if (!pool_wait(&farm->pool, farm->inbox.end ? 0 : pause, extra, extra_count, error))
@@ -29,7 +55,9 @@ bool farm_wait(Farm *farm, double seconds, struct pollfd *extra, size_t extra_co
     }
     if (farm->inbox.end)
         farm->heard_at = clock_seconds();
-    return !farm->inbox.failed || fail_memory(error);
+    /* It oversleeps if the whole job is suspended. */
+    return (!farm->inbox.failed || fail_memory(error)) &&
+           watch_for_life(farm, fmin(clock_seconds() - began, seconds), error);
 }
 
 /* Waits a moment during the start. Hellos are kept, "ready" is counted, and logs stay in `later`. */
@@ -140,6 +168,7 @@ bool farm_start(Farm *farm, Error *error) {
                    rank_count(farm) - heard + !ready, rank_count(farm), label_seconds(MOST_START_SECONDS).text));
     inbox_free(&farm->inbox);
     farm->inbox = logs;
+    farm->still_seconds = farm->earlier_still_seconds = 0; /* they may have been waiting for a disk or a driver */
     return ok;
 }
 
@@ -180,9 +209,13 @@ json_t *farm_describe(const Farm *farm) {
 }
 
 void farm_stop(Farm *farm) {
+    bool given_up = !farm->stopped && has_given_up(farm);
+    /* A training that went on in order to save would find its time spent, and cut its schedule short. */
+    for (int worker = 0; given_up && worker < farm->workers; worker++)
+        farm_cancel(farm, worker, &(Error){0});
     pool_close(&farm->pool);
     if (farm->world && !farm->stopped)
-        farm->in_order = ranks_dismiss(farm->world, &farm->inbox);
+        farm->in_order = ranks_dismiss(farm->world, given_up ? LATE_FAREWELL_SECONDS : FAREWELL_SECONDS, &farm->inbox);
     farm->stopped = true;
 }
 

@@ -23,7 +23,9 @@ typedef struct {
     Pool pool;
     Inbox inbox;
     double heard_at;
-    bool stopped, in_order; /* the second if all ranks answered the stop */
+    double due_at; /* on the clock: from then on, workers that all stand still are given up; 0 for never */
+    double still_seconds, earlier_still_seconds; /* waited since the last sign of life, and in such spells before */
+    bool stopped, in_order;                      /* the second if all ranks answered the stop */
 } Farm;
 
 /* With `site.settings` loaded: has every rank find its devices and load the data, checks that they agree, and plans
@@ -35,8 +37,11 @@ bool farm_start(Farm *farm, Error *error);
 bool farm_send(Farm *farm, json_t *body, const Buffer *attachment, Error *error);
 /* Has a worker drop its job. No report follows. */
 bool farm_cancel(Farm *farm, int worker, Error *error);
-/* Waits until the inbox has messages, one of `extra` is ready, or the time is up. */
+/* Waits until the inbox has messages, one of `extra` is ready, or the time is up. Fails as interrupted if the
+ * workers are given up. */
 bool farm_wait(Farm *farm, double seconds, struct pollfd *extra, size_t extra_count, Error *error);
+/* How long it has waited for workers that all stood still. */
+double farm_lost_seconds(const Farm *farm);
 /* For the journal: a list with each rank's host, devices and workers. */
 json_t *farm_describe(const Farm *farm);
 /* Ends the workers of all ranks. Their last reports and checkpoints stay in the inbox. */

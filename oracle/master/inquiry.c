@@ -49,7 +49,8 @@ bool oracle_wants_work(const Oracle *oracle) {
 
 Progress oracle_progress(const Oracle *oracle) {
     const Ledger *ledger = &oracle->ledger;
-    return (Progress){.seconds = ledger_seconds(ledger),
+    return (Progress){.seconds = ledger_seconds(ledger) - ledger->history.lost_seconds,
+                      .lost_seconds = farm_lost_seconds(&oracle->farm),
                       .utilization = usage_share(ledger->search_usage),
                       .run_utilization = usage_share(ledger->run_usage),
                       .active_workers = oracle->dispatcher.health.active,

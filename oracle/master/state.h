@@ -15,7 +15,7 @@ struct Oracle {
     Ledger ledger;
     Dispatcher dispatcher;
     Steering steering;
-    bool started, counts_utilization;
+    bool started, counts_utilization, keeps_time;
     bool refuses; /* a candidate was past `most_trials` */
     int64_t batches, last_new_proposal;
     double counted_at;

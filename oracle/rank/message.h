@@ -15,6 +15,7 @@
  * gather       rank      worker, order: it has done its own part, and waits
  * answers      master    worker, order, helpers: for its next round; the answers to this one are attached
  * leave        rank      worker, order: it needs no helpers for now
+ * alive        rank      nothing: some worker of its has computed since the last one
  * warning      rank      warning: of one of its workers
  * log          rank      text
  * broken       rank      `error` and `error_kind`: it got a signal or cannot go on

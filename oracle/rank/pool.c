@@ -87,6 +87,20 @@ static void forward_log(Supervisor *supervisor) {
     buffer_free(&supervisor->log);
 }
 
+/* A long validation or test says nothing, and only its use of the processor tells it from a stopped worker. A user's
+ * worker may be waiting for another machine. */
+static void show_life(Pool *pool) {
+    if (!pool->count || clock_seconds() < pool->looked_at + ALIVE_SECONDS)
+        return;
+    double seconds = pool->supervisor.ours ? 0 : NAN;
+    for (const Worker *worker = pool->workers; worker < pool->workers + pool->count; worker++)
+        seconds += worker->process.pid && !isnan(seconds) ? process_work_seconds(&worker->process) : 0;
+    if (seconds != pool->work_seconds)
+        inbox_put(pool->supervisor.outbox, (Message){.body = json_pack("{ss}", "kind", "alive")});
+    pool->work_seconds = seconds;
+    pool->looked_at = clock_seconds();
+}
+
 bool pool_wait(Pool *pool, double seconds, struct pollfd *extra, size_t extra_count, Error *error) {
     struct pollfd none[MOST_EXTRA_WATCHES], *watches = pool->watches ? pool->watches : none;
     size_t own = (size_t)pool->count * WORKER_WATCHES;
@@ -108,6 +122,7 @@ bool pool_wait(Pool *pool, double seconds, struct pollfd *extra, size_t extra_co
         if (!worker_attend(&pool->workers[i], watches + i * WORKER_WATCHES, error))
             return false;
     forward_log(&pool->supervisor);
+    show_life(pool);
     return !pool->count || !pool->supervisor.outbox->failed || fail_memory(error);
 }
 

@@ -5,6 +5,8 @@
 #include "oracle/worker/worker.h"
 
 enum { MOST_EXTRA_WATCHES = 2 };
+/* The time between two "alive" messages of a pool whose workers get on. */
+#define ALIVE_SECONDS 0.5
 
 typedef struct {
     Supervisor supervisor;
@@ -12,6 +14,7 @@ typedef struct {
     Worker *workers;
     struct pollfd *watches;
     int count;
+    double looked_at, work_seconds; /* when their processor times were last added up, and to what */
 } Pool;
 
 /* Starts the workers of a "plan" message. The pool borrows the site and the outbox, and must not move.

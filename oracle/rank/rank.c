@@ -6,7 +6,6 @@
 
 /* A rank that waits for a job has idle workers, but the master answers a report at once, while pauses are short. */
 #define LONGEST_PAUSE_SECONDS 5e-3
-#define FAREWELL_SECONDS 30.0
 
 typedef struct {
     World *world;
@@ -104,7 +103,7 @@ bool rank_serve_and_leave(World *world, const volatile sig_atomic_t *interrupted
     return in_order || fail(error, ERROR_FAILED, "cannot reach rank 0");
 }
 
-bool ranks_dismiss(World *world, Inbox *inbox) {
+bool ranks_dismiss(World *world, double seconds, Inbox *inbox) {
     json_auto_t *stop = json_pack("{ss}", "kind", "stop");
     Error error;
     for (int rank = 1; rank < world->size; rank++)
@@ -112,7 +111,7 @@ bool ranks_dismiss(World *world, Inbox *inbox) {
             return false;
     int remaining = world->size - 1;
     size_t seen = inbox->end;
-    for (double end = clock_seconds() + FAREWELL_SECONDS; remaining && clock_seconds() < end; clock_sleep(1e-3))
+    for (double end = clock_seconds() + seconds; remaining && clock_seconds() < end; clock_sleep(1e-3))
         for (world->collect(world, inbox); seen < inbox->end; seen++)
             remaining -= message_is(&inbox->items[seen], "bye");
     return !remaining;

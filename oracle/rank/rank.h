@@ -7,6 +7,6 @@
 
 /* Its own errors go to the master, which reports them. It fails only if the master did not see it off in order. */
 bool rank_serve_and_leave(World *world, const volatile sig_atomic_t *interrupted, Error *error);
-/* The master's side: tells all ranks to stop, and waits a while for them. Returns whether all answered.
+/* The master's side: tells all ranks to stop, and waits up to `seconds` for them. Returns whether all answered.
  * What they still send goes to the inbox. */
-bool ranks_dismiss(World *world, Inbox *inbox);
+bool ranks_dismiss(World *world, double seconds, Inbox *inbox);

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
@@ -117,14 +118,30 @@ void process_close_input(Process *process) {
     close_once(&process->input);
 }
 
+double process_work_seconds(const Process *process) {
+    Buffer children = {0};
+    Path path = path_format("/proc/%d/task/%d/children", (int)process->pid, (int)process->pid);
+    bool listed = file_read(path.text, 1 << 16, &children, &(Error){0});
+    pid_t child = (pid_t)strtol(buffer_text(&children), NULL, 10);
+    buffer_free(&children);
+    clockid_t clock;
+    struct timespec used;
+    if (!child || clock_getcpuclockid(child, &clock) != 0 || clock_gettime(clock, &used) != 0)
+        return listed ? 0 : NAN;
+    return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
+}
+
+/* Neither a child that somebody has stopped could end, nor its keeper, so they are told to go on. */
 static bool ends_within(const Process *process, double seconds) {
+    const double spell_seconds = 0.05;
     double deadline = clock_seconds() + seconds;
     struct pollfd lifeline = {process->lifeline, POLLIN, 0};
-    for (int ready = -1; ready < 0;) {
-        struct timespec span = clock_span(deadline - clock_seconds());
-        ready = ppoll(&lifeline, 1, &span, NULL);
+    for (;; kill(-process->pid, SIGCONT)) {
+        struct timespec span = clock_span(fmin(deadline - clock_seconds(), spell_seconds));
+        int ready = ppoll(&lifeline, 1, &span, NULL);
+        if (ready > 0 || (!ready && clock_seconds() >= deadline))
+            return ready > 0;
     }
-    return lifeline.revents != 0;
 }
 
 int process_end(Process *process, double patience_seconds) {
@@ -133,10 +150,10 @@ int process_end(Process *process, double patience_seconds) {
     if (!ends_within(process, patience_seconds))
         shutdown(process->lifeline, SHUT_WR);
     int status = W_EXITCODE(0, SIGKILL), reported;
-    if (!ends_within(process, most_dying_seconds))
-        kill(process->pid, SIGKILL);
-    else if (read(process->lifeline, &reported, sizeof reported) == sizeof reported)
+    if (ends_within(process, most_dying_seconds) &&
+        read(process->lifeline, &reported, sizeof reported) == sizeof reported)
         status = reported;
+    kill(process->pid, SIGKILL);
     while (waitpid(process->pid, NULL, 0) < 0 && errno == EINTR)
         continue;
     return status;

@@ -18,6 +18,8 @@ typedef struct {
 bool process_start(const char *const *command, const char *const *additions, int data, Process *process, Error *error);
 /* Whether some of its input is still in the pipe. */
 bool process_left_input(const Process *process);
+/* The processor time that the child has used; NaN where the system does not tell. */
+double process_work_seconds(const Process *process);
 void process_close_input(Process *process);
 /* Gives it `patience_seconds` to end, kills it, and returns its wait status. Its output can still be read. */
 int process_end(Process *process, double patience_seconds);

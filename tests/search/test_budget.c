@@ -45,6 +45,31 @@ TEST(the_search_keeps_a_quarter_and_a_late_finalist_gets_some_time) {
     settings_free(&settings);
 }
 
+TEST(a_wide_table_and_a_large_model_keep_more_time_for_the_end) {
+    Settings settings = SETTINGS("search.time=100", "final.epochs=10");
+    History history = {0};
+    Budget budget = budget_for(&settings, &history);
+    happen(&history, "trial", 1, 0.1, "{'seconds': 50}");
+    double narrow = budget_final_grant(&budget, 40);
+    budget.channels = 50000;
+    double wide = budget_final_grant(&budget, 40);
+    happen(&history, "trial", 2, 0.05, "{'seconds': 50, 'parameters': 20000000}");
+    assert_true(wide < narrow - 1 && budget_final_grant(&budget, 40) < wide - 1);
+    history_free(&history);
+    settings_free(&settings);
+}
+
+TEST(a_late_run_has_nothing_to_spare) {
+    Settings settings = SETTINGS("search.time=100", "final.epochs=10");
+    History history = {0};
+    Budget budget = budget_for(&settings, &history);
+    happen(&history, "trial", 1, 0.1, "{'seconds': 50}");
+    assert_near(budget_spare_seconds(&budget, 80), 20 - CLOSING - budget_final_grant(&budget, 130), 1e-9);
+    assert_true(budget_spare_seconds(&budget, 95) < 0);
+    history_free(&history);
+    settings_free(&settings);
+}
+
 TEST(automatic_epochs_fill_the_time_that_is_granted) {
     Settings timed = SETTINGS("search.time=100", "final.epochs=auto"), counted = SETTINGS("final.epochs=auto");
     History history = {0};
@@ -73,13 +98,15 @@ TEST(the_time_left_follows_the_nearer_limit) {
     settings_free(&settings);
 }
 
-TEST(more_time_allows_larger_networks_but_a_table_has_no_ceiling) {
+TEST(more_time_allows_larger_networks_and_a_table_needs_a_ceiling_only_without_a_limit) {
     Settings minute = SETTINGS("search.time=60"), hour = SETTINGS("search.time=3600");
     Shape picture = {.height = 32, .width = 32, .channels = 3},
           row = {.height = 1, .width = 1, .channels = 9, .flat = true};
     Budget brief = budget_for(&minute, &(History){0}), ample = budget_for(&hour, &(History){0});
     assert_true(budget_most_macs(&brief, picture) < budget_most_macs(&ample, picture));
     assert_true(isfinite(budget_most_macs(&ample, picture)) && isinf(budget_most_macs(&brief, row)));
+    minute.limits.parameters = UNSET;
+    assert_near(budget_most_macs(&brief, row), budget_most_macs(&brief, picture), 0);
     settings_free(&minute);
     settings_free(&hour);
 }
@@ -183,6 +210,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(time_is_kept_for_the_network_that_will_be_the_finalist),
         cmocka_unit_test(the_search_keeps_a_quarter_and_a_late_finalist_gets_some_time),
+        cmocka_unit_test(a_wide_table_and_a_large_model_keep_more_time_for_the_end),
+        cmocka_unit_test(a_late_run_has_nothing_to_spare),
         cmocka_unit_test(automatic_epochs_fill_the_time_that_is_granted),
         cmocka_unit_test(baselines_and_smaller_models_come_out_of_the_search_and_of_the_finalist),
         cmocka_unit_test(seats_go_to_groups_as_far_as_the_time_needs_them_and_then_to_finalists),
@@ -191,6 +220,6 @@ int main(void) {
         cmocka_unit_test(a_slow_safe_design_hurries_the_search_whoever_leads_but_the_seeds_get_their_turn),
         cmocka_unit_test(the_search_waits_for_the_safe_design),
         cmocka_unit_test(the_time_left_follows_the_nearer_limit),
-        cmocka_unit_test(more_time_allows_larger_networks_but_a_table_has_no_ceiling)};
+        cmocka_unit_test(more_time_allows_larger_networks_and_a_table_needs_a_ceiling_only_without_a_limit)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
