@@ -9,6 +9,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -133,4 +134,14 @@ bool file_overwrite(const char *path, const Buffer *content, Error *error) {
     bool written = descriptor >= 0 && file_write_all(descriptor, content->bytes, content->size);
     written = descriptor >= 0 && close(descriptor) == 0 && written;
     return written || fail_errno(error, ERROR_FAILED, "cannot write %s", path);
+}
+
+bool memory_file_create(const Buffer *content, int *descriptor, Error *error) {
+    *descriptor = memfd_create("nas-transfer", MFD_CLOEXEC);
+    return (*descriptor >= 0 && file_write_all(*descriptor, content->bytes, content->size)) ||
+           fail_errno(error, ERROR_FAILED, "cannot hold a model or a checkpoint in memory");
+}
+
+Path memory_file_path(int descriptor) {
+    return path_format("/proc/%d/fd/%d", (int)getpid(), descriptor);
 }

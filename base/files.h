@@ -29,5 +29,9 @@ bool file_read_text(const char *path, size_t most_bytes, Buffer *content, Error 
 bool file_replace(const char *path, const void *bytes, size_t size, Error *error);
 /* In place, as a memory file needs. */
 bool file_overwrite(const char *path, const Buffer *content, Error *error);
+/* A file in memory with this content. The caller closes `*descriptor` unless it is negative. */
+bool memory_file_create(const Buffer *content, int *descriptor, Error *error);
+/* By which this process's children can open it. */
+Path memory_file_path(int descriptor);
 /* Leaves errno set on failure. */
 bool file_write_all(int descriptor, const void *bytes, size_t size);

@@ -158,6 +158,20 @@ int text_find(const char *const *names, const char *word) {
     return -1;
 }
 
+size_t text_count_words(const char *name, const char *const *words) {
+    size_t count = 0;
+    for (const unsigned char *at = (const unsigned char *)name; *at;) {
+        size_t length = 0;
+        while ((isalpha(at[length]) || at[length] > 127) && !(length && isupper(at[length]) && islower(at[length - 1])))
+            length++;
+        count += length && !words;
+        for (const char *const *word = words; length && word && *word; word++)
+            count += strlen(*word) == length && strncasecmp((const char *)at, *word, length) == 0;
+        at += length ? length : 1;
+    }
+    return count;
+}
+
 void text_add_choices(Buffer *out, const char *const *names) {
     for (int i = 0; names[i]; i++)
         buffer_printf(out, "%s%s", !i ? "" : names[i + 1] ? ", " : " or ", names[i]);

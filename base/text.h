@@ -35,6 +35,9 @@ void suggestion_offer(Suggestion *suggestion, const char *name);
 
 /* The position of `word` in a list that ends with NULL, or -1. */
 int text_find(const char *const *names, const char *word);
+/* How many of a name's words are in such a list, in any case; all for NULL. Words part at what is no letter, and
+ * before a capital that follows a small letter. */
+size_t text_count_words(const char *name, const char *const *words);
 /* Appends "a, b or c". */
 void text_add_choices(Buffer *out, const char *const *names);
 /* Appends bytes as valid UTF-8 that a terminal only shows: '?' replaces controls but newline and tab, and strays. */

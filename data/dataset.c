@@ -1,8 +1,7 @@
 #include "data/dataset.h"
 
-#include "base/hash.h"
 #include "base/machine.h"
-#include "data/split.h"
+#include "data/splits/deal.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -16,7 +15,8 @@ typedef struct {
     ValueType type;
     HeadKind head;
     int classes, copies;
-    bool grouped, overlapping, has_targets, validation_is_given;
+    SplitManner manner;
+    bool grouped, overlapping, has_targets, validation_is_given, split_is_own, is_new_to_earlier_weights;
     TargetScale target;
     size_t count, value_count, split_counts[SPLIT_COUNT], name_bytes, recipe_bytes, origin_text_bytes;
     uint64_t fingerprint;
@@ -24,7 +24,8 @@ typedef struct {
 } Header;
 
 typedef struct {
-    size_t labels, targets, starts, groups, rows, mean, scale, names, recipe, origins, origin_texts, values, end;
+    size_t labels, targets, starts, groups, leaked, rows, mean, scale, names, recipe, origins, origin_texts, values,
+        end;
 } Layout;
 
 static size_t advance(size_t *end, size_t bytes) {
@@ -40,6 +41,7 @@ static Layout lay_out(const Header *header) {
     at.targets = advance(&at.end, header->has_targets ? rows * sizeof(float) : 0);
     at.starts = advance(&at.end, header->overlapping ? rows * sizeof(uint64_t) : 0);
     at.groups = advance(&at.end, header->grouped ? header->count * sizeof(uint64_t) : 0);
+    at.leaked = advance(&at.end, header->count * sizeof(bool));
     at.rows = advance(&at.end, header->count * sizeof(uint32_t));
     at.mean = advance(&at.end, (size_t)header->shape.channels * sizeof(float));
     at.scale = advance(&at.end, (size_t)header->shape.channels * sizeof(float));
@@ -71,6 +73,10 @@ static void point_into(Dataset *dataset) {
     dataset->targets = header->has_targets ? (const float *)(memory + at.targets) : NULL;
     dataset->target = header->target;
     dataset->groups = header->grouped ? (const uint64_t *)(memory + at.groups) : NULL;
+    dataset->leaked = (const bool *)(memory + at.leaked);
+    dataset->manner = header->manner;
+    dataset->split_is_own = header->split_is_own;
+    dataset->is_new_to_earlier_weights = header->is_new_to_earlier_weights;
     dataset->mean = (const float *)(memory + at.mean);
     dataset->scale = (const float *)(memory + at.scale);
     dataset->class_names = memory + at.names;
@@ -151,8 +157,9 @@ static uint64_t fingerprint_of(const Examples *examples) {
     uint64_t hash = hash_bytes(hash_bytes(0, facts, sizeof facts), examples->labels, examples->count * sizeof(int32_t));
     if (examples->validation_count)
         hash = hash_mix(hash, examples->validation_count);
-    for (int split = 0; examples->splits_are_inherited && split < SPLIT_COUNT; split++)
-        hash = hash_bytes(hash, examples->splits[split].rows, examples->splits[split].count * sizeof(uint32_t));
+    const Partition *partition = examples->partition;
+    for (int split = 0; partition && partition->is_own && split < SPLIT_COUNT; split++)
+        hash = hash_bytes(hash, partition->splits[split].rows, partition->splits[split].count * sizeof(uint32_t));
     if (examples->groups)
         hash = hash_bytes(hash, examples->groups, examples->count * sizeof(uint64_t));
     if (examples->starts)
@@ -170,8 +177,9 @@ static void make_copies(const Examples *examples, uint64_t seed, char *values) {
 #pragma omp parallel for schedule(dynamic, 256) num_threads(machine_core_count()) if (augmentation.copies)
     for (size_t row = examples->count; row < end; row++) {
         Random random = random_start(hash_mix(seed, row), "copy");
-        augmentation.make(augmentation.context, values + row % examples->count * bytes, examples->targets != NULL,
-                          &random, values + row * bytes);
+        if (!examples->interrupted || !*examples->interrupted)
+            augmentation.make(augmentation.context, values + row % examples->count * bytes, &random,
+                              values + row * bytes);
     }
 }
 
@@ -188,16 +196,31 @@ static void move_copies(const Examples *examples, uint64_t seed, uint64_t *start
     }
 }
 
+static bool fill_splits(char *memory, Header *header, const Examples *examples, SplitOptions options, Error *error) {
+    const Partition *partition = examples->partition;
+    const uint64_t *groups = partition ? partition->groups : examples->groups;
+    Layout at = lay_out(header);
+    uint32_t *rows = (uint32_t *)(memory + at.rows);
+    header->validation_share = deal_validation_share(examples, options);
+    if (groups)
+        memcpy(memory + at.groups, groups, header->count * sizeof *groups);
+    if (!partition)
+        return deal_rows(examples, options, NULL, rows, header->split_counts, error);
+    for (size_t split = 0; split < SPLIT_COUNT; rows += header->split_counts[split++]) {
+        header->split_counts[split] = partition->splits[split].count;
+        memcpy(rows, partition->splits[split].rows, header->split_counts[split] * sizeof *rows);
+    }
+    memcpy(memory + at.leaked, partition->leaked, header->count * sizeof(bool));
+    header->manner = partition->manner;
+    header->split_is_own = partition->is_own;
+    header->is_new_to_earlier_weights = partition->is_new_to_earlier_weights;
+    return true;
+}
+
 static bool fill(char *memory, Header header, const Examples *examples, SplitOptions options, Error *error) {
     Layout at = lay_out(&header);
-    uint32_t *rows = (uint32_t *)(memory + at.rows);
-    header.validation_share = split_validation_share(examples, options);
-    if (!examples->splits && !split_rows(examples, options, rows, header.split_counts, error))
+    if (!fill_splits(memory, &header, examples, options, error))
         return false;
-    for (size_t split = 0, done = 0; examples->splits && split < SPLIT_COUNT; done += header.split_counts[split++]) {
-        header.split_counts[split] = examples->splits[split].count;
-        memcpy(rows + done, examples->splits[split].rows, header.split_counts[split] * sizeof *rows);
-    }
     header.fingerprint = fingerprint_of(examples);
     memcpy(memory, &header, sizeof header);
     for (size_t row = 0; row <= (size_t)header.copies * header.count; row += header.count) {
@@ -205,8 +228,6 @@ static bool fill(char *memory, Header header, const Examples *examples, SplitOpt
         if (examples->targets)
             memcpy(memory + at.targets + row * sizeof(float), examples->targets, header.count * sizeof(float));
     }
-    if (examples->groups)
-        memcpy(memory + at.groups, examples->groups, header.count * sizeof(uint64_t));
     memcpy(memory + at.names, examples->class_names, header.name_bytes);
     if (examples->origins && examples->origin_texts) {
         memcpy(memory + at.origins, examples->origins, header.count * sizeof(ExampleOrigin));
@@ -219,8 +240,14 @@ static bool fill(char *memory, Header header, const Examples *examples, SplitOpt
         move_copies(examples, options.seed, (uint64_t *)(memory + at.starts));
     else
         make_copies(examples, options.seed, memory + at.values);
-    return measure_channels(examples, (Split){rows, header.split_counts[SPLIT_TRAIN]}, (float *)(memory + at.mean),
-                            (float *)(memory + at.scale), error);
+    if (examples->interrupted && *examples->interrupted)
+        return fail(error, ERROR_INTERRUPTED, "interrupted");
+    Split train = {.rows = (const uint32_t *)(memory + at.rows), .count = header.split_counts[SPLIT_TRAIN]};
+    if (!examples->mean)
+        return measure_channels(examples, train, (float *)(memory + at.mean), (float *)(memory + at.scale), error);
+    memcpy(memory + at.mean, examples->mean, (size_t)header.shape.channels * sizeof(float));
+    memcpy(memory + at.scale, examples->scale, (size_t)header.shape.channels * sizeof(float));
+    return true;
 }
 
 bool dataset_create(const Examples *examples, SplitOptions options, Dataset *dataset, Error *error) {
@@ -228,7 +255,7 @@ bool dataset_create(const Examples *examples, SplitOptions options, Dataset *dat
                      .type = examples->type,
                      .head = examples->targets ? HEAD_REGRESSION : HEAD_CLASSIFICATION,
                      .classes = examples->classes,
-                     .grouped = examples->groups != NULL,
+                     .grouped = examples->partition ? examples->partition->groups != NULL : examples->groups != NULL,
                      .overlapping = examples->starts != NULL,
                      .has_targets = examples->targets != NULL,
                      .validation_is_given = examples->validation_count > 0,
@@ -303,6 +330,13 @@ bool dataset_of_noise(Shape shape, ValueType type, int classes, size_t count, Da
     free(names);
     free(targets);
     return ok;
+}
+
+size_t dataset_count_leaked(const Dataset *data, SplitKind split) {
+    size_t count = 0;
+    for (size_t i = 0; i < data->splits[split].count; i++)
+        count += data->leaked[data->splits[split].rows[i]];
+    return count;
 }
 
 void dataset_free(Dataset *dataset) {

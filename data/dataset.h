@@ -1,7 +1,8 @@
 /* One immutable data set with its splits, in memory that other processes can map. */
 #pragma once
 
-#include "base/error.h"
+#include "base/files.h"
+#include "base/hash.h"
 #include "base/head.h"
 #include "base/random.h"
 #include "base/shape.h"
@@ -14,6 +15,21 @@ typedef struct {
     const uint32_t *rows;
     size_t count;
 } Split;
+
+/* From the loosest to the strictest. Copies stay together in each. */
+typedef enum { SPLIT_AT_RANDOM, SPLIT_BY_GROUPS, SPLIT_BY_TIME } SplitManner;
+
+/* Where each example goes, which may be nowhere. Starts zeroed. See data/splits/partition.h. */
+typedef struct {
+    uint32_t *rows; /* the splits, one after another */
+    Split splits[SPLIT_COUNT];
+    uint64_t *groups; /* by example, what stays together; or NULL */
+    bool *leaked;     /* by example: it is held out, but a model has met it or its kin in training */
+    SplitManner manner;
+    bool is_own;                    /* it does not follow from the labels, the reader's groups and a seed alone */
+    bool is_new_to_earlier_weights; /* those of the run that this one starts from have met nothing that is held out */
+    Path line;                      /* how it was made and why, for the user */
+} Partition;
 
 /* See data/origins.h. */
 typedef struct {
@@ -39,8 +55,11 @@ typedef struct {
     /* By row, for a regression; else NULL. It then has one class, which is named after the labels, and they are all 0.
      */
     const float *targets;
-    TargetScale target;           /* the training split's have mean 0 and deviation 1 */
-    const uint64_t *groups;       /* by row, a hash of the group's name (data.group); NULL without groups */
+    TargetScale target;     /* the training split's have mean 0 and deviation 1 */
+    const uint64_t *groups; /* these five are the partition's */
+    const bool *leaked;
+    SplitManner manner;
+    bool split_is_own, is_new_to_earlier_weights;
     const ExampleOrigin *origins; /* by example; NULL where they have only their numbers */
     const char *origin_texts;
     /* Every prefix of a split but the test holds the classes in their proportions. */
@@ -62,12 +81,17 @@ typedef struct {
     uint32_t back, ahead;
 } Leeway;
 
+/* Where a window lies on a line that runs through all recordings, in rows or samples. Later examples start later. */
+typedef struct {
+    uint64_t start, end;
+} Extent;
+
 /* How changed copies of examples are made. Examples that overlap are moved within their leeway, which takes no further
- * values. For others, threads call `make` at once. A regression's are made `gently`. */
+ * values. For others, threads call `make` at once. */
 typedef struct {
     int copies;
     const Leeway *leeways; /* by example */
-    void (*make)(const void *context, const void *example, bool gently, Random *random, void *copy);
+    void (*make)(const void *context, const void *example, Random *random, void *copy);
     const void *context;
 } Augmentation;
 
@@ -91,9 +115,11 @@ typedef struct {
     const ExampleOrigin *origins;
     const char *origin_texts;
     size_t origin_text_bytes;
-    bool splits_are_inherited; /* and do not follow from the examples and a seed */
+    bool are_files; /* or windows of files, whose names the origins have */
     const char *recipe;
-    const Split *splits; /* all three, if split_rows has already made them */
+    const Partition *partition; /* without one they are dealt at random */
+    const float *mean, *scale;  /* per channel, in place of those of the training split */
+    const volatile sig_atomic_t *interrupted;
     Augmentation augmentation;
     double most_deviations; /* a channel is scaled down until no training value lies further from its mean */
 } Examples;
@@ -111,6 +137,8 @@ bool dataset_map(int descriptor, Dataset *dataset, Error *error);
 bool dataset_of_noise(Shape shape, ValueType type, int classes, size_t count, Dataset *dataset, Error *error);
 /* Accepts a zeroed one. */
 void dataset_free(Dataset *dataset);
+
+size_t dataset_count_leaked(const Dataset *data, SplitKind split);
 
 /* Values, starts, labels and targets have this many. */
 static inline size_t dataset_row_count(const Dataset *data) {
@@ -135,7 +163,23 @@ static inline size_t examples_value_count(const Examples *examples) {
     return examples->starts ? examples->value_count : examples->count * (size_t)shape_size(examples->shape);
 }
 
+/* Whether they are worth threads. */
+static inline bool examples_are_many(const Examples *examples) {
+    return examples->count > 10000;
+}
+
 /* `at` counts values from the first example's first. */
+static inline double examples_value(const Examples *examples, size_t at) {
+    return examples->type == VALUES_DOUBLE  ? ((const double *)examples->values)[at]
+           : examples->type == VALUES_FLOAT ? (double)((const float *)examples->values)[at]
+                                            : (double)((const uint8_t *)examples->values)[at];
+}
+
+/* Empty if they have no origins. */
+static inline const char *examples_file(const Examples *examples, size_t row) {
+    return examples->origins ? examples->origin_texts + examples->origins[row].text : "";
+}
+
 static inline float dataset_value(const Dataset *data, size_t at) {
     return data->type == VALUES_BYTE ? (float)((const uint8_t *)data->values)[at] : ((const float *)data->values)[at];
 }
@@ -155,4 +199,10 @@ static inline size_t example_bytes(Shape shape, ValueType type) {
 
 static inline const void *dataset_example(const Dataset *data, size_t row) {
     return (const char *)data->values + dataset_start(data, row) * value_size(data->type);
+}
+
+/* Of the example whose values begin at `start`. */
+static inline uint64_t examples_hash(const Examples *examples, size_t start) {
+    return hash_bytes(0, (const char *)examples->values + start * value_size(examples->type),
+                      example_bytes(examples->shape, examples->type));
 }

@@ -18,20 +18,6 @@ json_t *front_end_describe(const Dataset *data) {
     return description;
 }
 
-bool front_end_fits_first_format(json_t *description) {
-    static const char *const keys[] = {"values", "mean", "scale", "data", "layout", "header", "label", "columns", NULL};
-    const char *key;
-    json_t *value;
-    json_object_foreach (description, key, value)
-        if (text_find(keys, key) < 0)
-            return false;
-    static const char *const settings[] = {"validation", "seed", "label", "group", "layout", NULL};
-    json_object_foreach (json_object_get(description, "data"), key, value)
-        if (text_find(settings, key) < 0)
-            return false;
-    return true;
-}
-
 static bool read_channel(FrontEnd *front_end, size_t channel) {
     const json_t *scalings = json_object_get(front_end->description, "scaling");
     front_end->scalings[channel] = NO_SCALING;
@@ -88,6 +74,8 @@ bool front_end_read(json_t *description, Shape shape, FrontEnd *front_end, Error
         return fail(error, ERROR_INPUT, "data.reading %lld is from a later release", (long long)reading);
     if (sound && !sound_format_from_json(sound, &front_end->sound, error))
         return fail_at(error, "the preprocessing of sound");
+    if (json_is_true(json_object_get(description, "clips")) && !front_end->sound.longest_clip)
+        front_end->sound.longest_clip = sound_longest_single(&front_end->sound);
     bool ok = front_end->mean && front_end->scale && features_fit(front_end) && read_target(front_end);
     if (ok && !(front_end->scalings = calloc(channels, sizeof(Scaling))))
         return fail_memory(error);

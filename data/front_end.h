@@ -37,8 +37,6 @@ typedef struct {
 
 /* The description of the front end that made this data set. */
 json_t *front_end_describe(const Dataset *data);
-/* Whether it says no more than a model of format 1 can. */
-bool front_end_fits_first_format(json_t *description);
 /* Keeps a reference to the description. Free the front end whatever this returns. */
 bool front_end_read(json_t *description, Shape shape, FrontEnd *front_end, Error *error);
 void front_end_free(FrontEnd *front_end);

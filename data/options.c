@@ -23,6 +23,17 @@ static bool read_picture_shape(const json_t *settings, DataOptions *options, Err
     return options->channels != 2 || fail(error, ERROR_INPUT, "data.channels: expected 1 or 3");
 }
 
+static const char *const rule_names[] = {
+    [SPLIT_RULE_AUTO] = "auto", [SPLIT_RULE_RANDOM] = "random", [SPLIT_RULE_TIME] = "time", NULL};
+
+static bool read_rule(const json_t *settings, DataOptions *options, Error *error) {
+    const json_t *name = given(settings, "split");
+    int rule = name ? text_find(rule_names, json_get_text(settings, "split")) : SPLIT_RULE_RANDOM;
+    options->rule = (SplitRule)rule;
+    return rule >= 0 ||
+           fail(error, ERROR_INPUT, "data.split: expected auto, random or time, got %s", label_json(name).text);
+}
+
 bool data_options_read(const json_t *settings, DataOptions *options, Error *error) {
     static const char *const tasks[] = {
         [TASK_OF_CLASSES] = "classification", [TASK_OF_VALUES] = "regression", [TASK_FROM_LABELS] = "auto", NULL};
@@ -54,7 +65,7 @@ bool data_options_read(const json_t *settings, DataOptions *options, Error *erro
     }
     if (options->test && !options->group)
         return fail(error, ERROR_INPUT, "data.test lists groups, so it needs data.group");
-    return read_picture_shape(settings, options, error);
+    return read_rule(settings, options, error) && read_picture_shape(settings, options, error);
 }
 
 void data_options_follow(DataOptions *options, const FrontEnd *front_end) {
@@ -69,10 +80,11 @@ void data_options_follow(DataOptions *options, const FrontEnd *front_end) {
 
 json_t *data_options_describe(const DataOptions *options, double validation_share) {
     json_t *reading = options->reading == READING_FIRST ? NULL : json_integer(READING_LATEST);
-    return json_pack("{sf sI sO* ss* ss* so* sO* sO* sO* sO* sO*}", "validation", validation_share, "seed",
+    return json_pack("{sf sI sO* ss* ss* so* sO* sO* sO* sO* sO* ss*}", "validation", validation_share, "seed",
                      (json_int_t)options->split.seed, "label", options->label_setting, "group", options->group,
                      "layout", options->layout, "reading", reading, "ignore", options->ignore, "categorical",
-                     options->categorical, "test", options->test, "window", options->window, "hop", options->hop);
+                     options->categorical, "test", options->test, "window", options->window, "hop", options->hop,
+                     "split", options->rule == SPLIT_RULE_RANDOM ? NULL : rule_names[options->rule]);
 }
 
 bool data_options_samples(const char *key, const json_t *length, double rate, int64_t *samples, Error *error) {

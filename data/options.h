@@ -2,12 +2,16 @@
 #pragma once
 
 #include "data/front_end.h"
+#include "data/splits/record.h"
 
 typedef enum { TASK_OF_CLASSES, TASK_OF_VALUES, TASK_FROM_LABELS } DataTask;
+
+typedef enum { SPLIT_RULE_AUTO, SPLIT_RULE_RANDOM, SPLIT_RULE_TIME } SplitRule;
 
 /* What is 0 or NULL is worked out from the data. It borrows from the settings, and `label` may point into it. */
 typedef struct {
     SplitOptions split;
+    SplitRule rule;
     DataTask task;
     const char *label, *group, *layout;
     json_t *label_setting; /* a text, or a column's number, which `label` then spells */
@@ -24,8 +28,14 @@ typedef struct {
     bool (*affords)(const void *limits, const SoundFormat *format);
     const void *limits;
     const Notifier *notifier;
-    const FrontEnd *front_end; /* a model's, to use instead of fitting one */
-    const Buffer *marks;       /* with that, for a training: the splits to keep (data/marks.h) */
+    const FrontEnd *front_end;  /* a model's, to use instead of fitting one */
+    bool adapts;                /* for a new model, so that what does not suit these examples may change */
+    bool is_unsplit;            /* all examples are in the training split */
+    const SplitRecord *exact;   /* the split that a run had of the same examples */
+    const SplitRecord *earlier; /* or one of other examples, to follow */
+    /* Those of a run that resumes. What the readers would choose gives way to them. */
+    Shape run_input;
+    int run_outputs;
 } DataOptions;
 
 /* From an object with the keys of `data`, of a run or of a model. Sets the members up to `copies`. */
@@ -37,6 +47,11 @@ json_t *data_options_describe(const DataOptions *options, double validation_shar
 
 /* The length that a setting such as data.window gives, where a second has `rate` samples. */
 bool data_options_samples(const char *key, const json_t *length, double rate, int64_t *samples, Error *error);
+
+/* Whether a model or a run depends on the examples as they were, so that a fault can only be warned of. */
+static inline bool data_options_are_bound(const DataOptions *options) {
+    return options->run_outputs || (options->front_end && !options->adapts);
+}
 
 static inline Reading data_options_reading(const DataOptions *options) {
     return options->reading ? options->reading : READING_LATEST;

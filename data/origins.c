@@ -6,7 +6,7 @@
 void origins_add(Origins *origins, const char *file, const char *unit, size_t number) {
     const ExampleOrigin *last =
         origins->items.size ? (const ExampleOrigin *)(origins->items.bytes + origins->items.size) - 1 : NULL;
-    ExampleOrigin origin = {.text = last ? last->text : 0, .number = unit ? number : 0};
+    ExampleOrigin origin = {.text = last ? last->text : 0, .number = number};
     if (!last || origins->texts.failed || strcmp(origins->texts.bytes + last->text, file) != 0) {
         origin.text = origins->texts.size;
         buffer_add(&origins->texts, file, strlen(file) + 1);
@@ -16,10 +16,9 @@ void origins_add(Origins *origins, const char *file, const char *unit, size_t nu
     origins->items.failed |= origins->texts.failed;
 }
 
-Path dataset_origin(const Dataset *data, size_t row) {
-    if (!data->origins)
+Path origin_describe(const ExampleOrigin *origins, const char *texts, size_t row) {
+    if (!origins)
         return path_format("example %zu", row + 1);
-    ExampleOrigin origin = data->origins[row];
-    const char *file = data->origin_texts + origin.text, *unit = file + strlen(file) + 1;
-    return *unit ? path_format("%s, %s %zu", file, unit, origin.number) : path_format("%s", file);
+    const char *file = texts + origins[row].text, *unit = file + strlen(file) + 1;
+    return *unit ? path_format("%s, %s %zu", file, unit, origins[row].number) : path_format("%s", file);
 }

@@ -10,7 +10,11 @@ typedef struct {
     Buffer texts; /* each ending with NUL */
 } Origins;
 
-/* `unit` says what the number counts, such as "line"; without one it is NULL. */
+/* `unit` says what the number counts, such as "line"; without one it is NULL, and the number is not shown. */
 void origins_add(Origins *origins, const char *file, const char *unit, size_t number);
 /* Such as "train/cat/7.jpg", "rows.csv, line 12" or "example 12". */
-Path dataset_origin(const Dataset *data, size_t row);
+Path origin_describe(const ExampleOrigin *origins, const char *texts, size_t row);
+
+static inline Path dataset_origin(const Dataset *data, size_t row) {
+    return origin_describe(data->origins, data->origin_texts, row);
+}

@@ -9,6 +9,8 @@ typedef struct {
 } Progress;
 
 Progress progress_start(const Notifier *notifier);
+/* Fails once the notifier, which may be NULL, is interrupted. */
+bool progress_check(const Notifier *notifier, Error *error);
 /* Now and then says "data: WHAT, 40%". Fails once the notifier is interrupted. Any thread may call it, and NULL is
  * silent. */
 bool progress_tell(Progress *progress, const char *what, double share, Error *error);

@@ -1,9 +1,13 @@
 #include "data/reader.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 void collection_free(Collection *collection) {
-    Buffer *buffers[] = {&collection->values,   &collection->starts,        &collection->leeways,
+    for (size_t i = 0; i < collection->clues.size / sizeof(GroupClue); i++)
+        free(((GroupClue *)collection->clues.bytes)[i].keys);
+    Buffer *buffers[] = {&collection->clues,    &collection->times,         &collection->extents,
+                         &collection->values,   &collection->starts,        &collection->leeways,
                          &collection->labels,   &collection->names,         &collection->groups,
                          &collection->unscaled, &collection->origins.items, &collection->origins.texts};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
@@ -31,8 +35,18 @@ bool collection_plan_copies(Collection *collection, const DataOptions *options, 
            most = fmax(floor(fmin((double)most_data_bytes() / (double)bytes, MOST_EXAMPLES) / count) - 1, 0);
     if (options->copies > most)
         return fail(error, ERROR_INPUT, "data.copies is %d, and there is room for %.0f", options->copies, most);
-    collection->augmentation.copies = options->front_end && !options->marks ? 0
-                                      : options->copies >= 0                ? options->copies
-                                                                            : (int)fmin(wanted, most);
+    collection->augmentation.copies = options->copies >= 0 ? options->copies : (int)fmin(wanted, most);
     return true;
+}
+
+ClueKind clue_kind_of_name(const char *name) {
+    static const char *const people[] = {"patient",     "pat",    "subject", "subj",  "sub",    "speaker",   "spk",
+                                         "participant", "person", "user",    "actor", "animal", "volunteer", NULL};
+    static const char *const others[] = {"id", "no", "nr", "number", "name", "code", "uuid", NULL};
+    static const char *const things[] = {"id",      "name",   "group",  "session", "recording", "file",  "video",
+                                         "machine", "device", "serial", "batch",   "specimen",  "trial", NULL};
+    size_t words = text_count_words(name, NULL), of_people = text_count_words(name, people);
+    return of_people && of_people + text_count_words(name, others) == words ? CLUE_PERSON
+           : text_count_words(name, things)                                 ? CLUE_IDENTIFIER
+                                                                            : CLUE_CATEGORY;
 }

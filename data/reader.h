@@ -4,9 +4,29 @@
 #include "base/json.h"
 #include "data/load.h"
 #include "data/origins.h"
+#include "data/progress.h"
 #include "data/sources/source.h"
 
 typedef struct Collection Collection;
+
+typedef enum {
+    CLUE_PERSON,     /* it is called patient, speaker or the like */
+    CLUE_IDENTIFIER, /* it is called like an ID, or is one field of the files' names */
+    CLUE_NAME,       /* the start of the files' names, or their folder */
+    CLUE_CATEGORY,
+    CLUE_CLUSTER,
+} ClueKind;
+
+/* What may turn out to tell the examples' groups, such as a table's column. */
+typedef struct {
+    ClueKind kind;
+    const char *name;
+    size_t column;
+    uint64_t *keys; /* by example */
+} GroupClue;
+
+/* CLUE_PERSON, CLUE_IDENTIFIER or CLUE_CATEGORY. */
+ClueKind clue_kind_of_name(const char *name);
 
 /* What a reader collects: training examples first, then those of the validation and test splits, if it has them. */
 struct Collection {
@@ -18,8 +38,14 @@ struct Collection {
     Buffer leeways; /* a Leeway for each of those */
     Buffer labels;  /* int32_t from 0; the numbers that occur become the classes */
     Buffer names;   /* optional: the names of the labels 0, 1, ..., each ending with NUL */
-    Buffer groups;  /* uint64_t: hashes, with `data.group` */
+    Buffer groups;  /* uint64_t: hashes, of `data.group` or else of recordings */
+    Buffer clues;   /* optional: GroupClue, whose keys it owns */
+    Buffer times; /* optional, double: by a clock; for windows it is needed, and may be their place in the recording */
+    Buffer extents;         /* an Extent for each example, if some are windows of recordings */
+    const char *clock_name; /* of a table's column, which has the number `clock_column` */
+    size_t clock_column;
     Origins origins;
+    bool are_files; /* as in Examples */
     size_t validation_count, test_count;
     bool numeric_labels;       /* see collection_label */
     bool decimal_comma;        /* in such labels */
@@ -28,8 +54,11 @@ struct Collection {
     json_t *recipe;            /* optional: what it takes to read further inputs in the same way */
     Buffer unscaled;           /* optional: a bool for each channel that is not to be standardized */
     Augmentation augmentation; /* optional */
-    /* Optional: fills in shape and values once the training split is known. `release` frees the state. */
+    /* All optional. `encode` fills in shape and values, by a training split that may be replaced; so it may be called
+     * again, and `set_aside` before that. `finish` has the last one, and the classes or ranges of values. */
     bool (*encode)(Collection *collection, Split train, Error *error);
+    void (*set_aside)(Collection *collection, size_t column);
+    void (*finish)(Collection *collection, Split train);
     void (*release)(void *state);
     void *state;
 };

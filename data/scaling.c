@@ -104,11 +104,6 @@ static double bounded(double value) {
     return fmin(fmax(value, -LARGEST), LARGEST);
 }
 
-static double value_at(const Examples *examples, size_t at) {
-    return examples->type == VALUES_DOUBLE ? ((const double *)examples->values)[at]
-                                           : ((const float *)examples->values)[at];
-}
-
 /* In the order of the rows, which is that of the memory. */
 static void find_extremes(const Examples *examples, const bool *trained_on, Scaling *scalings) {
     size_t size = (size_t)shape_size(examples->shape), channels = (size_t)examples->shape.channels;
@@ -117,7 +112,7 @@ static void find_extremes(const Examples *examples, const bool *trained_on, Scal
     for (size_t row = 0; row < examples->count; row++)
         for (size_t at = examples_start(examples, row), end = at + size; trained_on[row] && at < end;)
             for (Scaling *scaling = scalings; scaling < scalings + channels; scaling++) {
-                double value = value_at(examples, at++);
+                double value = examples_value(examples, at++);
                 scaling->least = value < scaling->least ? value : scaling->least;
                 scaling->most = value > scaling->most ? value : scaling->most;
             }
@@ -128,8 +123,8 @@ static Scaling fit_channel(const Examples *examples, Split train, size_t channel
     size_t count = train.count * places < SAMPLED_VALUES ? train.count * places : SAMPLED_VALUES;
     double values[SAMPLED_VALUES + 2];
     for (size_t i = 0; i < count; i++)
-        values[i] = value_at(examples, examples_start(examples, train.rows[i % train.count]) +
-                                           hash_mix(0, i) % places * channels + channel);
+        values[i] = examples_value(examples, examples_start(examples, train.rows[i % train.count]) +
+                                                 hash_mix(0, i) % places * channels + channel);
     values[count++] = extremes.least;
     values[count++] = extremes.most;
     for (size_t i = 0; i < count; i++)
@@ -174,7 +169,7 @@ static Scaling straighten(const Examples *examples, Split sample, size_t feature
     double values[SAMPLED_VALUES], sorted[SAMPLED_VALUES], least = bounded(extremes.least);
     sample.count = sample.count < SAMPLED_VALUES ? sample.count : SAMPLED_VALUES;
     for (size_t i = 0; i < sample.count; i++)
-        sorted[i] = values[i] = bounded(value_at(examples, examples_start(examples, sample.rows[i]) + feature));
+        sorted[i] = values[i] = bounded(examples_value(examples, examples_start(examples, sample.rows[i]) + feature));
     numbers_sort(sorted, sample.count);
     Scaling candidates[1 + COUNT_OF(quantiles)] = {linear_scaling(least, bounded(extremes.most))};
     for (size_t i = 0; i < COUNT_OF(quantiles); i++) {
@@ -216,7 +211,7 @@ void scalings_apply(const Scaling *scalings, const Examples *examples, void *val
     size_t count = examples_value_count(examples), channels = (size_t)examples->shape.channels;
     for (size_t at = 0; at < count;)
         for (size_t channel = 0; channel < channels; channel++, at++) {
-            float value = scaling_apply(&scalings[channel], value_at(examples, at));
+            float value = scaling_apply(&scalings[channel], examples_value(examples, at));
             memcpy((char *)values + at * sizeof value, &value, sizeof value);
         }
 }

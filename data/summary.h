@@ -3,4 +3,4 @@
 
 #include "data/dataset.h"
 
-void summary_tell(const Dataset *data, const char *format, bool test_set_aside, const Notifier *notifier);
+void summary_tell(const Dataset *data, const char *format, const char *split, const Notifier *notifier);

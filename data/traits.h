@@ -7,3 +7,5 @@
 bool traits_uneven(const Dataset *data);
 /* Whether mirror images could pass for examples of their class. Digits and text could not. */
 bool traits_mirrorable(const Dataset *data);
+/* Whether its examples can be moved by so many pixels or steps without looking like those of another class. */
+bool traits_movable(const Dataset *data, int shift);

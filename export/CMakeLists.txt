@@ -1,5 +1,6 @@
 file(GLOB runtime_files CONFIGURE_DEPENDS runtime/*.h)
-nas_embed(runtime ${runtime_files} ${PROJECT_SOURCE_DIR}/data/sound/log_mel.h)
+nas_embed(runtime ${runtime_files} ${PROJECT_SOURCE_DIR}/data/sound/log_mel.h
+  ${PROJECT_SOURCE_DIR}/data/sound/loudest.h)
 file(GLOB template_files CONFIGURE_DEPENDS templates/*.in)
 nas_embed(templates ${template_files})
 file(GLOB optional_sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} onnx*.c tflite/*.c)

@@ -13,14 +13,26 @@ static void describe(CFile *file, const FrontEnd *front_end) {
         " * long recording began a hop after the last. */\n");
     c_code(file, "#define MODEL_SAMPLE_RATE %d\n#define MODEL_INPUT_SAMPLES %d\n#define MODEL_HOP_SAMPLES %d\n",
            sound->rate, sound->window, sound->hop);
+    if (sound->full_scale != 1)
+        c_code(file,
+               "/* A sample is 32768 * value / MODEL_FULL_SCALE, for a value of the training's files of floats. "
+               "*/\n#define MODEL_FULL_SCALE %s\n",
+               c_float((float)sound->full_scale).text);
     c_code(file, "#define MODEL_INPUT_SIZE MODEL_INPUT_SAMPLES\n");
     c_code(file, "/* The spectrogram moves on with every so many samples. */\n#define MODEL_STEP_SAMPLES %d\n",
            sound->step);
 }
 
 static void declare(CFile *file, const FrontEnd *front_end) {
-    (void)front_end;
     c_template(file, "sound_declarations");
+    if (!front_end->sound.longest_clip)
+        return;
+    Buffer loudest = {0};
+    c_add_runtime(&loudest, "loudest");
+    c_code(file, "%s", buffer_text(&loudest));
+    file->out.failed |= loudest.failed;
+    buffer_free(&loudest);
+    c_template(file, "sound_clip");
 }
 
 static void define(CFile *file, const Int8Model *int8) {

@@ -58,6 +58,28 @@ static json_t *mistakes_of(const Dataset *data, Split split, const Prediction *p
     return mistakes;
 }
 
+/* The same scores without the examples that are not new to the model, if there are any of either kind. */
+static bool add_unleaked(const Dataset *data, Split split, Prediction *predictions, json_t *fields, Error *error) {
+    uint32_t *rows = calloc(split.count + 1, sizeof *rows);
+    if (!rows)
+        return fail_memory(error);
+    Split unleaked = {.rows = rows};
+    for (size_t i = 0; i < split.count; i++)
+        if (!data->leaked[split.rows[i]]) {
+            predictions[unleaked.count] = predictions[i];
+            rows[unleaked.count++] = split.rows[i];
+        }
+    bool wanted = unleaked.count && unleaked.count < split.count;
+    json_auto_t *scores = wanted ? head_of(data->head)->describe_test(data, unleaked, predictions, error) : NULL;
+    const char *key;
+    json_t *score;
+    json_object_foreach (scores, key, score)
+        if (json_is_number(score))
+            json_object_set(fields, path_format("unleaked_%s", key).text, score);
+    free(rows);
+    return !wanted || scores;
+}
+
 json_t *evaluate_test(Device *device, const Graph *graph, const float *values, int threads, Error *error) {
     const Dataset *data = device->data;
     Split split = data->splits[SPLIT_TEST];
@@ -69,10 +91,12 @@ json_t *evaluate_test(Device *device, const Graph *graph, const float *values, i
         return NULL;
     Prediction *predictions =
         device->backend->write_values(network, values, error) ? predict_split(network, split, error) : NULL;
-    json_t *fields = predictions ? head_of(data->head)->describe_test(data, split, predictions, error) : NULL;
+    json_auto_t *fields = predictions ? head_of(data->head)->describe_test(data, split, predictions, error) : NULL;
     if (fields)
-        json_object_set_new(fields, "mistakes", mistakes_of(data, split, predictions));
+        json_object_update_new(fields, json_pack("{so ss}", "mistakes", mistakes_of(data, split, predictions),
+                                                 "data_fingerprint", label_hash(data->fingerprint).text));
+    bool ok = fields && add_unleaked(data, split, predictions, fields, error);
     free(predictions);
     device->backend->destroy(network);
-    return fields;
+    return ok ? json_incref(fields) : NULL;
 }

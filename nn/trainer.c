@@ -33,13 +33,18 @@ static bool is_refitting(const Trainer *trainer) {
     return trainer->fold.number == trainer->task.training.folds;
 }
 
+/* Weights that came with the task have been trained on what the other folds validate on, so those start without. */
 static const TrainingTask *task_of_fold(Trainer *trainer) {
-    if (!is_refitting(trainer))
-        return &trainer->task;
-    trainer->refit_task = trainer->task;
-    trainer->refit_task.training.epochs = refit_epochs(&trainer->task.training, &trainer->result);
-    trainer->refit_task.training.examples = UNSET;
-    return &trainer->refit_task;
+    TrainingTask *task = &trainer->fold_task;
+    *task = trainer->task;
+    if (is_refitting(trainer)) {
+        task->training.epochs = refit_epochs(&trainer->task.training, &trainer->result);
+        task->training.examples = UNSET;
+    } else if (trainer->fold.number && task->first_values) {
+        task->first_values = NULL;
+        task->training.learning_rate /= WARM_RATE_SHARE;
+    }
+    return task;
 }
 
 /* A fold gets an equal share of the time that those before it left. */

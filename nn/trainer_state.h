@@ -14,9 +14,9 @@ typedef struct {
 struct Trainer {
     Device *device;
     TrainingTask task;
-    TrainingTask refit_task; /* the same with other epochs and all examples, once the refit has begun */
-    double started_at;       /* on the clock, as if it had never stopped */
-    Session session;         /* closed once it is finished */
+    TrainingTask fold_task; /* the same with other epochs and all examples, once the refit has begun */
+    double started_at;      /* on the clock, as if it had never stopped */
+    Session session;        /* closed once it is finished */
     FoldProgress fold;
     int64_t scored_folds;
     Trained result; /* of the folds that have ended; the curve and the values grow during the first */

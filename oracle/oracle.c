@@ -3,7 +3,6 @@
 #include "base/warnings.h"
 #include "oracle/master/group.h"
 #include "oracle/master/state.h"
-#include "oracle/rank/heritage.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -39,13 +38,13 @@ bool oracle_prepare(Oracle **made, const OracleRequest *request, Error *error) {
     oracle->data_path = request->data ? strdup(request->data) : NULL;
     if (request->data && !oracle->data_path)
         return fail_memory(error);
-    if (!farm_prepare(&oracle->farm, request->data, error))
+    if (!resumption_read(&site->resumption, request->config.folder, request->data, &oracle->notifier, error) ||
+        !farm_prepare(&oracle->farm, request->data, error))
         return false;
     space_free(&oracle->space);
-    Label fingerprint = site_fingerprint(site);
     return settings_space(&site->settings, &oracle->space, error) &&
-           (!request->config.folder || config_check_stored(request->config.folder, &site->settings,
-                                                           fingerprint.text[0] ? fingerprint.text : NULL, error));
+           (!request->config.folder ||
+            config_check_stored(request->config.folder, &site->settings, site_fingerprint(site), error));
 }
 
 static json_t *start_event(const Oracle *oracle) {
@@ -69,10 +68,10 @@ static bool start_workers(Oracle *oracle, Error *error) {
 }
 
 bool oracle_start(Oracle *oracle, const char *folder, double started_at, Error *error) {
-    Label fingerprint = site_fingerprint(&oracle->farm.site);
-    if (!ledger_open(&oracle->ledger, folder, oracle_settings(oracle), fingerprint.text[0] ? fingerprint.text : NULL,
-                     started_at, &oracle->notifier, error) ||
-        (oracle_data(oracle)->count && !heritage_store(folder, oracle_data(oracle), error)) ||
+    const Site *site = &oracle->farm.site;
+    if (!ledger_open(&oracle->ledger, folder, oracle_settings(oracle), site_fingerprint(site), started_at,
+                     &oracle->notifier, error) ||
+        (oracle_data(oracle)->count && !resumption_store(&site->resumption, folder, &site->data, error)) ||
         !dispatcher_open(&oracle->dispatcher, &oracle->farm, error) ||
         !checkpoints_open(&oracle->dispatcher.checkpoints, folder, oracle->ledger.lease, &oracle->farm, error) ||
         !start_workers(oracle, error) || !ledger_record(&oracle->ledger, start_event(oracle), error) ||

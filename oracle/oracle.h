@@ -47,6 +47,8 @@ const Space *oracle_space(const Oracle *oracle);
 /* Empty if a user's worker reads the data itself. */
 const Dataset *oracle_data(const Oracle *oracle);
 /* The warnings that it is told also go to the journal. */
+/* Of the data as the run first read it. */
+const char *oracle_first_fingerprint(const Oracle *oracle);
 const Notifier *oracle_notifier(const Oracle *oracle);
 
 /* ---- Work ---- */

@@ -172,6 +172,11 @@ static void settle_augmentation(Settler *settler, Circumstances circumstances, S
     /* Several sensors over time. A single channel may be a spectrum, where the place of a peak is the class. */
     if (classifies && settings->limits.form.floats && input.height == 1 && input.channels > 1)
         shift = (int)round(input.width * SERIES_SHIFT);
+    bool asked = settings_is_auto(settings, "training.shift") || settings_is_auto(settings, "final.shift");
+    if (shift && asked && circumstances.is_movable && !circumstances.is_movable(circumstances.data, shift)) {
+        notify(notifier, "final.shift is 0, since moved examples look like those of another class");
+        shift = 0;
+    }
     static const char *const keys[][2] = {{"training.flip", "training.shift"}, {"final.flip", "final.shift"}};
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         bool augments = i || settings->training.epochs >= LEAST_AUGMENTED_EPOCHS;

@@ -7,9 +7,12 @@
 
 /* Zeroed where there is no data set. */
 typedef struct {
-    int64_t examples;         /* in the training split */
-    bool uneven;              /* a class is so rare that a plain training would lose it */
-    bool mirrorable;          /* a picture's mirror image looks like its class */
+    int64_t examples; /* in the training split */
+    bool uneven;      /* a class is so rare that a plain training would lose it */
+    bool mirrorable;  /* a picture's mirror image looks like its class */
+    /* Whether an example keeps its class if it is moved so far. NULL if there is no data set. */
+    bool (*is_movable)(const void *data, int shift);
+    const void *data;
     bool grouped;             /* examples have groups, which must stay together */
     bool validation_is_given; /* that split came with the data */
     bool pictures;            /* it has two axes */

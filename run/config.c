@@ -209,7 +209,7 @@ static bool inherit(Draft *draft, const char *folder, bool has_config, Error *er
     const char *key;
     json_t *value;
     json_object_foreach (theirs, key, value)
-        if (is_inherited(key, has_config))
+        if (is_inherited(key, has_config) && (strcmp(key, "data.split") != 0 || !json_is_null(value)))
             json_object_set(draft->values, key, value);
     if (ok)
         json_object_update_new(draft->values,

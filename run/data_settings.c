@@ -15,6 +15,7 @@ const Rule data_rules[] = {
     {"task", RULE_CHOICE, MAY_BE_AUTO, AT(task), "\"classification\"", 0, 0, task_names},
     {"label", RULE_TEXT_OR_WHOLE, MAY_BE_NULL, AT(label), "null", 1, 1e5, NULL},
     {"group", RULE_TEXT, MAY_BE_NULL, AT(group), "null", 0, 0, NULL},
+    {"split", RULE_TEXT, MAY_BE_NULL, AT(split), "null", 0, 0, NULL},
     {"test", RULE_LIST, MAY_BE_NULL, AT(test), "null", 0, 0, NULL},
     {"window", RULE_TEXT_OR_WHOLE, MAY_BE_NULL, AT(window), "null", 1, 1 << 24, NULL},
     {"hop", RULE_TEXT_OR_WHOLE, MAY_BE_NULL, AT(hop), "null", 1, 1 << 24, NULL},

@@ -7,7 +7,7 @@ typedef struct {
     double validation;
     int64_t limit, validation_limit, folds, seed, channels, rate, bands, copies, reading;
     int task;
-    const char *group, *layout;
+    const char *group, *layout, *split;
     json_t *label, *test, *window, *hop, *step, *size, *ignore, *categorical;
 } DataSettings;
 

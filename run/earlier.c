@@ -10,10 +10,16 @@
 enum { MOST_SEEDS = 6 };
 
 bool earlier_open(Earlier *earlier, const char *folder, Error *error) {
-    earlier->folder = path_format("%s", folder);
+    if (!path_exists(folder))
+        return fail(error, ERROR_INPUT, "--from: %s is gone; the run started from it, and needs it to resume", folder);
     if (!path_exists(path_join(folder, "config.json").text) ||
         !path_exists(path_join(folder, "model.safetensors").text))
         return fail(error, ERROR_INPUT, "--from: %s holds no search that has ended with a model", folder);
+    return earlier_read(earlier, folder, error);
+}
+
+bool earlier_read(Earlier *earlier, const char *folder, Error *error) {
+    earlier->folder = path_format("%s", folder);
     earlier->config = json_read_file(path_join(folder, "config.json").text, error);
     earlier->history.size_bonus.power = json_get_number(json_object_get(earlier->config, "search"), "size_bonus");
     return earlier->config && journal_follow(&earlier->journal, folder, history_take, &earlier->history, error);
@@ -57,29 +63,40 @@ json_t *earlier_seeds(const Earlier *earlier) {
 }
 
 /* A refitted model has seen the validation examples, so they could not judge a training that starts from it. */
-json_t *earlier_models(const Earlier *earlier) {
+bool earlier_read_models(const Earlier *earlier, ModelTaker *take, void *context, const Notifier *notifier,
+                         Error *error) {
     const History *history = &earlier->history;
-    json_t *models = json_object();
-    for (const Final *final = history->finals; final < history->finals + history->final_count; final++) {
+    bool ok = true;
+    for (const Final *final = history->finals; ok && final < history->finals + history->final_count; final++) {
         json_auto_t *event = journal_fetch(&earlier->journal, final->observation.place, &(Error){0});
-        Path path = path_join(earlier->folder.text, history_model_name(final->model).text);
+        if (final != best_final(history, final->trial) || json_is_true(json_object_get(event, "refitted")))
+            continue;
         Buffer model = {0};
-        if (final == best_final(history, final->trial) && !json_is_true(json_object_get(event, "refitted")) &&
-            finalist_read_file(path.text, final, &model, &(Error){0}))
-            json_object_set_new(models, label_hash(history_trial(history, final->trial)->hash).text,
-                                json_string(path.text));
+        if (finalist_read(earlier->folder.text, final, &model, error))
+            ok = take(context, history_trial(history, final->trial)->hash, &model, error);
+        else
+            notify_warning(notifier, WARNING_STORED_WORK, "--from: %s; that network starts without its weights",
+                           error->message);
         buffer_free(&model);
     }
-    return models;
+    return ok;
 }
 
-json_t *earlier_metadata(const Earlier *earlier, const char *key, Error *error) {
-    Path path = path_join(earlier->folder.text, "model.safetensors");
+static json_t *front_end_of(const char *path, Error *error) {
     Buffer model = {0};
-    json_auto_t *header = model_file_read(path.text, &model, error);
-    json_t *value = json_loads(json_get_text(json_object_get(header, "__metadata__"), key), 0, NULL);
+    json_auto_t *header = model_file_read(path, &model, error);
+    json_t *value = json_loads(json_get_text(json_object_get(header, "__metadata__"), "preprocessing"), 0, NULL);
     buffer_free(&model);
     if (header && !value)
-        error_set(error, ERROR_INPUT, "%s is damaged", path.text);
+        error_set(error, ERROR_INPUT, "%s is damaged", path);
     return value;
+}
+
+json_t *earlier_front_end(const Earlier *earlier, Error *error) {
+    json_t *found = front_end_of(path_join(earlier->folder.text, "model.safetensors").text, error);
+    bool has_ended = path_exists(path_join(earlier->folder.text, "model.safetensors").text);
+    for (size_t i = 0; !found && !has_ended && i < earlier->history.final_count; i++)
+        found = front_end_of(
+            path_join(earlier->folder.text, history_model_name(earlier->history.finals[i].model).text).text, error);
+    return found;
 }

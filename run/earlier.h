@@ -13,11 +13,16 @@ typedef struct {
 
 /* Close it whatever this returns. */
 bool earlier_open(Earlier *earlier, const char *folder, Error *error);
+/* The same for a run that need not have ended. */
+bool earlier_read(Earlier *earlier, const char *folder, Error *error);
 void earlier_close(Earlier *earlier);
 
 /* For `space.seeds`: its finished models, best first, and then its best trials. */
 json_t *earlier_seeds(const Earlier *earlier);
-/* The paths of the models whose weights a training may start from, by `label_hash` of their architectures. */
-json_t *earlier_models(const Earlier *earlier);
-/* One of the texts in its winner's metadata, as JSON. */
-json_t *earlier_metadata(const Earlier *earlier, const char *key, Error *error);
+/* Gets the bytes of a model, with the hash of its architecture. */
+typedef bool ModelTaker(void *context, uint64_t architecture, const Buffer *model, Error *error);
+/* Of the models whose weights a training may start from. One that is damaged or gone gets a warning. */
+bool earlier_read_models(const Earlier *earlier, ModelTaker *take, void *context, const Notifier *notifier,
+                         Error *error);
+/* The "preprocessing" of its models, or NULL if it has none. */
+json_t *earlier_front_end(const Earlier *earlier, Error *error);

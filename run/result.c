@@ -39,6 +39,11 @@ static void add_scores(json_t *result, const Result *r, HeadKind head) {
     json_object_set_new(result, path_format("validation_%s", head_score(head).key).text,
                         json_from_number(r->validation_score));
     copy_test(result, r->test, (const char *const[]){"test_accuracy", "balanced_accuracy", "confusion", NULL});
+    const char *key;
+    json_t *score;
+    json_object_foreach ((json_t *)r->test, key, score)
+        if (strncmp(key, "unleaked_", strlen("unleaked_")) == 0)
+            json_object_set(result, key, score);
     json_object_set_new(result, "recall", recall_of(json_object_get(r->test, "confusion")));
     switch (head) {
     case HEAD_CLASSIFICATION:
@@ -73,13 +78,16 @@ size_t result_scores(const json_t *result, ResultScore scores[MOST_RESULT_SCORES
     static const struct {
         const char *key, *title, *short_title;
         HeadKind head;
-    } known[MOST_RESULT_SCORES] = {{"validation_accuracy", "validation accuracy", "validation", HEAD_CLASSIFICATION},
-                                   {"test_accuracy", "test accuracy", "test", HEAD_CLASSIFICATION},
-                                   {"balanced_accuracy", "balanced test accuracy", "balanced", HEAD_CLASSIFICATION},
-                                   {"validation_rmse", "validation RMSE", "validation RMSE", HEAD_REGRESSION},
-                                   {"test_rmse", "test RMSE", "test RMSE", HEAD_REGRESSION},
-                                   {"test_mae", "test MAE", "MAE", HEAD_REGRESSION},
-                                   {"test_r2", "test R2", "R2", HEAD_REGRESSION}};
+    } known[MOST_RESULT_SCORES] = {
+        {"validation_accuracy", "validation accuracy", "validation", HEAD_CLASSIFICATION},
+        {"test_accuracy", "test accuracy", "test", HEAD_CLASSIFICATION},
+        {"balanced_accuracy", "balanced test accuracy", "balanced", HEAD_CLASSIFICATION},
+        {"validation_rmse", "validation RMSE", "validation RMSE", HEAD_REGRESSION},
+        {"test_rmse", "test RMSE", "test RMSE", HEAD_REGRESSION},
+        {"test_mae", "test MAE", "MAE", HEAD_REGRESSION},
+        {"test_r2", "test R2", "R2", HEAD_REGRESSION},
+        {"unleaked_test_accuracy", "test accuracy without the leaked examples", "without leaks", HEAD_CLASSIFICATION},
+        {"unleaked_test_rmse", "test RMSE without the leaked examples", "RMSE without leaks", HEAD_REGRESSION}};
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (json_is_number(json_object_get(result, known[i].key)))

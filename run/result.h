@@ -24,7 +24,7 @@ typedef struct {
     Label value;
 } ResultScore;
 
-enum { MOST_RESULT_SCORES = 7 };
+enum { MOST_RESULT_SCORES = 9 };
 
 /* Those that the result has. Returns their count. */
 size_t result_scores(const json_t *result, ResultScore scores[MOST_RESULT_SCORES]);

@@ -40,3 +40,6 @@ extern const char *const precision_names[], *const metric_names[], *const class_
 bool training_from_json(const json_t *object, Training *training, Error *error);
 /* Without `seed`, since a job has its own. */
 json_t *training_to_json(const Training *training);
+
+/* The full rate would undo much of what the earlier weights have learnt. */
+#define WARM_RATE_SHARE 0.4

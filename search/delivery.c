@@ -4,6 +4,8 @@
 #include "run/finalist_file.h"
 #include "run/result.h"
 
+#include <string.h>
+
 bool deliver_result(Oracle *oracle, json_t *result, Error *error) {
     json_object_set_new(result, "warnings", oracle_sum_up_warnings(oracle));
     return oracle_holds_folder(oracle, error) &&
@@ -50,6 +52,10 @@ static bool copy_model(const Oracle *oracle, const Final *winner, Error *error) 
 
 static bool write_mistakes(const Oracle *oracle, const json_t *test, Error *error) {
     const Dataset *data = oracle_data(oracle);
+    /* Its numbers are of the examples that were tested, which mended readers may count otherwise. */
+    const char *tested = json_get_text(test, "data_fingerprint");
+    if (strcmp(*tested ? tested : oracle_first_fingerprint(oracle), label_hash(data->fingerprint).text) != 0)
+        return true;
     json_auto_t *list = json_array();
     size_t index;
     json_t *mistake;
@@ -110,7 +116,8 @@ json_t *deliver_models(Oracle *oracle, const Final *winner, const Final **models
     json_auto_t *baselines = describe_baselines(oracle, error);
     json_auto_t *test = baselines ? oracle_event(oracle, winner->test, error) : NULL;
     json_auto_t *more =
-        json_pack("{sI sO sO?}", "test_examples", (json_int_t)oracle_data(oracle)->splits[SPLIT_TEST].count, "models",
+        json_pack("{sI sI sO sO?}", "test_examples", (json_int_t)oracle_data(oracle)->splits[SPLIT_TEST].count,
+                  "leaked_test_examples", (json_int_t)dataset_count_leaked(oracle_data(oracle), SPLIT_TEST), "models",
                   list, "baselines", baselines);
     return test && copy_model(oracle, winner, error) && write_mistakes(oracle, test, error)
                ? write_result(oracle, &winner->observation, test, more, error)

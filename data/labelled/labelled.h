@@ -19,6 +19,7 @@ typedef struct {
     uint64_t group;
     const SourceFile *list; /* the table that gives the label, on this line; or NULL */
     size_t line;
+    size_t start; /* of a window within the file */
 } LabelledFile;
 
 /* Starts zeroed. */

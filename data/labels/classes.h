@@ -7,3 +7,6 @@
  * the labels of a given split are not those of the training data. */
 bool classes_number(Collection *collection, Tally *tally, Buffer *names, int *classes, Error *error);
 void classes_warn_of_spellings(const Tally *tally, const Notifier *notifier);
+/* Fails unless a model can be trained on the numbered classes, and the splits that came with the data fit each other.
+ */
+bool classes_check(const Collection *collection, const Tally *tally, int classes, Error *error);

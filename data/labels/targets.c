@@ -36,21 +36,29 @@ static Histogram histogram_of(const Collection *collection, const Tally *tally) 
 }
 
 /* Classes have many examples each, and the numbers that stand for them leave no holes and follow no curve. */
-static bool looks_measured(Histogram labels) {
+static bool looks_measured(Histogram labels, const char *name) {
+    static const char *const of_counts[] = {"count", "counts",   "cnt", "num", "n",
+                                            "total", "quantity", "qty", "age", NULL};
+    static const char *const of_classes[] = {"class", "category", "type", "digit", "id", "code", "species", NULL};
     bool holes = labels.most - labels.least + 1 > labels.distinct;
     bool hardly_repeat = labels.distinct > 10 && 3 * labels.distinct > 2 * labels.examples;
     bool scattered = labels.distinct > 50 && 5 * labels.singles > labels.distinct;
     bool one_hill = labels.distinct >= 15 && 5 * fmax(labels.first_count, labels.last_count) < labels.most_count &&
                     labels.ups_and_downs < 3 * labels.most_count;
+    /* Counts may be most often 0, and thin out to a few stragglers. */
+    bool thins_out = labels.distinct >= 10 && labels.least >= 0 && 20 * labels.last_count < labels.most_count &&
+                     labels.last_count <= 5 && labels.ups_and_downs < 3 * labels.most_count + labels.distinct;
+    bool counts = (thins_out || (labels.distinct > 5 && text_count_words(name, of_counts))) &&
+                  !text_count_words(name, of_classes);
     if (10 * labels.words > labels.distinct)
         return false;
     return labels.fractions ? hardly_repeat || labels.distinct > 20
-                            : one_hill || (holes && (hardly_repeat || scattered));
+                            : one_hill || counts || (holes && (hardly_repeat || scattered));
 }
 
 bool targets_are_measurements(const Collection *collection, const Tally *tally, const Notifier *notifier) {
     Histogram labels = collection->numeric_labels ? histogram_of(collection, tally) : (Histogram){0};
-    bool measured = looks_measured(labels);
+    bool measured = looks_measured(labels, collection->label_name.text);
     if (measured)
         notify(notifier, "data: the labels look like measurements, so this is a regression (data.task)");
     else if (labels.distinct > 2 && !labels.words)

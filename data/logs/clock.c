@@ -3,24 +3,9 @@
 #include "data/tables/cell.h"
 #include "data/tables/moment.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <string.h>
 #include <strings.h>
-
-/* Words part at what is no letter, and before a capital that follows a small letter. */
-static bool has_word(const char *name, const char *const *words) {
-    for (const unsigned char *at = (const unsigned char *)name; *at;) {
-        size_t length = 0;
-        while ((isalpha(at[length]) || at[length] > 127) && !(length && isupper(at[length]) && islower(at[length - 1])))
-            length++;
-        for (const char *const *word = words; length && *word; word++)
-            if (strlen(*word) == length && strncasecmp((const char *)at, *word, length) == 0)
-                return true;
-        at += length ? length : 1;
-    }
-    return false;
-}
 
 static const struct {
     double seconds;
@@ -34,15 +19,15 @@ static const struct {
 
 ClockNameKind clock_name_kind(const char *name) {
     static const char *const weak[] = {"t", "ts", "time", "date", "elapsed", "epoch", "tick", "ticks", "uptime", NULL};
-    if (has_word(name, (const char *const[]){"timestamp", "datetime", NULL}) ||
-        (strncasecmp(name, "time", 4) == 0 && (!name[4] || (has_word(name, weak) && clock_unit(name, 0)))))
+    if (text_count_words(name, (const char *const[]){"timestamp", "datetime", NULL}) ||
+        (strncasecmp(name, "time", 4) == 0 && (!name[4] || (text_count_words(name, weak) && clock_unit(name, 0)))))
         return CLOCK_BY_NAME;
-    return has_word(name, weak) || clock_unit(name, 0) ? CLOCK_IF_RISING : CLOCK_UNLIKELY;
+    return text_count_words(name, weak) || clock_unit(name, 0) ? CLOCK_IF_RISING : CLOCK_UNLIKELY;
 }
 
 double clock_unit(const char *name, double value) {
     for (size_t i = 0; i < COUNT_OF(units); i++)
-        if (has_word(name, units[i].words))
+        if (text_count_words(name, units[i].words))
             return units[i].seconds;
     /* From 2001 to 2065. */
     for (size_t i = 0; units[i].seconds <= 1; i++)

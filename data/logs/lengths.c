@@ -1,6 +1,9 @@
-/* How long a window is, and how far the next one starts from it. */
+/* The rate of the logs, how long a window is, and how far the next one starts from it. */
 #include "base/numbers.h"
 #include "data/logs/logs.h"
+#include "data/logs/resample.h"
+
+#include "data/tables/cell.h"
 
 #include <stdlib.h>
 
@@ -30,6 +33,47 @@ static double usual_step(const Logs *logs) {
     return quantile(&steps, 0.5);
 }
 
+bool logs_choose_rate(Logs *logs, const Source *source, Error *error) {
+    const DataOptions *options = logs->options;
+    logs->step = options->front_end ? json_get_number(json_object_get(options->front_end->description, "log"), "step")
+                                    : usual_step(logs);
+    size_t resampled = 0, first = 0;
+    for (size_t i = 0; i < logs->files.count; i++) {
+        if (!logs->files.items[i].label)
+            continue;
+        if (!log_resample(&logs->recordings[i], &logs->layout, logs->step, error)) {
+            error_add_place(error, "%s", source_place(source, logs->files.items[i].file).text);
+            if (!options->run_outputs || error->kind != ERROR_INPUT)
+                return false;
+            notify_warning(options->notifier, WARNING_READING, "%s; the run goes on with it as it is", error->message);
+        }
+        first = logs->recordings[i].file_rows_per_row != 1 && !resampled++ ? i : first;
+    }
+    if (resampled)
+        notify(options->notifier, "data: %s logs have another rate than %.4g Hz and are resampled, such as %s",
+               label_count((int64_t)resampled).text, 1 / (logs->step * logs->layout.time_seconds),
+               source_place(source, logs->files.items[first].file).text);
+    return true;
+}
+
+/* The rows of the longest log of the class whose logs are shortest. */
+static double shortest_class(const Logs *logs) {
+    json_auto_t *longest = json_object();
+    for (size_t i = 0; i < logs->files.count; i++) {
+        const LogRecording *recording = &logs->recordings[i];
+        const char *label =
+            recording->label_runs.size == sizeof(LabelRun) ? recording->label_texts.bytes : logs->files.items[i].label;
+        if (is_trained_on(logs, i) && (json_int_t)log_longest(recording) > json_get_integer(longest, label))
+            json_object_set_new_nocheck(longest, label, json_integer((json_int_t)log_longest(recording)));
+    }
+    double shortest = INFINITY;
+    const char *label;
+    json_t *rows;
+    json_object_foreach (longest, label, rows)
+        shortest = *label && !cell_is_number(label) ? fmin(shortest, json_number_value(rows)) : shortest;
+    return fmax(shortest, SHORTEST_CHOSEN_WINDOW);
+}
+
 /* The median length of the runs of one label; 0 if the rows have none. */
 static double usual_label_run(const Logs *logs) {
     Buffer lengths = {0};
@@ -55,8 +99,10 @@ static bool choose_window(Logs *logs, const Source *source, Error *error) {
             "%s holds %zu tables, with no time and with labels that change from row to row. Name one of them, or "
             "call them train, val and test. If they are logs, set data.window",
             source->path.text, logs->files.count);
-    window = window > 2 * USUAL_WINDOW ? USUAL_WINDOW : window;
-    logs->window = (size_t)fmax(run >= SHORTEST_CHOSEN_WINDOW ? fmin(window, run) : window, 1);
+    window = fmin(window > 2 * USUAL_WINDOW ? USUAL_WINDOW : window, shortest_class(logs));
+    window = logs->options->run_outputs ? logs->options->run_input.width : window;
+    logs->window =
+        (size_t)fmax(run >= SHORTEST_CHOSEN_WINDOW && !logs->options->run_outputs ? fmin(window, run) : window, 1);
     return true;
 }
 
@@ -94,16 +140,14 @@ static bool drop_short(Logs *logs, const Source *source, Error *error) {
     return true;
 }
 
-static void tell_irregularities(const Logs *logs, const Source *source) {
-    size_t gaps = 0, filled = 0, others = 0, first = 0;
+static void tell_irregularities(const Logs *logs) {
+    size_t gaps = 0, filled = 0;
     for (size_t i = 0, stretches; i < logs->files.count; i++) {
         if (!logs->files.items[i].label)
             continue;
         log_stretches(&logs->recordings[i], &stretches);
         gaps += stretches - 1;
         filled += logs->recordings[i].filled;
-        if (log_has_other_rate(&logs->recordings[i], logs->step) && !others++)
-            first = i;
     }
     const Notifier *notifier = logs->options->notifier;
     if (gaps)
@@ -112,16 +156,10 @@ static void tell_irregularities(const Logs *logs, const Source *source) {
     if (filled)
         notify_warning(notifier, WARNING_READING, "%s empty cells get the value before them",
                        label_count((int64_t)filled).text);
-    if (others)
-        notify_warning(notifier, WARNING_READING,
-                       "%s logs have another rate than most, such as %s, whose rows are %.4g apart and not %.4g",
-                       label_count((int64_t)others).text, source_place(source, logs->files.items[first].file).text,
-                       logs->recordings[first].step, logs->step);
 }
 
 bool logs_choose_window(Logs *logs, const Source *source, Error *error) {
     const DataOptions *options = logs->options;
-    logs->step = usual_step(logs);
     if (options->front_end) {
         logs->window = (size_t)options->front_end->shape.width;
         logs->hop = (size_t)options->front_end->hop;
@@ -136,8 +174,12 @@ bool logs_choose_window(Logs *logs, const Source *source, Error *error) {
     double seconds = logs->step * logs->layout.time_seconds;
     notify(options->notifier, "data: windows of %zu rows%s, %zu apart (data.window, data.hop)", logs->window,
            seconds ? path_format(" (%.3g s)", seconds * (double)logs->window).text : "", logs->hop);
+    return true;
+}
+
+bool logs_drop_short(Logs *logs, const Source *source, Error *error) {
     if (!drop_short(logs, source, error))
         return false;
-    tell_irregularities(logs, source);
+    tell_irregularities(logs);
     return true;
 }

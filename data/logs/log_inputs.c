@@ -1,18 +1,6 @@
 #include "data/logs/log_inputs.h"
 
-#include "data/logs/recording.h"
-
-static void warn_of_differences(const InputReader *reader, const LogLayout *layout, const LogRecording *recording,
-                                const char *place) {
-    double trained = json_get_number(json_object_get(reader->front_end->description, "log"), "step");
-    if (log_has_other_rate(recording, trained))
-        notify_warning(reader->notifier, WARNING_READING,
-                       "%s: its rows are %.4g apart in \"%s\", and those of the training were %.4g", place,
-                       recording->step, layout->roles.columns[layout->time].name, trained);
-    if (recording->filled)
-        notify_warning(reader->notifier, WARNING_READING, "%s: %zu empty cells get the value before them", place,
-                       recording->filled);
-}
+#include "data/logs/resample.h"
 
 static bool take_windows(InputReader *reader, const LogRecording *recording, const char *place, float *values,
                          Error *error) {
@@ -21,8 +9,10 @@ static bool take_windows(InputReader *reader, const LogRecording *recording, con
     for (const Stretch *stretch = log_stretches(recording, &count); count--; stretch++)
         for (size_t start = stretch->start; start + window <= stretch->end; start += (size_t)front_end->hop) {
             front_end_scale(front_end, recording->values + start * (size_t)front_end->shape.channels, values);
-            if (!reader->take(reader->context, values, (Origin){.file = place, .row = -1, .start = (int64_t)start},
-                              error))
+            if (!reader->take(
+                    reader->context, values,
+                    (Origin){.file = place, .row = -1, .start = (int64_t)log_file_row(recording, stretch, start)},
+                    error))
                 return false;
         }
     return true;
@@ -35,8 +25,11 @@ bool log_read_inputs(InputReader *reader, Buffer *content, const char *place, fl
     LogRecording recording = {0};
     bool ok = layout_read_stored(description, &options, &layout, error);
     if (ok && log_read(content, &layout, true, &recording, error) &&
+        log_resample(&recording, &layout, json_get_number(json_object_get(description, "log"), "step"), error) &&
         log_check_length(&recording, (size_t)reader->front_end->shape.width, error)) {
-        warn_of_differences(reader, &layout, &recording, place);
+        if (recording.filled)
+            notify_warning(reader->notifier, WARNING_READING, "%s: %zu empty cells get the value before them", place,
+                           recording.filled);
         ok = take_windows(reader, &recording, place, values, error);
     } else if (ok && (ok = error->kind == ERROR_INPUT)) {
         notify(reader->notifier, "%s: %s", place, error->message);

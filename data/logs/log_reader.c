@@ -1,4 +1,4 @@
-#include "data/logs/logs.h"
+#include "data/logs/row_labels.h"
 #include "data/tables/table.h"
 
 #include <stdlib.h>
@@ -51,6 +51,8 @@ static void logs_free(Logs *logs) {
     for (size_t i = 0; logs->recordings && i < logs->files.count; i++)
         log_free(&logs->recordings[i]);
     free(logs->recordings);
+    json_decref(logs->classes);
+    json_decref(logs->events);
     labelled_free(&logs->files);
     log_layout_free(&logs->layout);
 }
@@ -61,7 +63,8 @@ static bool read_logs(Source *source, const DataOptions *options, Collection *co
     Labelling labelling = {
         .source = source, .kind = &kind, .options = options, .notifier = options->notifier, .files = &logs.files};
     bool ok = logs_find(&labelling, &logs.layout, error) && decode_all(&labelling, &logs, error) &&
-              logs_choose_window(&logs, source, error) &&
+              logs_choose_rate(&logs, source, error) && logs_choose_window(&logs, source, error) &&
+              logs_survey_labels(&logs, error) && logs_drop_short(&logs, source, error) &&
               (logs.layout.roles.group != NO_COLUMN || labelled_group(&labelling, error)) &&
               logs_collect(&logs, collection, error);
     logs_free(&logs);

@@ -10,14 +10,19 @@ typedef struct {
     LogRecording *recordings; /* for each file */
     LogLayout layout;
     size_t window, hop;
-    double step; /* the usual one among the recordings' */
+    double step;     /* the usual one among the recordings' */
+    json_t *classes; /* for each label, the lengths of its runs of rows; NULL if the labels are measurements */
+    json_t *events;  /* a list of those that are brief */
 } Logs;
 
 /* Whether the source's tables are logs, by the settings or since they cannot be the splits of one table. */
 bool logs_are_meant(const Source *source, const DataOptions *options);
 /* Finds the files with their splits, the layout, and where the labels come from. */
 bool logs_find(const Labelling *labelling, LogLayout *layout, Error *error);
-/* Sets `window`, `hop` and `step`, and drops the logs that are too short. */
+/* Sets `step`, and brings the logs to it. */
+bool logs_choose_rate(Logs *logs, const Source *source, Error *error);
+/* Sets `window` and `hop`. */
 bool logs_choose_window(Logs *logs, const Source *source, Error *error);
+bool logs_drop_short(Logs *logs, const Source *source, Error *error);
 /* Cuts the windows, which share their values. It frees those of the recordings. */
 bool logs_collect(Logs *logs, Collection *collection, Error *error);

@@ -10,7 +10,6 @@
 /* A gap is a step of this many times the one that nine in ten stay within. Rows that arrive in bursts, and one or two
  * that were lost, make none. */
 #define GAP_IN_STEPS 3.5
-#define SAME_RATE 1.25
 
 void log_free(LogRecording *recording) {
     free(recording->values);
@@ -104,19 +103,49 @@ static bool find_stretches(const TableFile *file, const LogLayout *layout, doubl
             total += step;
         }
         const char *group = has_column(file, roles->group) ? table_cell(row_at(file, start), roles->group) : "";
-        buffer_add(&recording->stretches, &(Stretch){.start = start, .end = end, .group = hash_text(0, group)},
+        buffer_add(&recording->stretches,
+                   &(Stretch){.start = start, .end = end, .file_row = start, .group = hash_text(0, group)},
                    sizeof(Stretch));
     }
     recording->step = steps && isfinite(total) ? total / steps : 0;
+    double even = 0;
+    for (size_t i = 1; i < rows; i++)
+        even += fabs(times[i] - times[i - 1] - recording->step) <= 0.6 * recording->step;
+    recording->is_regular = even >= 0.9 * steps;
+    recording->first_time = times[0];
+    recording->last_time = times[rows - 1];
     return true;
 }
 
-static bool read_times(const TableFile *file, const LogLayout *layout, LogRecording *recording, Error *error) {
+/* A log to predict on may call its clock otherwise, and count in another unit. */
+static const char *find_clock(TableFile *file, const LogLayout *layout) {
+    if (layout->time == NO_COLUMN || has_column(file, layout->time))
+        return layout->time == NO_COLUMN ? NULL : layout->roles.columns[layout->time].name;
+    for (size_t column = 0; file->has_header && column < file->sheet.columns; column++)
+        if (clock_name_kind(sheet_cell(&file->sheet, 0, column)) == CLOCK_BY_NAME) {
+            file->columns[layout->time] = column;
+            return sheet_cell(&file->sheet, 0, column);
+        }
+    return NULL;
+}
+
+/* Into the layout's unit. Where the name of a clock tells none, it is taken to have that. */
+static void convert_times(const TableFile *file, const LogLayout *layout, const char *name, double *times,
+                          size_t rows) {
+    bool are_moments =
+        !clock_read_number(table_cell(row_at(file, 0), layout->time), file->sheet.decimal_comma, &(double){0});
+    double unit = are_moments ? 1 : clock_unit(name, times[0]);
+    for (size_t i = 0; unit && layout->time_seconds && unit != layout->time_seconds && i < rows; i++)
+        times[i] *= unit / layout->time_seconds;
+}
+
+static bool read_times(TableFile *file, const LogLayout *layout, LogRecording *recording, Error *error) {
     double *times = calloc(2 * recording->rows, sizeof *times);
-    bool ok = (times || fail_memory(error)) &&
-              (!has_column(file, layout->time) ||
-               clock_read(file, layout->time, layout->roles.columns[layout->time].name, times, error)) &&
-              find_stretches(file, layout, times, recording, error);
+    const char *clock = find_clock(file, layout);
+    bool ok = (times || fail_memory(error)) && (!clock || clock_read(file, layout->time, clock, times, error));
+    if (ok && clock)
+        convert_times(file, layout, clock, times, recording->rows);
+    ok = ok && find_stretches(file, layout, times, recording, error);
     free(times);
     return ok;
 }
@@ -139,6 +168,7 @@ bool log_read(Buffer *content, const LogLayout *layout, bool for_prediction, Log
     TableFile file = {0};
     bool ok = sheet_parse(content, &file.sheet, error) && match_columns(&file, layout, for_prediction, error);
     recording->rows = ok ? file.sheet.row_count - file.has_header : 0;
+    recording->file_rows_per_row = 1;
     ok = ok && read_channels(&file, layout, recording, error) && read_times(&file, layout, recording, error);
     if (ok && !for_prediction && layout->roles.label != NO_COLUMN)
         read_labels(&file, layout->roles.label, recording);
@@ -160,8 +190,4 @@ bool log_check_length(const LogRecording *recording, size_t window, Error *error
            fail(error, ERROR_INPUT,
                 "it is shorter than the window, with %zu rows%s where a window has %zu (data.window)", longest,
                 longest < recording->rows ? " between gaps" : "", window);
-}
-
-bool log_has_other_rate(const LogRecording *recording, double step) {
-    return recording->step && step && (recording->step > SAME_RATE * step || step > SAME_RATE * recording->step);
 }

@@ -6,7 +6,8 @@
 /* Rows without a gap in time or a change of group between them. No window spans two. */
 typedef struct {
     size_t start, end;
-    uint64_t group; /* a hash of the group column's cell */
+    size_t file_row; /* that of its start, from 0 */
+    uint64_t group;  /* a hash of the group column's cell */
 } Stretch;
 
 /* Rows with the same cell in the label's column. */
@@ -20,8 +21,11 @@ typedef struct {
     double *values; /* [row][channel] */
     size_t rows;
     Buffer stretches, label_runs, label_texts;
-    double step;   /* the mean time between rows, in the time column's unit; 0 without one */
-    size_t filled; /* how many empty cells got the value before them */
+    double step; /* the mean time between rows, in the layout's unit; 0 without a clock */
+    double first_time, last_time;
+    bool is_regular;          /* nearly all steps are about the mean */
+    double file_rows_per_row; /* 1 unless it was resampled */
+    size_t filled;            /* how many empty cells got the value before them */
 } LogRecording;
 
 /* For a prediction it needs just the channels; else all the columns, and no others. Errors give place and cause within
@@ -38,5 +42,7 @@ static inline const Stretch *log_stretches(const LogRecording *recording, size_t
 size_t log_longest(const LogRecording *recording);
 /* Fails unless a window of so many rows fits. */
 bool log_check_length(const LogRecording *recording, size_t window, Error *error);
-/* Whether its rate differs enough from one row in `step` to change what a window shows. */
-bool log_has_other_rate(const LogRecording *recording, double step);
+
+static inline size_t log_file_row(const LogRecording *recording, const Stretch *stretch, size_t row) {
+    return stretch->file_row + (size_t)((double)(row - stretch->start) * recording->file_rows_per_row + 0.5);
+}

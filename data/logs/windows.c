@@ -1,6 +1,6 @@
 /* Cuts recordings into windows, each with a label and a group. */
 #include "base/hash.h"
-#include "data/logs/logs.h"
+#include "data/logs/row_labels.h"
 #include "data/tables/cell.h"
 
 #include <stdlib.h>
@@ -11,32 +11,10 @@ enum { PARTS_OF_A_LONE_LOG = 10, MOST_COPIES = 31, STRIDES_IN_A_HOP = 16 };
 typedef struct {
     const Logs *logs;
     Collection *collection;
-    bool in_parts;
+    bool in_parts, by_clock;
     Buffer labels; /* const char *, for each window */
     size_t count, unlabelled;
 } Cutting;
-
-/* Among equals the later. Measurements that change within the window are taken at its end. */
-static const char *window_label(const LogRecording *recording, size_t start, size_t end, const LabelRun **run) {
-    while (*run > (const LabelRun *)recording->label_runs.bytes && (*run)[-1].end > start)
-        --*run;
-    while ((*run)->end <= start)
-        ++*run;
-    const char *texts = recording->label_texts.bytes, *best = texts + (*run)->text, *text = best;
-    if ((*run)->end >= end)
-        return best;
-    json_auto_t *counts = json_object();
-    size_t most = 0;
-    for (const LabelRun *next = *run; start < end; start = next++->end) {
-        text = texts + next->text;
-        size_t rows = (next->end < end ? next->end : end) - start + (size_t)json_get_integer(counts, text);
-        json_object_set_new(counts, text, json_integer((json_int_t)rows));
-        best = rows >= most ? text : best;
-        most = rows >= most ? rows : most;
-    }
-    bool measured = json_object_size(counts) > 2 && cell_is_number(text);
-    return measured ? text : best;
-}
 
 /* How far a window can move in a direction, 1 or -1, before it meets its neighbour, has used up `room` or gets another
  * label. `run` is NULL if the rows have no labels. */
@@ -46,7 +24,7 @@ static uint32_t leeway_of(const Logs *logs, const LogRecording *recording, size_
     while (run && reached < most) {
         size_t next = reached + stride < most ? reached + stride : most,
                moved = direction < 0 ? start - next : start + next;
-        if (strcmp(window_label(recording, moved, moved + logs->window, &run), label) != 0)
+        if (strcmp(window_label(logs, recording, moved, moved + logs->window, &run), label) != 0)
             return (uint32_t)reached;
         reached = next;
     }
@@ -60,7 +38,7 @@ static void cut_stretch(Cutting *cutting, size_t index, Stretch stretch, size_t 
     Collection *collection = cutting->collection;
     for (size_t start = stretch.start; start + logs->window <= stretch.end && cutting->count <= MOST_EXAMPLES;
          start += logs->hop) {
-        const char *label = *run ? window_label(recording, start, start + logs->window, run) : item->label;
+        const char *label = *run ? window_label(logs, recording, start, start + logs->window, run) : item->label;
         if (*run && cell_is_missing_label(label, logs->options->task == TASK_OF_VALUES)) {
             cutting->unlabelled++;
             continue;
@@ -71,7 +49,15 @@ static void cut_stretch(Cutting *cutting, size_t index, Stretch stretch, size_t 
         buffer_add(&collection->leeways, &leeway, sizeof leeway);
         buffer_add(&cutting->labels, &label, sizeof label);
         buffer_add(&collection->starts, &(uint64_t){offset + start * logs->layout.channel_count}, sizeof(uint64_t));
-        origins_add(&collection->origins, item->file->name, "from row", start + 1);
+        uint64_t row = offset / logs->layout.channel_count + start;
+        buffer_add(&collection->extents, &(Extent){.start = row, .end = row + logs->window}, sizeof(Extent));
+        double share = (double)start / (double)recording->rows;
+        buffer_add(&collection->times,
+                   &(double){cutting->by_clock
+                                 ? recording->first_time + share * (recording->last_time - recording->first_time)
+                                 : share},
+                   sizeof(double));
+        origins_add(&collection->origins, item->file->name, "from row", log_file_row(recording, &stretch, start) + 1);
         buffer_add(&collection->groups, &stretch.group, sizeof stretch.group);
         collection->validation_count += item->split == SPLIT_VALIDATION;
         collection->test_count += item->split == SPLIT_TEST;
@@ -90,6 +76,7 @@ static void cut_recording(Cutting *cutting, size_t index) {
     const LabelRun *run = (const LabelRun *)recording->label_runs.bytes;
     for (const Stretch *whole = log_stretches(recording, &count); count--; whole++)
         for (Stretch stretch = *whole; stretch.start < whole->end; stretch.start = stretch.end) {
+            stretch.file_row = log_file_row(recording, whole, stretch.start);
             stretch.end = whole->end - stretch.start > part ? stretch.start + part : whole->end;
             if (logs->files.has_groups)
                 stretch.group = item->group;
@@ -119,16 +106,40 @@ static bool are_too_few(const Logs *logs) {
     return count < 3 || (logs->options->task != TASK_OF_VALUES && count == json_object_size(labels) && count < 20);
 }
 
+static int compare_first_times(const void *left, const void *right) {
+    double a = (*(const LogRecording *const *)left)->first_time, b = (*(const LogRecording *const *)right)->first_time;
+    return (a > b) - (a < b);
+}
+
+/* Whether the logs have one clock, and follow each other on it. Otherwise each has its own late part. */
+static bool follow_each_other(const Logs *logs) {
+    const LogRecording **sorted = calloc(logs->files.count + 1, sizeof(const LogRecording *));
+    size_t count = 0;
+    for (size_t i = 0; sorted && i < logs->files.count; i++)
+        if (logs->files.items[i].label)
+            sorted[count++] = &logs->recordings[i];
+    bool follow = count > 1;
+    if (follow)
+        qsort(sorted, count, sizeof(const LogRecording *), compare_first_times);
+    for (size_t i = 0; follow && i < count; i++)
+        follow =
+            sorted[i]->first_time < sorted[i]->last_time && (!i || sorted[i - 1]->last_time < sorted[i]->first_time);
+    free(sorted);
+    return follow;
+}
+
 static bool cut_all(Cutting *cutting, Error *error) {
     const Logs *logs = cutting->logs;
     const Notifier *notifier = logs->options->notifier;
     bool validated = false;
     for (size_t i = 0; i < logs->files.count; i++)
         validated |= logs->files.items[i].label && logs->files.items[i].split == SPLIT_VALIDATION;
-    if ((cutting->in_parts = !logs->options->group && !validated && are_too_few(logs)))
+    cutting->by_clock = follow_each_other(logs);
+    if ((cutting->in_parts =
+             logs->options->rule == SPLIT_RULE_RANDOM && !logs->options->group && !validated && are_too_few(logs)))
         notify_warning(notifier, WARNING_LEAK,
-                       "no whole log can be spared to score the model, so each is cut into %d parts for the splits. "
-                       "That flatters the score; record several logs of each class",
+                       "no whole log can be spared to score the model, so each is cut into %d parts, which are dealt "
+                       "at random. That flatters the score (data.split)",
                        PARTS_OF_A_LONE_LOG);
     for (SplitKind split = 0; split < SPLIT_COUNT; split++)
         for (size_t i = 0; i < logs->files.count; i++)
@@ -181,13 +192,17 @@ bool logs_collect(Logs *logs, Collection *collection, Error *error) {
     collection->shape = (Shape){.height = 1, .width = (int)logs->window, .channels = (int)logs->layout.channel_count};
     collection->type = VALUES_DOUBLE;
     collection->recipe = layout_describe(&logs->layout, logs->hop, logs->step);
+    if (json_array_size(logs->events))
+        json_object_set(json_object_get(collection->recipe, "log"), "events", logs->events);
+    collection->are_files = true;
     collection->numeric_labels = logs->files.numeric_labels || roles->label != NO_COLUMN;
     collection->label_name = path_format("%s", roles->label == NO_COLUMN ? "" : roles->columns[roles->label].name);
     bool ok = cut_all(&cutting, error);
     const char *const *labels = (const char *const *)cutting.labels.bytes;
     collection->decimal_comma = ok && have_decimal_commas(labels, cutting.count);
     LabelTexts given = {.texts = labels, .count = cutting.count, .place = place_of, .context = &cutting};
-    ok = ok && collection_label(collection, given, error) && plan_copies(logs, collection, error);
+    ok = ok && logs_check_classes(logs, labels, cutting.count, error) && collection_label(collection, given, error) &&
+         plan_copies(logs, collection, error);
     buffer_free(&cutting.labels);
     return ok;
 }

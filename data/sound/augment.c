@@ -31,7 +31,17 @@ static const Strength gentle = {.noisy_share = 0.5, .least_snr_db = 25, .most_sn
 #define STEEPEST_NOISE_DB 30.0
 #define SOFTEST_SILENCE_DB 40.0
 
+const char *const sound_change_names[] = {"made louder or softer",
+                                          "made brighter or duller",
+                                          "made higher or lower",
+                                          "made faster or slower",
+                                          "moved in time",
+                                          "given noise",
+                                          "masked"};
+
 struct SoundAugmenter {
+    const Strength *strength;
+    unsigned changes;
     int frames, bands;
     NoiseFrames white, background;
     float powers[LEVELS];      /* of each level */
@@ -52,13 +62,15 @@ static bool make_white_noise(const SoundTables *tables, uint8_t *levels, Error *
     return ok;
 }
 
-SoundAugmenter *sound_augmenter_create(const SoundTables *tables, NoiseFrames background, Error *error) {
+SoundAugmenter *sound_augmenter_create(const SoundTables *tables, NoiseFrames background, bool gently, Error *error) {
     size_t bands = (size_t)tables->format.bands, white_bytes = WHITE_FRAMES * bands;
     SoundAugmenter *augmenter = calloc(1, sizeof *augmenter + white_bytes + background.frames * bands);
     if (augmenter ? !make_white_noise(tables, augmenter->storage, error) : !fail_memory(error)) {
         free(augmenter);
         return NULL;
     }
+    augmenter->strength = gently ? &gentle : &full;
+    augmenter->changes = gently ? CHANGE_PLACE | CHANGE_NOISE : (1U << SOUND_CHANGES) - 1;
     augmenter->frames = sound_frames(&tables->format);
     augmenter->bands = tables->format.bands;
     augmenter->white = (NoiseFrames){.levels = augmenter->storage, .frames = WHITE_FRAMES};
@@ -75,6 +87,14 @@ SoundAugmenter *sound_augmenter_create(const SoundTables *tables, NoiseFrames ba
 
 void sound_augmenter_free(void *augmenter) {
     free(augmenter);
+}
+
+unsigned sound_augmenter_changes(const SoundAugmenter *augmenter) {
+    return augmenter->changes;
+}
+
+void sound_augmenter_choose(SoundAugmenter *augmenter, unsigned changes) {
+    augmenter->changes = changes;
 }
 
 static double between(Random *random, double least, double most) {
@@ -98,6 +118,10 @@ typedef struct {
     int first, end;
 } Copy;
 
+static double if_made(const Copy *copy, SoundChange change, double amount) {
+    return copy->augmenter->changes & change ? amount : 0;
+}
+
 static int frames_before_padding(const SoundAugmenter *augmenter, const uint8_t *levels) {
     int last = augmenter->frames * augmenter->bands - 1;
     while (last > 0 && !levels[last])
@@ -116,12 +140,12 @@ static double choose_start(const Copy *copy, double length) {
 static void place(Copy *copy, const uint8_t *example) {
     const int frames = copy->augmenter->frames, bands = copy->augmenter->bands;
     const int length = frames_before_padding(copy->augmenter, example);
-    double stretch = exp(around_zero(copy->random, copy->strength->stretch)),
-           start = round(choose_start(copy, length * stretch)),
-           gain = around_zero(copy->random, copy->strength->gain_db),
-           tilt = around_zero(copy->random, copy->strength->tilt_db);
-    float warp = (float)around_zero(copy->random, copy->strength->warp_bands), gains[MOST_SOUND_BANDS],
-          row[MOST_SOUND_BANDS + 2] = {0};
+    double stretch = exp(if_made(copy, CHANGE_SPEED, around_zero(copy->random, copy->strength->stretch))),
+           start = if_made(copy, CHANGE_PLACE, round(choose_start(copy, length * stretch))),
+           gain = if_made(copy, CHANGE_GAIN, around_zero(copy->random, copy->strength->gain_db)),
+           tilt = if_made(copy, CHANGE_TILT, around_zero(copy->random, copy->strength->tilt_db));
+    float warp = (float)if_made(copy, CHANGE_PITCH, around_zero(copy->random, copy->strength->warp_bands)),
+          gains[MOST_SOUND_BANDS], row[MOST_SOUND_BANDS + 2] = {0};
     for (int band = 0; band < bands; band++)
         gains[band] = (float)(LEVELS_PER_DECIBEL * (gain + tilt * (2.0 * band / bands - 1)) + 0.5);
     copy->first = (int)fmin(fmax(start, 0), frames - 1);
@@ -205,13 +229,16 @@ static void mask(Copy *copy, bool of_bands) {
         memset(levels + (size_t)frame * (size_t)bands + from, mean, width);
 }
 
-void sound_augment(const void *augmenter, const void *example, bool gently, Random *random, void *copy) {
-    Copy made = {.augmenter = augmenter, .strength = gently ? &gentle : &full, .random = random, .levels = copy};
+void sound_augment(const void *augmenter, const void *example, Random *random, void *copy) {
+    Copy made = {.augmenter = augmenter,
+                 .strength = ((const SoundAugmenter *)augmenter)->strength,
+                 .random = random,
+                 .levels = copy};
     place(&made, example);
-    if (random_uniform(random) < made.strength->noisy_share)
+    if (random_uniform(random) < if_made(&made, CHANGE_NOISE, made.strength->noisy_share))
         add_noise(&made);
     for (int of_bands = 0; of_bands < 2; of_bands++)
-        if (random_uniform(random) < made.strength->masked_share)
+        if (random_uniform(random) < if_made(&made, CHANGE_MASKS, made.strength->masked_share))
             mask(&made, of_bands);
 }
 

@@ -22,8 +22,9 @@ bool sound_format_check(const SoundFormat *format, Error *error) {
 }
 
 json_t *sound_format_to_json(const SoundFormat *format) {
-    return json_pack("{si si si si si si}", "rate", format->rate, "window", format->window, "hop", format->hop, "frame",
-                     format->frame, "step", format->step, "bands", format->bands);
+    return json_pack("{si si si si si si si sf}", "rate", format->rate, "window", format->window, "hop", format->hop,
+                     "frame", format->frame, "step", format->step, "bands", format->bands, "longest_clip",
+                     format->longest_clip, "full_scale", format->full_scale);
 }
 
 static int member(const json_t *object, const char *key) {
@@ -37,7 +38,10 @@ bool sound_format_from_json(const json_t *value, SoundFormat *format, Error *err
                             .hop = member(value, "hop"),
                             .frame = member(value, "frame"),
                             .step = member(value, "step"),
-                            .bands = member(value, "bands")};
+                            .bands = member(value, "bands"),
+                            .longest_clip = member(value, "longest_clip"),
+                            .full_scale =
+                                json_get_number(value, "full_scale") > 0 ? json_get_number(value, "full_scale") : 1};
     return sound_format_check(format, error);
 }
 

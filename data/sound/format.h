@@ -20,6 +20,8 @@ typedef struct {
     int window, hop; /* what the model hears at once, and how far apart such windows of a long recording are */
     int frame, step; /* the same for the frames of the spectrogram */
     int bands;
+    int longest_clip;  /* a file up to so long is one example, its loudest window. 0 if all are recordings */
+    double full_scale; /* the value in a file of floats that becomes 32,768 */
 } SoundFormat;
 
 static inline int sound_frames(const SoundFormat *format) {
@@ -34,6 +36,17 @@ static inline Shape sound_shape(const SoundFormat *format) {
 /* Whole windows only, but one for a recording that is shorter. */
 static inline size_t sound_window_count(const SoundFormat *format, size_t samples) {
     return samples < (size_t)format->window ? 1 : (samples - (size_t)format->window) / (size_t)format->hop + 1;
+}
+
+/* The most samples that hold just one. */
+static inline int sound_longest_single(const SoundFormat *format) {
+    return format->window + (format->hop < format->window ? format->hop : format->window) - 1;
+}
+
+/* Windows that are closer than an eighth of their length lie whole steps apart, and share their frames. */
+static inline int sound_shared_hop(const SoundFormat *format) {
+    return format->hop >= format->window / 8 ? format->hop
+                                             : (format->hop + format->step - 1) / format->step * format->step;
 }
 
 bool sound_format_check(const SoundFormat *format, Error *error);

@@ -1,16 +1,36 @@
 #include "data/sound/recording.h"
 
+#include <math.h>
+
+#define FULL_SCALE 32768.0f
+/* Floats that pass this are 16-bit values. Those that are so many times off the full scale have another unit. */
+#define LEAST_16_BIT_PEAK 4096
+#define OTHER_UNIT 256
+
+double recording_choose_full_scale(const FloatRange *ranges, size_t count) {
+    double peak = 0;
+    size_t floats = 0, clipped = 0, whole = 0;
+    for (const FloatRange *range = ranges; range < ranges + count; range++) {
+        peak = fmax(peak, range->peak);
+        floats += range->peak > 0;
+        clipped += range->peak > 1;
+        whole += range->peak > 0 && range->are_whole;
+    }
+    if (!floats || (peak <= 2 && 10 * clipped <= count && (peak * OTHER_UNIT >= 1 || 2 * floats < count)))
+        return 1;
+    return peak > 2 && peak <= FULL_SCALE && (whole == floats || peak > LEAST_16_BIT_PEAK) ? FULL_SCALE
+                                                                                           : exp2(ceil(log2(peak)));
+}
+
 #ifdef NAS_HAS_LIBSNDFILE
 #include "base/text.h"
 
-#include <math.h>
 #include <sndfile.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { BLOCK_VALUES = 1 << 14, LOG_BYTES = 4096 };
-#define FULL_SCALE 32768.0f
 
 typedef struct {
     const Buffer *content;
@@ -139,12 +159,24 @@ static bool read_mono(SoundFile *sound, size_t most, Buffer *values, Error *erro
     return count || fail(error, ERROR_INPUT, "it holds no samples");
 }
 
-/* Floats belong between -1 and 1. Those that lie far beyond were saved as 16-bit values, or in no known unit. */
-static float scale_of(const float *values, size_t count) {
-    float peak = 0;
-    for (size_t i = 0; i < count; i++)
-        peak = fabsf(values[i]) > peak ? fabsf(values[i]) : peak;
-    return peak <= 2 ? FULL_SCALE : peak <= FULL_SCALE ? 1 : FULL_SCALE / peak;
+static FloatRange range_of(const SF_INFO *info, const float *values, size_t count) {
+    int kind = info->format & SF_FORMAT_SUBMASK;
+    FloatRange range = {.are_whole = true};
+    for (size_t i = 0; (kind == SF_FORMAT_FLOAT || kind == SF_FORMAT_DOUBLE) && i < count; i++) {
+        range.peak = fabsf(values[i]) > range.peak ? fabsf(values[i]) : range.peak;
+        range.are_whole = range.are_whole && values[i] == rintf(values[i]);
+    }
+    return range;
+}
+
+/* Floats run to 1 or are 16-bit values, and a file that plainly follows the other habit is read by that. Any other
+ * that is too loud is clipped, as a microphone's converter would do it. */
+static float gain_of(FloatRange range, float full_scale) {
+    if (!range.peak || (full_scale == FULL_SCALE && range.peak <= 1 && !range.are_whole))
+        return FULL_SCALE;
+    bool has_16_bits =
+        range.peak > fmaxf(2 * full_scale, 2) && (range.are_whole || range.peak > OTHER_UNIT * full_scale);
+    return FULL_SCALE / (has_16_bits ? fmaxf(range.peak, FULL_SCALE) : full_scale);
 }
 
 static bool quantize(const Buffer *values, float scale, Recording *recording, Error *error) {
@@ -158,7 +190,7 @@ static bool quantize(const Buffer *values, float scale, Recording *recording, Er
     return true;
 }
 
-bool recording_decode(const Buffer *content, int rate, Recording *recording, Error *error) {
+bool recording_decode(const Buffer *content, int rate, double full_scale, Recording *recording, Error *error) {
     *recording = (Recording){0};
     SoundFile sound;
     Buffer values = {0};
@@ -166,9 +198,9 @@ bool recording_decode(const Buffer *content, int rate, Recording *recording, Err
               read_mono(&sound, (size_t)(MOST_RECORDING_SAMPLES * fmin((double)sound.info.samplerate / rate, 1)),
                         &values, error);
     sound_close(&sound);
-    float scale = scale_of((const float *)values.bytes, values.size / sizeof(float));
+    recording->floats = range_of(&sound.info, (const float *)values.bytes, values.size / sizeof(float));
     ok = ok && (sound.info.samplerate == rate || resample(&values, sound.info.samplerate, rate, error)) &&
-         quantize(&values, scale, recording, error);
+         quantize(&values, gain_of(recording->floats, (float)full_scale), recording, error);
     buffer_free(&values);
     return ok;
 }
@@ -178,8 +210,8 @@ bool recording_inspect(const Buffer *content, RecordingInfo *info, Error *error)
     return fail(error, ERROR_INPUT, "a sound, and this build was made without libsndfile");
 }
 
-bool recording_decode(const Buffer *content, int rate, Recording *recording, Error *error) {
-    (void)rate;
+bool recording_decode(const Buffer *content, int rate, double full_scale, Recording *recording, Error *error) {
+    (void)rate, (void)full_scale;
     *recording = (Recording){0};
     return recording_inspect(content, NULL, error);
 }

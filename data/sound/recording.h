@@ -14,12 +14,22 @@ typedef struct {
     double seconds;
 } RecordingInfo;
 
+/* What a file of floats tells of its unit. Zeroed for any other. */
+typedef struct {
+    float peak;
+    bool are_whole;
+} FloatRange;
+
 typedef struct {
     int16_t *samples;
     size_t count;
+    FloatRange floats;
 } Recording;
 
 /* From the file's header. */
 bool recording_inspect(const Buffer *content, RecordingInfo *info, Error *error);
-/* Averages the channels. The caller frees the samples whatever this returns. */
-bool recording_decode(const Buffer *content, int rate, Recording *recording, Error *error);
+/* Averages the channels. `full_scale` is a SoundFormat's. The caller frees the samples whatever this returns. */
+bool recording_decode(const Buffer *content, int rate, double full_scale, Recording *recording, Error *error);
+
+/* The full scale for all of a set's files, of which those without floats have zeroed ranges. */
+double recording_choose_full_scale(const FloatRange *ranges, size_t count);

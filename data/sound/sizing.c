@@ -82,6 +82,7 @@ static bool apply(Design design, Survey survey, const DataOptions *options, Soun
     *format = (SoundFormat){.rate = rate,
                             .window = (int)lround(window_seconds(survey) * rate),
                             .frame = LEAST_SOUND_FRAME,
+                            .full_scale = 1,
                             .bands = options->bands ? options->bands : design.bands};
     if (!take_length("data.window", options->window, rate, &format->window, error))
         return false;

@@ -1,9 +1,9 @@
 #include "data/sound/sound_files.h"
 
-#include "data/sound/recording.h"
-
 #include <stdlib.h>
 #include <string.h>
+
+#include "data/sound/loudest.h"
 
 /* With those that libsndfile cannot read, so that they are named and not passed over. */
 static const char *const extensions[] = {".wav", ".wave", ".flac", ".ogg", ".oga", ".opus", ".mp3",
@@ -34,43 +34,56 @@ const FileKind sound_kind = {.singular = "sound",
                              .matches = is_example,
                              .belongs = is_background_noise};
 
-static size_t loudest_start(const Recording *recording, size_t window) {
-    int64_t energy = 0, most = 0;
-    size_t start = 0;
-    for (size_t i = 0; i + window < recording->count; i++) {
-        int64_t leaving = recording->samples[i], entering = recording->samples[i + window];
-        energy += entering * entering - leaving * leaving;
-        if (energy > most) {
-            most = energy;
-            start = i + 1;
-        }
-    }
-    return start;
+/* Windows that lie whole steps apart are cut from one long spectrogram. */
+static bool share_frames(const SoundTables *tables, const Recording *recording, size_t count, uint8_t *features,
+                         Error *error) {
+    SoundTables whole = *tables;
+    whole.format.window += (int)(count - 1) * whole.format.hop;
+    size_t bytes = (size_t)shape_size(sound_shape(&tables->format)),
+           apart = (size_t)(whole.format.hop / whole.format.step) * (size_t)whole.format.bands;
+    uint8_t *levels = malloc((size_t)shape_size(sound_shape(&whole.format)));
+    bool ok =
+        levels ? sound_spectrogram(&whole, recording->samples, recording->count, levels, error) : fail_memory(error);
+    for (size_t i = 0; ok && i < count; i++)
+        memcpy(features + i * bytes, levels + i * apart, bytes);
+    free(levels);
+    return ok;
 }
 
-static bool add_windows(const SoundTarget *target, const Recording *recording, Buffer *out, Error *error) {
+static bool add_windows(const SoundTarget *target, const Recording *recording, DecodedSound *out, Error *error) {
     const SoundFormat *format = &target->tables->format;
-    size_t count = target->loudest_only ? 1 : sound_window_count(format, recording->count),
-           start = target->loudest_only ? loudest_start(recording, (size_t)format->window) : 0,
-           bytes = (size_t)shape_size(sound_shape(format));
+    bool is_clip = recording->count <= (size_t)format->longest_clip;
+    size_t count = is_clip ? 1 : sound_window_count(format, recording->count),
+           bytes = (size_t)shape_size(sound_shape(format)),
+           start =
+               is_clip ? (size_t)model_loudest_start(recording->samples, (int32_t)recording->count, format->window) : 0;
     if (count * bytes > most_data_bytes())
         return fail(error, ERROR_INPUT, "its %s windows take more than a third of the memory; set a longer data.hop",
                     label_count((int64_t)count).text);
-    uint8_t *features = (uint8_t *)buffer_reserve(out, count * bytes);
-    bool ok = features || fail_memory(error);
-    for (size_t i = 0; ok && i < count; i++, start += (size_t)format->hop)
-        ok = sound_spectrogram(target->tables, recording->samples + start, recording->count - start,
+    out->first_start = start;
+    uint8_t *features = (uint8_t *)buffer_reserve(&out->spectrograms, count * bytes);
+    bool shares =
+        count > 1 && format->hop < format->window && format->hop % format->step == 0 && count * bytes < INT32_MAX;
+    bool ok =
+        features ? !shares || share_frames(target->tables, recording, count, features, error) : fail_memory(error);
+    for (size_t i = 0; ok && !shares && i < count; i++, start += (size_t)format->hop)
+        ok = progress_check(target->notifier, error) &&
+             sound_spectrogram(target->tables, recording->samples + start, recording->count - start,
                                features + i * bytes, error);
     if (ok)
-        buffer_commit(out, count * bytes);
+        buffer_commit(&out->spectrograms, count * bytes);
     return ok;
 }
 
 bool sound_file_decode(void *context, size_t index, const Buffer *content, Error *error) {
     const SoundTarget *target = context;
+    const SoundFormat *format = &target->tables->format;
+    DecodedSound *sound = &target->sounds[index];
     Recording recording;
-    bool ok = recording_decode(content, target->tables->format.rate, &recording, error) &&
-              add_windows(target, &recording, &target->spectrograms[index], error);
+    bool ok = recording_decode(content, format->rate, format->full_scale, &recording, error) &&
+              add_windows(target, &recording, sound, error);
+    sound->samples = recording.count;
+    sound->floats = ok ? recording.floats : (FloatRange){0};
     free(recording.samples);
     return ok;
 }

@@ -6,13 +6,16 @@
 
 enum { FILES_AT_ONCE = 64 };
 
-static bool take_windows(InputReader *reader, const char *place, const Buffer *spectrograms, float *values,
+static bool take_windows(InputReader *reader, const char *place, const DecodedSound *sound, float *values,
                          Error *error) {
+    const Buffer *spectrograms = &sound->spectrograms;
     size_t bytes = (size_t)shape_size(reader->front_end->shape), count = spectrograms->size / bytes;
     for (size_t window = 0; window < count; window++) {
         for (size_t i = 0; i < bytes; i++)
             values[i] = (uint8_t)spectrograms->bytes[window * bytes + i];
-        Origin origin = {.file = place, .row = -1, .start = (int64_t)window * reader->front_end->sound.hop};
+        Origin origin = {.file = place,
+                         .row = -1,
+                         .start = (int64_t)sound->first_start + (int64_t)window * reader->front_end->sound.hop};
         if (!reader->take(reader->context, values, origin, error))
             return false;
     }
@@ -26,22 +29,22 @@ typedef struct {
 } Batch;
 
 static bool read_batch(InputReader *reader, Source *source, Batch *batch, float *values, Error *error) {
-    Buffer spectrograms[FILES_AT_ONCE] = {{0}};
+    DecodedSound sounds[FILES_AT_ONCE] = {0};
     char *failures[FILES_AT_ONCE] = {0};
     Decoding decoding = {.files = batch->files,
                          .count = batch->count,
                          .decode = sound_file_decode,
-                         .context = &(SoundTarget){.tables = &batch->tables, .spectrograms = spectrograms},
+                         .context = &(SoundTarget){.tables = &batch->tables, .sounds = sounds},
                          .most_broken = batch->count};
     bool ok = source_decode(source, &decoding, failures, error);
     for (size_t i = 0; i < batch->count; i++) {
         if (failures[i])
             notify(reader->notifier, "%s", failures[i]);
         else if (ok)
-            ok = take_windows(reader, source_place(source, batch->files[i]).text, &spectrograms[i], values, error);
+            ok = take_windows(reader, source_place(source, batch->files[i]).text, &sounds[i], values, error);
         reader->broken += failures[i] != NULL;
         free(failures[i]);
-        buffer_free(&spectrograms[i]);
+        buffer_free(&sounds[i].spectrograms);
     }
     batch->count = 0;
     return ok;

@@ -22,7 +22,8 @@ static int compare_positions(const void *left, const void *right) {
 /* An archive's content has been read by now. False if memory ran out. */
 static bool decode_one(Source *source, const Decoding *decoding, Job job, Buffer *content, char **failure) {
     Error error;
-    bool ok = *failure || ((source->kind == SOURCE_ARCHIVE || source_read(source, job.file, content, &error)) &&
+    bool ok = *failure || (progress_check(decoding->notifier, &error) &&
+                           (source->kind == SOURCE_ARCHIVE || source_read(source, job.file, content, &error)) &&
                            (decoding->decode(decoding->context, job.index, content, &error) ||
                             fail_at(&error, "%s", source_place(source, job.file).text)));
     buffer_free(content);

@@ -17,6 +17,12 @@ static size_t ending_length(const char *name, size_t length, const char *const *
     return 0;
 }
 
+Path name_stem(const char *name) {
+    const char *base = name_base(name), *end = base + strlen(base) - name_compression_length(base),
+               *dot = memrchr(base, '.', (size_t)(end - base));
+    return path_format("%.*s", (int)((dot ? dot : end) - base), base);
+}
+
 size_t name_compression_length(const char *name) {
     static const char *const extensions[] = {".gz",   ".bz2", ".xz",  ".zst", ".zstd", ".lz4", ".lz",
                                              ".lzma", ".lzo", ".lrz", ".grz", ".Z",    ".uu",  NULL};

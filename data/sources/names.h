@@ -5,6 +5,8 @@
 
 /* The part after the last slash. */
 const char *name_base(const char *name);
+/* That part, less its extension. */
+Path name_stem(const char *name);
 /* The length of a last extension such as ".gz" or ".zst", or 0. */
 size_t name_compression_length(const char *name);
 /* In any case, and before such a last extension. `extensions` ends with NULL. */

@@ -5,11 +5,29 @@
 #include "data/tables/table.h"
 #include "data/tables/thresholds.h"
 
+#include <stdlib.h>
 #include <strings.h>
 
 enum { ROWS_PER_PROGRESS = 1 << 14, CELLS_WORTH_THREADS = 100000 };
 /* Thresholds are sought in so many cells, which takes about a fifth of a second, and add at most so many features. */
 enum { CELLS_FOR_THRESHOLDS = 600000, MOST_THRESHOLD_FEATURES = 128 };
+
+static bool is_in_all_files(const Table *table, size_t column) {
+    for (const TableFile *file = table->files; file < table->files + SPLIT_COUNT; file++)
+        if (file->columns && file->columns[column] == NO_COLUMN)
+            return false;
+    return true;
+}
+
+static bool judge(const Table *table, Column *column, Error *error) {
+    if (!table->options->front_end)
+        return column_judge(table_rows(table), column, error);
+    if (!is_in_all_files(table, column->position) || !column_judge(table_rows(table), column, error)) {
+        free(column->numbers);
+        *column = (Column){.name = column->name, .position = column->position, .kind = COLUMN_SET_ASIDE};
+    }
+    return true;
+}
 
 bool table_judge_columns(Table *table, Error *error) {
     TableRows rows = table_rows(table);
@@ -21,7 +39,7 @@ bool table_judge_columns(Table *table, Error *error) {
         Error cause;
         if (columns[i].kind != COLUMN_UNJUDGED ||
             (progress_tell(&table->progress, "reading the columns", (double)i / (double)count, &cause) &&
-             column_judge(rows, &columns[i], &cause)))
+             judge(table, &columns[i], &cause)))
             continue;
 #pragma omp critical(first_failure)
         if (i < failed) {
@@ -29,7 +47,7 @@ bool table_judge_columns(Table *table, Error *error) {
             *error = cause;
         }
     }
-    for (size_t i = 0; failed == NO_COLUMN && i < count; i++)
+    for (size_t i = 0; failed == NO_COLUMN && !table->options->front_end && i < count; i++)
         column_tell(rows, &columns[i], table->options->notifier);
     return failed == NO_COLUMN;
 }
@@ -57,9 +75,6 @@ static bool add_thresholds(const Table *table, const int32_t *labels, Split trai
             continue;
         added += count;
         json_object_set(plan, "thresholds", thresholds);
-        notify(table->options->notifier,
-               "the label jumps back and forth along column \"%s\", so %zu thresholds on it are features too",
-               column->name, count);
     }
     return true;
 }
@@ -86,6 +101,7 @@ static bool choose_shape(const Table *table, const Encoder *encoder, const json_
     collection->type = VALUES_DOUBLE;
     if (!layout) {
         collection->shape = (Shape){.height = 1, .width = 1, .channels = (int)encoder->features, .flat = true};
+        buffer_free(&collection->unscaled);
         buffer_add(&collection->unscaled, encoder->unscaled, encoder->features * sizeof(bool));
         return !collection->unscaled.failed || fail_memory(error);
     }
@@ -103,6 +119,8 @@ static bool choose_shape(const Table *table, const Encoder *encoder, const json_
 
 static bool encode_rows(Table *table, Encoder *encoder, Collection *collection, Error *error) {
     size_t bytes = table->count * encoder->features * sizeof(double);
+    bool again = collection->values.size;
+    buffer_drop(&collection->values, collection->values.size);
     double *out = (double *)buffer_reserve(&collection->values, bytes);
     if (!out)
         return fail_memory(error);
@@ -113,7 +131,7 @@ static bool encode_rows(Table *table, Encoder *encoder, Collection *collection, 
              !progress_tell(&table->progress, "making the features", (double)i / (double)table->count, error)))
             return false;
         /* The training file's own are just rare. */
-        bool is_news = file != table->files || table->options->front_end;
+        bool is_news = (file != table->files || table->options->front_end) && !again;
         if (i + 1 == table->count || table->rows[i + 1].file != file)
             encoder_warn_of_unknown(encoder, file->place.text, is_news ? table->options->notifier : &(Notifier){0});
     }
@@ -125,6 +143,7 @@ bool table_encode(Collection *collection, Split train, Error *error) {
     Table *table = collection->state;
     const Roles *roles = &table->roles;
     json_t *plans = make_plans(table, collection, train);
+    json_decref(collection->recipe);
     collection->recipe =
         json_pack("{sO sI so}", "header", roles->names, "label", (json_int_t)roles->label, "columns", plans);
     if (!collection->recipe)
@@ -133,12 +152,26 @@ bool table_encode(Collection *collection, Split train, Error *error) {
     bool ok = encoder_open(&encoder, plans, roles->count, collection->reading, error) &&
               choose_shape(table, &encoder, plans, collection, error) &&
               collection_check_size(collection, table->count, error);
-    if (ok)
+    if (ok && !table->options->front_end)
         encoder_use_numbers(&encoder, roles->columns);
     ok = ok && encode_rows(table, &encoder, collection, error);
     encoder_close(&encoder);
-    if (ok && collection->shape.flat && !table->options->front_end)
-        leaks_warn(table_rows(table), roles->columns, roles->count, (const int32_t *)collection->labels.bytes, train,
-                   table->options->notifier);
     return ok;
+}
+
+void table_tell_features(Collection *collection, Split train) {
+    const Table *table = collection->state;
+    const Notifier *notifier = table->options->notifier;
+    if (table->options->front_end || !collection->shape.flat)
+        return;
+    const json_t *plans = json_object_get(collection->recipe, "columns");
+    for (size_t i = 0; i < json_array_size(plans); i++) {
+        size_t count = json_array_size(json_object_get(json_array_get(plans, i), "thresholds"));
+        if (count)
+            notify(notifier,
+                   "the label jumps back and forth along column \"%s\", so %zu thresholds on it are features too",
+                   plan_column(json_array_get(plans, i)).name, count);
+    }
+    leaks_warn(table_rows(table), table->roles.columns, table->roles.count, (const int32_t *)collection->labels.bytes,
+               train, notifier);
 }

@@ -17,6 +17,14 @@ static void release(void *state) {
     free(table);
 }
 
+/* Unless no other is left to learn from. */
+static void set_aside(Collection *collection, size_t column) {
+    Roles *roles = &((Table *)collection->state)->roles;
+    for (size_t other = 0; other < roles->count; other++)
+        if (other != column && column_is_feature(&roles->columns[other]))
+            roles->columns[column].kind = COLUMN_SET_ASIDE;
+}
+
 static bool is_delimited(const Source *source, const SourceFile *file) {
     static const char *const extensions[] = {".csv", ".tsv", ".tab", NULL};
     return source->kind == SOURCE_FILE || name_has_extension(file->name, extensions);
@@ -211,13 +219,16 @@ static bool read_table(Source *source, const DataOptions *options, Collection *c
     table->progress = progress_start(options->notifier);
     collection->state = table;
     collection->encode = table_encode;
+    collection->set_aside = set_aside;
+    collection->finish = table_tell_features;
     collection->release = release;
     bool ok = table_find_files(source, files, error);
     for (SplitKind split = 0; ok && split < SPLIT_COUNT; split++)
         ok = !files[split] || read_file(source, files[split], table, split, error);
     if (ok)
         drop_unlabelled(table, collection);
-    return ok && (options->front_end || table_judge_columns(table, error)) && collect_labels(table, collection, error);
+    return ok && table_judge_columns(table, error) && table_offer_clues(table, collection, error) &&
+           collect_labels(table, collection, error);
 }
 
 const Reader table_reader = {.name = "table", .recognizes = recognizes, .read = read_table};

@@ -22,7 +22,11 @@ bool table_find_files(const Source *source, const SourceFile *files[SPLIT_COUNT]
 /* What tells the source's tables from its other files, such as notes. NULL if it has none. */
 FileFilter *table_filter(const Source *source);
 
-/* Decides the kind of each column that the settings leave open, and says what it decided. */
+/* Decides the kind of each column that the settings leave open, and says what it decided. With a model's front end
+ * the columns only serve as clues, so one that cannot be read is none. */
 bool table_judge_columns(Table *table, Error *error);
-/* A Collection's `encode`. */
+/* Gives the collection the times and the clues of the judged columns. */
+bool table_offer_clues(const Table *table, Collection *collection, Error *error);
+/* A Collection's `encode` and `finish`. */
 bool table_encode(Collection *collection, Split train, Error *error);
+void table_tell_features(Collection *collection, Split train);

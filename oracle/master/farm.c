@@ -125,7 +125,7 @@ static bool send_setup(Farm *farm, const char *data_path, Error *error) {
     if (!setup && (rank_count(farm) > 1 || farm->site.settings.oracle.command))
         return fail(error, ERROR_INPUT, "--data: the path is not valid UTF-8, so it cannot be passed on");
     for (int rank = 1; rank < rank_count(farm); rank++)
-        if (!farm->world->send(farm->world, rank, setup, NULL, error))
+        if (!farm->world->send(farm->world, rank, setup, &farm->site.resumption.stored, error))
             return false;
     return true;
 }

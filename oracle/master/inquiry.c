@@ -26,6 +26,10 @@ const Dataset *oracle_data(const Oracle *oracle) {
     return &oracle->farm.site.data;
 }
 
+const char *oracle_first_fingerprint(const Oracle *oracle) {
+    return site_fingerprint(&oracle->farm.site);
+}
+
 const Notifier *oracle_notifier(const Oracle *oracle) {
     return &oracle->notifier;
 }

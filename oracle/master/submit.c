@@ -6,22 +6,20 @@
 
 #include <stdlib.h>
 
-/* The full rate would undo much of what the earlier weights have learnt. */
-#define WARM_RATE_SHARE 0.4
-
 static json_t *job_of(const Oracle *oracle, const Trial *trial, Training training, json_t *genes,
                       json_t *architecture) {
     const Dataset *data = &oracle->farm.site.data;
     int64_t available = (int64_t)data->splits[SPLIT_TRAIN].count;
     if (available && (training.examples == UNSET || training.examples > available))
         training.examples = available;
-    json_t *start = json_object_get(oracle->farm.site.earlier_models, label_hash(trial->hash).text);
+    Label name = label_hash(trial->hash);
+    bool start = json_object_get(oracle->farm.site.earlier_models.paths, name.text);
     training.learning_rate *= start ? WARM_RATE_SHARE : 1;
     json_t *job = json_pack("{sI sI so? so so si}", "trial", (json_int_t)trial->number, "seed",
                             (json_int_t)architecture_seed(trial->hash, training.seed), "genes", genes, "architecture",
                             architecture, "training", training_to_json(&training), "protocol", WORKER_PROTOCOL);
     if (start)
-        json_object_set(job, "start", start);
+        json_object_set_new(job, "start", json_string(name.text));
     if (oracle->data_path && oracle_settings(oracle)->oracle.command)
         json_object_update_new(job, json_pack("{ss sf}", "data", oracle->data_path, "validation",
                                               oracle_settings(oracle)->data.validation));

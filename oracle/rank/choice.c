@@ -19,6 +19,10 @@ typedef struct {
     double room_bytes;
 } GpuPlan;
 
+static bool is_movable(const void *data, int shift) {
+    return traits_movable(data, shift);
+}
+
 static Circumstances circumstances_of(const Site *site) {
     const Dataset *data = &site->data;
     bool pictures = data->shape.height > 1 && data->shape.width > 1;
@@ -27,7 +31,9 @@ static Circumstances circumstances_of(const Site *site) {
     return (Circumstances){.examples = (int64_t)data->splits[SPLIT_TRAIN].count,
                            .uneven = data->count && traits_uneven(data),
                            .mirrorable = asks_flip && pictures && traits_mirrorable(data),
-                           .grouped = site->settings.data.group != NULL,
+                           .is_movable = data->count ? is_movable : NULL,
+                           .data = data,
+                           .grouped = data->manner != SPLIT_AT_RANDOM,
                            .validation_is_given = data->validation_is_given,
                            .pictures = pictures,
                            .speed_macs = automatic_speed(site->on_gpus, site_has_bf16(site))};

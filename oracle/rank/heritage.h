@@ -1,11 +1,17 @@
-/* The data of a run that starts from another, and the files that a run keeps of its splits. */
+/* The data and the weights of a run that starts from another (`search.from`). */
 #pragma once
 
 #include "data/options.h"
 
-/* Reads the data through the front end of the run in `folder`, and keeps that run's splits. `*models` gets its
- * `earlier_models`. */
-bool heritage_load(const char *folder, const char *path, const DataOptions *options, Dataset *data, json_t **models,
-                   Error *error);
-/* Writes splits.bin and tested.csv, unless they are there. */
-bool heritage_store(const char *folder, const Dataset *data, Error *error);
+/* Starts zeroed. The models are held in memory, so that the run does not depend on the earlier folder once it is under
+ * way. */
+typedef struct {
+    json_t *paths; /* at which this rank's workers find them, by `label_hash` of their architectures */
+    Buffer descriptors;
+} EarlierModels;
+
+/* Reads the data through the front end of the run in `folder`, and follows that run's split. It takes the models only
+ * if they have met nothing that is held out now. */
+bool heritage_load(const char *folder, const char *path, const DataOptions *options, Dataset *data,
+                   EarlierModels *models, Error *error);
+void earlier_models_free(EarlierModels *models);

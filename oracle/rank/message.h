@@ -1,7 +1,7 @@
 /* What the master and the ranks tell each other. The master's own workers get the same messages, without MPI.
  *
  * "kind"       sent by   carries
- * setup        master    settings, data: prepare yourself
+ * setup        master    settings, data: prepare yourself; attached, what a run that resumes knows of its data
  * hello        rank      what it has
  * plan         master    rank, workers, first_worker, devices, threads, memory_bytes: start these
  * ready        rank      nothing

@@ -37,6 +37,7 @@ bool pool_open(Pool *pool, const Site *site, const json_t *plan, Inbox *outbox, 
                                   .rank = (int)json_get_integer(plan, "rank"),
                                   .memory_bytes = json_get_integer(plan, "memory_bytes"),
                                   .outbox = outbox},
+                   .earlier_models = site->earlier_models.paths,
                    .workers = calloc(count, sizeof(Worker)),
                    .watches = calloc(count * WORKER_WATCHES + MOST_EXTRA_WATCHES, sizeof(struct pollfd))};
     if (!pool->workers || !pool->watches)
@@ -70,6 +71,10 @@ bool pool_check_ready(const Pool *pool, bool *ready, Error *error) {
 
 bool pool_obey(Pool *pool, Message message, Error *error) {
     Worker *worker = &pool->workers[json_get_integer(message.body, "worker") - pool->workers[0].id];
+    json_t *job = json_object_get(message.body, "job"),
+           *start = json_object_get(pool->earlier_models, json_get_text(job, "start"));
+    if (start)
+        json_object_set(job, "start", start);
     if (message_is(&message, "job"))
         return worker_assign(worker, message, error);
     if (message_is(&message, "answers"))

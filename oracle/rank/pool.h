@@ -11,6 +11,7 @@ enum { MOST_EXTRA_WATCHES = 2 };
 typedef struct {
     Supervisor supervisor;
     Path trainer;
+    const json_t *earlier_models; /* the site's: a job names its "start", and gets this rank's path of it */
     Worker *workers;
     struct pollfd *watches;
     int count;

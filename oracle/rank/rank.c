@@ -34,6 +34,8 @@ static bool obey(Rank *rank, Message message, Error *error) {
     rank->stopped |= message_is(&message, "stop");
     bool ok = true, heeded = !rank->stopped && !rank->broken;
     if (heeded && message_is(&message, "setup")) {
+        rank->site.resumption.stored = message.attachment;
+        message.attachment = (Buffer){0};
         ok = prepare(rank, message.body, error);
     } else if (heeded && message_is(&message, "plan")) {
         rank->starting = true;

@@ -2,9 +2,7 @@
 
 #include "base/machine.h"
 #include "data/input_forms.h"
-#include "data/load.h"
 #include "oracle/rank/choice.h"
-#include "oracle/rank/heritage.h"
 #include "oracle/worker/process.h"
 
 #include <stdio.h>
@@ -138,9 +136,8 @@ bool site_read_data(Site *site, const char *path, const Notifier *notifier, Erro
         return settings->oracle.command || fail(error, ERROR_INPUT, "--data is needed, unless oracle.command is set");
     if (!data_options(settings, notifier, &options, error))
         return false;
-    if (settings->search.from
-            ? heritage_load(settings->search.from, path, &options, &site->data, &site->earlier_models, error)
-            : data_load(path, &options, &site->data, error))
+    if (resumption_load(&site->resumption, settings->search.from, path, &options, &site->data, &site->earlier_models,
+                        error))
         return settings_put(settings, "data.validation", json_real(site->data.validation_share), error) &&
                settings_put(settings, "space.input", shape_to_json(site->data.shape), error) &&
                put_input_form(settings, &site->data, error) &&
@@ -198,8 +195,8 @@ bool site_has_bf16(const Site *site) {
     return json_is_true(json_object_get(json_array_get(site->processor, 0), "bf16"));
 }
 
-Label site_fingerprint(const Site *site) {
-    return site->data.count ? label_hash(site->data.fingerprint) : (Label){{0}};
+const char *site_fingerprint(const Site *site) {
+    return site->data.count ? site->resumption.fingerprint.text : NULL;
 }
 
 json_t *site_hello(const Site *site) {
@@ -213,14 +210,16 @@ json_t *site_hello(const Site *site) {
                      (json_int_t)machine_memory_bytes(), "data_bytes", (json_int_t)site->data.memory_bytes, "devices",
                      site->devices, "on_gpus", site->on_gpus, "bf16", site_has_bf16(site), "slurm_gpus",
                      machine_variable("SLURM_GPUS_ON_NODE"), "slurm_cores", machine_variable("SLURM_CPUS_ON_NODE"),
-                     "fingerprint", site_fingerprint(site).text, "version", NAS_VERSION);
+                     "fingerprint", site->data.count ? label_hash(site->data.fingerprint).text : "", "version",
+                     NAS_VERSION);
 }
 
 void site_free(Site *site) {
     settings_free(&site->settings);
     json_decref(site->devices);
     json_decref(site->processor);
-    json_decref(site->earlier_models);
+    earlier_models_free(&site->earlier_models);
+    resumption_free(&site->resumption);
     dataset_free(&site->data);
     *site = (Site){0};
 }

@@ -1,7 +1,7 @@
 /* What one rank has to work with: the settings, its devices, and the data. */
 #pragma once
 
-#include "data/dataset.h"
+#include "oracle/rank/resumption.h"
 #include "run/settings.h"
 
 /* Starts zeroed, with `settings` filled in. */
@@ -10,10 +10,11 @@ typedef struct {
     json_t *devices;   /* its GPUs, or else `processor` */
     json_t *processor; /* a list of one entry that describes it; NULL if the CPU was never in question */
     bool on_gpus;
-    bool may_leave_gpus;    /* `oracle.backend` was auto, and choice_settle has yet to weigh the work */
-    double speed_macs;      /* of one worker, once the settings are settled; see automatic_speed */
-    json_t *earlier_models; /* with `search.from`: see run/earlier.h */
-    Dataset data;           /* empty if a user's worker reads the data itself */
+    bool may_leave_gpus;   /* `oracle.backend` was auto, and choice_settle has yet to weigh the work */
+    double speed_macs;     /* of one worker, once the settings are settled; see automatic_speed */
+    Resumption resumption; /* its `stored` is filled in before the data is read */
+    EarlierModels earlier_models;
+    Dataset data; /* empty if a user's worker reads the data itself */
 } Site;
 
 /* Asks a short-lived worker what the machine has, and settles `oracle.backend`. With `auto` it takes the GPUs if they
@@ -32,8 +33,8 @@ Precision site_probe_precision(const Site *site);
 /* What one training may allocate if it has the first device to itself. */
 int64_t site_memory_bytes(const Site *site);
 bool site_has_bf16(const Site *site);
-/* The data's fingerprint; empty without a data set. */
-Label site_fingerprint(const Site *site);
+/* The fingerprint by which the run's config knows its data; NULL without a data set. */
+const char *site_fingerprint(const Site *site);
 /* What the master needs to know of this rank. */
 json_t *site_hello(const Site *site);
 void site_free(Site *site);

@@ -8,7 +8,6 @@
 #include <math.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -116,16 +115,10 @@ void worker_stop(Worker *worker, double patience_seconds) {
     drop_order(worker);
 }
 
-/* The worker can open this, and nothing is left on a disk however the run ends. */
-static Path memory_file_path(int descriptor) {
-    return path_format("/proc/%d/fd/%d", (int)getpid(), descriptor);
-}
-
 /* Its path goes into `object`, under `key`. */
 static bool create_memory_file(int *descriptor, const Buffer *content, json_t *object, const char *key, Error *error) {
-    *descriptor = memfd_create("nas-transfer", MFD_CLOEXEC);
-    if (*descriptor < 0 || !file_write_all(*descriptor, content->bytes, content->size))
-        return fail_errno(error, ERROR_FAILED, "cannot hold a model or a checkpoint in memory");
+    if (!memory_file_create(content, descriptor, error))
+        return false;
     return json_object_set_new(object, key, json_string(memory_file_path(*descriptor).text)) == 0 || fail_memory(error);
 }
 

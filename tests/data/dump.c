@@ -1,6 +1,7 @@
 /* dump PATH VALUES [KEY=VALUE...]: loads a data set as the commands do. It writes the values to a file, and prints the
  * rest as JSON. */
 #include "data/front_end.h"
+#include "data/origins.h"
 #include "oracle/rank/site.h"
 #include "run/config.h"
 
@@ -28,10 +29,16 @@ static json_t *describe(const Site *site) {
     for (size_t split = 0; split < SPLIT_COUNT; split++)
         for (size_t i = 0; i < data->splits[split].count; i++)
             json_array_append_new(json_array_get(splits, split), json_integer(data->splits[split].rows[i]));
-    return json_pack("{so sb so so so ss sO so so so}", "shape", shape_to_json(data->shape), "floats",
-                     data->type == VALUES_FLOAT, "labels", labels, "names", names, "splits", splits, "fingerprint",
-                     site_fingerprint(site).text, "settings", site->settings.values, "targets", targets, "starts",
-                     starts, "front_end", front_end_describe(data));
+    json_t *origins = json_array(), *leaked = json_array();
+    for (size_t i = 0; i < data->count; i++) {
+        json_array_append_new(origins, json_from_text(dataset_origin(data, i).text));
+        if (data->leaked[i])
+            json_array_append_new(leaked, json_integer((json_int_t)i));
+    }
+    return json_pack("{so so so sb so so so ss sO so so so}", "origins", origins, "leaked", leaked, "shape",
+                     shape_to_json(data->shape), "floats", data->type == VALUES_FLOAT, "labels", labels, "names", names,
+                     "splits", splits, "fingerprint", site_fingerprint(site), "settings", site->settings.values,
+                     "targets", targets, "starts", starts, "front_end", front_end_describe(data));
 }
 
 int main(int count, char **words) {
@@ -48,7 +55,7 @@ int main(int count, char **words) {
     if (ok)
         json_dumpf(description, stdout, 0);
     else
-        say(stderr, error.message);
+        say(stderr, WARNING_NONE, error.message);
     site_free(&site);
     return ok ? 0 : error_exit_status(&error);
 }

@@ -1,7 +1,7 @@
 /* A test split of the groups that the user names. */
 #include "base/hash.h"
 #include "base/set.h"
-#include "data/split.h"
+#include "data/splits/deal.h"
 
 #include <stdlib.h>
 
@@ -39,8 +39,8 @@ static void order_rows(const Examples *examples, const HashSet *tested, uint32_t
             }
 }
 
-bool split_rows_testing(const Examples *examples, SplitOptions options, const json_t *tested, uint32_t *rows,
-                        size_t counts[SPLIT_COUNT], Error *error) {
+bool deal_rows_testing(const Examples *examples, SplitOptions options, const json_t *tested, uint32_t *rows,
+                       size_t counts[SPLIT_COUNT], Error *error) {
     size_t count = examples->count, sizes[SPLIT_COUNT] = {0};
     HashSet found = {0};
     uint32_t *order = calloc(count, sizeof *order);
@@ -59,9 +59,9 @@ bool split_rows_testing(const Examples *examples, SplitOptions options, const js
                         .test_count = sizes[SPLIT_TEST],
                         .labels = labels,
                         .groups = groups};
-    options.validation = split_validation_share(examples, options);
+    options.validation = deal_validation_share(examples, options);
     ok = ok && (sizes[SPLIT_TRAIN] || fail(error, ERROR_INPUT, "data.test leaves no examples to train on")) &&
-         split_rows(&ordered, options, rows, counts, error);
+         deal_rows(&ordered, options, NULL, rows, counts, error);
     for (size_t i = 0; ok && i < count; i++)
         rows[i] = order[rows[i]];
     set_free(&found);

@@ -1,0 +1,332 @@
+#include "data/preparation.h"
+
+#include "data/labels/classes.h"
+#include "data/labels/far.h"
+#include "data/labels/targets.h"
+#include "data/pictures/picture.h"
+#include "data/splits/follow.h"
+#include "data/splits/latest.h"
+#include "data/summary.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* With 255 steps from -8 to 8, a step of int8 is a sixteenth of a deviation. */
+#define MOST_DEVIATIONS 8
+/* In deviations of the training labels. Only held-out ones can lie so far out, and their squares still fit a float. */
+#define LARGEST_TARGET 1e12
+/* A new model keeps the scale of an earlier one's labels while it is within this factor of theirs. */
+#define MOST_TARGET_DRIFT 4
+
+/* `data.size` and `data.channels` hold for pictures in any format. */
+static bool resize_all(Collection *collection, const DataOptions *options, Error *error) {
+    Shape from = collection->shape,
+          to = {options->height ? options->height : from.height, options->width ? options->width : from.width,
+                options->channels ? options->channels : from.channels, from.flat};
+    if (shape_equal(from, to))
+        return true;
+    if (!examples_are_pictures(from, collection->type))
+        return fail(error, ERROR_INPUT,
+                    "its examples cannot be brought to %dx%dx%d: only pictures, of bytes with 1 or 3 channels, can",
+                    to.height, to.width, to.channels);
+    size_t count = collection_count(collection), bytes = (size_t)shape_size(to);
+    collection->shape = to;
+    Buffer values = {0};
+    bool ok = collection_check_size(collection, count, error) &&
+              (buffer_reserve(&values, count * bytes) || fail_memory(error));
+    for (size_t i = 0; ok && i < count; i++) {
+        Picture picture = {from, (uint8_t *)collection->values.bytes + i * (size_t)shape_size(from)};
+        ok = picture_fit(&picture, to, (uint8_t *)values.bytes + i * bytes, error);
+        buffer_commit(&values, bytes);
+    }
+    buffer_free(&collection->values);
+    collection->values = values;
+    return ok;
+}
+
+static bool check_model_input(const Collection *collection, const FrontEnd *front_end, Error *error) {
+    Shape found = collection->shape, wanted = front_end->shape;
+    if (front_end->kind == FRONT_END_SOUND && !json_object_get(collection->recipe, "sound"))
+        return fail(error, ERROR_INPUT, "no sounds here, and the model was trained on them");
+    if (!shape_equal(found, wanted))
+        return fail(error, ERROR_INPUT, "examples of %dx%dx%d, but the model takes %dx%dx%d", found.height, found.width,
+                    found.channels, wanted.height, wanted.width, wanted.channels);
+    return (collection->type == VALUES_BYTE) == (front_end->type == VALUES_BYTE) ||
+           fail(error, ERROR_INPUT, "its values are %s, and those of the model's data were not",
+                collection->type == VALUES_BYTE ? "bytes" : "floats");
+}
+
+/* The front end's second stage. It is added to the description. */
+static bool scale_values(Collection *collection, Examples *examples, const DataOptions *options, json_t *description,
+                         Error *error) {
+    const FrontEnd *given = options->front_end;
+    if (examples->type == VALUES_BYTE)
+        return true;
+    size_t channels = (size_t)examples->shape.channels;
+    bool first = options->reading == READING_FIRST;
+    Scaling *scalings = given || first ? calloc(channels, sizeof *scalings)
+                                       : scalings_fit(examples, examples->partition->splits[SPLIT_TRAIN]);
+    if (!scalings)
+        return fail_memory(error);
+    json_auto_t *list = json_array();
+    for (size_t i = 0; i < channels; i++) {
+        scalings[i] = given ? given->scalings[i] : first ? NO_SCALING : scalings[i];
+        json_array_append_new(list, scaling_to_json(&scalings[i]));
+    }
+    scalings_apply(scalings, examples, collection->values.bytes);
+    free(scalings);
+    examples->type = VALUES_FLOAT;
+    examples->most_deviations = first ? 0 : MOST_DEVIATIONS;
+    return first || json_object_set(description, "scaling", list) == 0 || fail_memory(error);
+}
+
+/* What a load works on, between the reader and the data set. */
+typedef struct {
+    Collection *collection;
+    Examples examples;
+    Kinship kinship;
+    Partition partition;
+    Buffer class_names;
+    double *label_values; /* of a regression */
+    float *targets;
+} Loading;
+
+/* A regression has ranges of values for classes until it is split. */
+static bool read_labels(Loading *loading, const DataOptions *options, Error *error) {
+    Collection *collection = loading->collection;
+    Examples *examples = &loading->examples;
+    Tally tally;
+    bool ok = tally_labels(collection, &tally, error);
+    if (ok && (options->task == TASK_OF_VALUES ||
+               (options->task == TASK_FROM_LABELS && targets_are_measurements(collection, &tally, options->notifier))))
+        ok = (loading->label_values = calloc(examples->count + 1, sizeof(double)))
+                 ? targets_read(collection, &tally, loading->label_values, &examples->classes, error)
+                 : fail_memory(error);
+    else if (ok)
+        ok = classes_number(collection, &tally, &loading->class_names, &examples->classes, error) &&
+             (options->is_unsplit || classes_check(collection, &tally, examples->classes, error));
+    if (ok && !loading->label_values)
+        classes_warn_of_spellings(&tally, options->notifier);
+    examples->class_names = loading->class_names.bytes;
+    free(tally.labels);
+    return ok;
+}
+
+static bool encode(Loading *loading, const DataOptions *options, Error *error) {
+    Collection *collection = loading->collection;
+    Examples *examples = &loading->examples;
+    if ((collection->encode && !collection->encode(collection, loading->partition.splits[SPLIT_TRAIN], error)) ||
+        !resize_all(collection, options, error) ||
+        (options->front_end && !check_model_input(collection, options->front_end, error)))
+        return false;
+    examples->shape = collection->shape;
+    examples->type = collection->type;
+    examples->values = collection->values.bytes;
+    examples->starts = (const uint64_t *)collection->starts.bytes;
+    examples->value_count = collection->values.size / value_size(collection->type);
+    examples->augmentation = collection->augmentation;
+    examples->unscaled = (const bool *)collection->unscaled.bytes;
+    return true;
+}
+
+/* A model that leans on a row's group, or on the time at which each class was recorded, is of no use on new rows. */
+static bool set_aside_telltales(Loading *loading, const DataOptions *options, bool uses_groups) {
+    Collection *collection = loading->collection;
+    const GroupClue *clue = uses_groups ? loading->kinship.groups.clue : NULL;
+    bool drops_clock = loading->kinship.order.clock_tells_class && options->rule != SPLIT_RULE_RANDOM;
+    if (options->front_end || !collection->set_aside)
+        return false;
+    if (clue)
+        collection->set_aside(collection, clue->column);
+    if (drops_clock) {
+        collection->set_aside(collection, collection->clock_column);
+        notify_warning(options->notifier, WARNING_LEAK,
+                       "column \"%s\" is dropped, since each class has a time of its own, which would give the label "
+                       "away; data.split=random keeps it",
+                       collection->clock_name);
+    }
+    return clue || drops_clock;
+}
+
+static bool leave_out_far_labels(Loading *loading, const DataOptions *options, Error *error) {
+    const Examples *examples = &loading->examples;
+    Reach reach;
+    if (!far_labels_find(loading->label_values, examples->count, &reach))
+        return fail_memory(error);
+    if (!far_labels_tell(examples, loading->label_values, reach, options->notifier))
+        return true;
+    Placement *placed = partition_placements(&loading->partition, examples->count);
+    for (size_t row = 0; placed && row < examples->count; row++)
+        placed[row] = label_is_far(reach, loading->label_values[row]) ? LEFT_OUT : placed[row];
+    bool ok = placed ? partition_move(&loading->partition, placed, error) : fail_memory(error);
+    free(placed);
+    return ok;
+}
+
+static Splitting splitting_of(const Loading *loading, const DataOptions *options) {
+    return (Splitting){.options = options,
+                       .collection = loading->collection,
+                       .examples = &loading->examples,
+                       .kinship = &loading->kinship,
+                       .has_classes = !loading->label_values};
+}
+
+static bool keep_unsplit(Loading *loading, const DataOptions *options, Error *error) {
+    size_t count = loading->examples.count;
+    Partition *partition = &loading->partition;
+    partition->rows = calloc(count + 1, sizeof *partition->rows);
+    partition->leaked = calloc(count + 1, sizeof *partition->leaked);
+    if (!partition->rows || !partition->leaked)
+        return fail_memory(error);
+    for (uint32_t row = 0; row < count; row++)
+        partition->rows[row] = row;
+    random_shuffle(&(Random){0}, partition->rows, count);
+    partition_cut(partition, (size_t[SPLIT_COUNT]){count});
+    partition->is_own = true;
+    return (count || fail(error, ERROR_INPUT, "there are no examples with a label")) && encode(loading, options, error);
+}
+
+/* The split goes by the features, and a table's features by the split. So a first one is dealt for them, which most
+ * tables keep. */
+static bool split(Loading *loading, const DataOptions *options, Error *error) {
+    Collection *collection = loading->collection;
+    Examples *examples = &loading->examples;
+    Partition *partition = &loading->partition;
+    Splitting splitting = splitting_of(loading, options);
+    bool uses_groups;
+    if ((collection->encode && !partition_deal(examples, options, partition, error)) ||
+        !encode(loading, options, error))
+        return false;
+    size_t first = partition->splits[SPLIT_TRAIN].count;
+    if (!kinship_find(collection, examples, loading->label_values, options, &loading->kinship, error) ||
+        !partition_choose(&splitting, partition, &uses_groups, error) ||
+        (loading->label_values && !leave_out_far_labels(loading, options, error)) ||
+        (options->exact && !options->earlier && !follow_exactly(options->exact, examples->count, partition, error)))
+        return false;
+    bool changed =
+        set_aside_telltales(loading, options, uses_groups) ||
+        (!options->front_end && (partition->is_own || options->exact || partition->splits[SPLIT_TRAIN].count != first));
+    return !changed || !collection->encode || encode(loading, options, error);
+}
+
+static bool follow_earlier_split(Loading *loading, const DataOptions *options, Error *error) {
+    Splitting splitting = splitting_of(loading, options);
+    return follow_record(&splitting, &loading->partition, error) &&
+           (!options->exact || follow_exactly(options->exact, loading->examples.count, &loading->partition, error));
+}
+
+/* Once the split stands. */
+static bool finish(Loading *loading, Error *error) {
+    Collection *collection = loading->collection;
+    size_t count = loading->examples.count;
+    if (collection->leeways.size) {
+        Placement *placed = partition_placements(&loading->partition, count);
+        if (!placed)
+            return fail_memory(error);
+        overlaps_limit_leeways((const Extent *)collection->extents.bytes, count, placed,
+                               (Leeway *)collection->leeways.bytes);
+        free(placed);
+    }
+    if (collection->finish)
+        collection->finish(collection, loading->partition.splits[SPLIT_TRAIN]);
+    return kinship_mark_leaks(&loading->kinship, &loading->examples, &loading->partition, error);
+}
+
+static bool fit_target(Loading *loading, const DataOptions *options, Error *error) {
+    TargetScale *target = &loading->examples.target;
+    const FrontEnd *given = options->front_end;
+    if ((!given || options->adapts) &&
+        !targets_fit(loading->label_values, loading->partition.splits[SPLIT_TRAIN], target, error))
+        return false;
+    double drift = given && options->adapts
+                       ? fmax(given->target.unit / target->unit,
+                              hypot(target->unit, target->origin - given->target.origin) / given->target.unit)
+                       : 1;
+    if (given && drift <= MOST_TARGET_DRIFT)
+        *target = given->target;
+    return true;
+}
+
+/* The one output of a regression is named after its labels. */
+static bool scale_targets(Loading *loading, const DataOptions *options, json_t *description, Error *error) {
+    Examples *examples = &loading->examples;
+    Collection *collection = loading->collection;
+    if (!fit_target(loading, options, error))
+        return false;
+    if (!(loading->targets = calloc(examples->count, sizeof(float))))
+        return fail_memory(error);
+    for (size_t i = 0; i < examples->count; i++) {
+        double target = (loading->label_values[i] - examples->target.origin) / examples->target.unit;
+        loading->targets[i] = (float)fmin(fmax(target, -LARGEST_TARGET), LARGEST_TARGET);
+    }
+    examples->targets = loading->targets;
+    examples->class_names = collection->label_name.text[0] ? collection->label_name.text : "value";
+    json_t *target = json_pack("{sf sf}", "origin", examples->target.origin, "unit", examples->target.unit);
+    return json_object_set_new(description, "target", target) == 0 || fail_memory(error);
+}
+
+/* Fits the front end on the training split, and takes all examples through it. */
+static bool create(Loading *loading, const DataOptions *options, Dataset *dataset, Error *error) {
+    Collection *collection = loading->collection;
+    Examples *examples = &loading->examples;
+    json_auto_t *description =
+        json_pack("{so}", "data", data_options_describe(options, deal_validation_share(examples, options->split)));
+    json_object_update(description, collection->recipe);
+    if ((loading->label_values && !scale_targets(loading, options, description, error)) ||
+        !scale_values(collection, examples, options, description, error) ||
+        (options->earlier && !follow_earlier_split(loading, options, error)) ||
+        (!options->is_unsplit && !finish(loading, error)))
+        return false;
+    if (loading->label_values) {
+        memset(collection->labels.bytes, 0, collection->labels.size);
+        examples->classes = 1;
+    }
+    if (options->front_end && !options->adapts) {
+        examples->mean = options->front_end->mean;
+        examples->scale = options->front_end->scale;
+    }
+    Buffer text = {0};
+    json_write(&text, description);
+    examples->recipe = text.bytes;
+    bool ok = text.failed ? fail_memory(error) : dataset_create(examples, options->split, dataset, error);
+    buffer_free(&text);
+    return ok;
+}
+
+static Examples examples_of(const Collection *collection, const DataOptions *options) {
+    return (Examples){.count = collection_count(collection),
+                      .validation_count = collection->validation_count,
+                      .test_count = collection->test_count,
+                      .labels = (const int32_t *)collection->labels.bytes,
+                      .groups = (const uint64_t *)collection->groups.bytes,
+                      .origins = (const ExampleOrigin *)collection->origins.items.bytes,
+                      .origin_texts = collection->origins.texts.bytes,
+                      .origin_text_bytes = collection->origins.texts.size,
+                      .are_files = collection->are_files,
+                      .interrupted = options->notifier->interrupted};
+}
+
+bool collection_prepare(Collection *collection, const DataOptions *options, const char *format, Dataset *dataset,
+                        Error *error) {
+    if (collection->values.failed || collection->labels.failed || collection->names.failed ||
+        collection->groups.failed || collection->origins.items.failed || collection->times.failed ||
+        collection->extents.failed)
+        return fail_memory(error);
+    if (options->group && !collection->groups.size)
+        return fail(error, ERROR_INPUT, "data.group is set, but this format has no groups");
+    Loading loading = {.collection = collection, .examples = examples_of(collection, options)};
+    loading.examples.partition = &loading.partition;
+    Progress progress = progress_start(options->notifier);
+    bool ok = read_labels(&loading, options, error) &&
+              (options->is_unsplit ? keep_unsplit : split)(&loading, options, error) &&
+              progress_tell(&progress, "preparing the examples", 0.5, error) &&
+              create(&loading, options, dataset, error);
+    if (ok && options->notifier->say)
+        summary_tell(dataset, format, loading.partition.line.text, options->notifier);
+    kinship_free(&loading.kinship);
+    partition_free(&loading.partition);
+    buffer_free(&loading.class_names);
+    free(loading.label_values);
+    free(loading.targets);
+    return ok;
+}

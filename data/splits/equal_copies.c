@@ -1,0 +1,99 @@
+#include "base/hash.h"
+#include "base/numbers.h"
+#include "data/splits/copies.h"
+
+#include <stdlib.h>
+
+enum { SAMPLED_ROWS = 2048 };
+/* A row is a copy if chance would give it fewer twins than this, and such rows repeat so many times as often. */
+#define MOST_CHANCE_TWINS 0.1
+#define LEAST_EXCESS 3
+
+static size_t count_below(const double *sorted, size_t count, double value, bool or_equal) {
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (sorted[middle] < value || (or_equal && sorted[middle] == value))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+typedef struct {
+    uint32_t row;
+    double twins; /* that it would have if the features were drawn one by one */
+} Repeat;
+
+/* The zeros of a category's other features tell nothing more, so a value that most rows have does not count. */
+static void weigh_feature(const Examples *examples, size_t feature, Repeat *repeats, size_t count) {
+    double sample[SAMPLED_ROWS];
+    size_t size = examples->count < SAMPLED_ROWS ? examples->count : SAMPLED_ROWS;
+    for (size_t i = 0; i < size; i++)
+        sample[i] = examples_value(examples, examples_start(examples, i * examples->count / size) + feature);
+    numbers_sort(sample, size);
+    for (Repeat *repeat = repeats; repeat < repeats + count; repeat++) {
+        double value = examples_value(examples, examples_start(examples, repeat->row) + feature);
+        size_t equal = count_below(sample, size, value, true) - count_below(sample, size, value, false);
+        if (4 * equal < 3 * size)
+            repeat->twins *= (double)(equal ? equal : 1) / (double)size;
+    }
+}
+
+/* Links the repeats that are beyond chance, and returns the others. */
+static size_t link_sure(Repeat *repeats, size_t count, const uint32_t *firsts, double most_twins, Links *links) {
+    size_t left = 0;
+    for (size_t i = 0; i < count; i++)
+        if (repeats[i].twins < most_twins)
+            links_join(links, repeats[i].row, firsts[repeats[i].row]);
+        else
+            repeats[left++] = repeats[i];
+    return left;
+}
+
+static void link_unlikely(const Examples *examples, const uint32_t *firsts, Repeat *repeats, size_t count,
+                          Links *links) {
+    double rows = (double)examples->count, twins = 0, unlikely = 0;
+    for (size_t feature = 0; count && feature < (size_t)shape_size(examples->shape); feature++) {
+        weigh_feature(examples, feature, repeats, count);
+        count = link_sure(repeats, count, firsts, 1 / rows / LEAST_EXCESS, links);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (repeats[i].twins < MOST_CHANCE_TWINS) {
+            twins += repeats[i].twins;
+            unlikely++;
+        }
+    if (unlikely && unlikely > LEAST_EXCESS * rows * twins / unlikely / 2)
+        link_sure(repeats, count, firsts, MOST_CHANCE_TWINS, links);
+}
+
+/* Silence, or a sensor at rest, is the same wherever it was recorded. */
+static bool is_blank(const Examples *examples, size_t row) {
+    size_t start = examples_start(examples, row), channels = (size_t)examples->shape.channels;
+    for (size_t at = start + channels; at < start + (size_t)shape_size(examples->shape); at++)
+        if (examples_value(examples, at) != examples_value(examples, at - channels))
+            return false;
+    return !examples->shape.flat;
+}
+
+bool copies_link_equal(const Examples *examples, Links *links) {
+    uint64_t *hashes = calloc(examples->count + 1, sizeof *hashes);
+    if (!hashes)
+        return false;
+#pragma omp parallel for schedule(static) if (examples_are_many(examples))
+    for (size_t row = 0; row < examples->count; row++)
+        hashes[row] = examples_hash(examples, examples_start(examples, row));
+    uint32_t *firsts = first_occurrences(hashes, examples->count);
+    Buffer repeats = {0};
+    for (uint32_t row = 0; firsts && row < examples->count; row++)
+        if (firsts[row] != row && !is_blank(examples, row))
+            buffer_add(&repeats, &(Repeat){.row = row, .twins = (double)examples->count}, sizeof(Repeat));
+    bool ok = firsts && !repeats.failed;
+    if (ok)
+        link_unlikely(examples, firsts, (Repeat *)repeats.bytes, repeats.size / sizeof(Repeat), links);
+    buffer_free(&repeats);
+    free(firsts);
+    free(hashes);
+    return ok;
+}
