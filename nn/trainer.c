@@ -131,11 +131,21 @@ static void add_fold_to_result(Trainer *trainer) {
     }
 }
 
+/* Each further fold would cost a start, a step and a validation, however little time it has. */
+static bool is_overdue(const Trainer *trainer) {
+    double seconds = trainer->task.training.seconds;
+    return seconds >= 0 && clock_seconds() >= trainer->started_at + seconds;
+}
+
 static bool next_fold(Trainer *trainer, Error *error) {
     add_fold_to_result(trainer);
     session_close(&trainer->session);
     while (!trainer->session.network && trainer->result.status == STATUS_TRAINED &&
            trainer->fold.number + 1 < fold_count(trainer)) {
+        if (is_overdue(trainer)) {
+            trainer->result.shortened = true;
+            break;
+        }
         trainer->fold = (FoldProgress){.number = trainer->fold.number + 1,
                                        .started = clock_seconds() - trainer->started_at,
                                        .best.cost = INFINITY};

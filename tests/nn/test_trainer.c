@@ -133,6 +133,19 @@ TEST(a_refit_learns_the_validation_examples_and_keeps_the_score_from_before) {
     assert_near(validation_cost(f), learnt, 0);
 }
 
+TEST(a_training_whose_time_is_spent_begins_no_further_fold) {
+    Error error;
+    Fixture *f = *state;
+    TrainingTask task = {.graph = f->graph, .training = recipe, .seed = 1, .threads = 1, .memory_bytes = UNSET};
+    task.training.folds = 5;
+    task.training.refit = true;
+    task.training.seconds = 0;
+    TrainingProgress progress;
+    assert_ok((f->trainer = trainer_start(f->device, &task, &error)) && trainer_advance(f->trainer, &progress, &error));
+    const Trained *trained = trainer_result(f->trainer);
+    assert_true(progress.finished && trained->status == STATUS_TRAINED && trained->shortened && !trained->refitted);
+}
+
 TEST(a_refit_goes_by_the_smoothed_curve_and_is_dropped_if_worse_or_cut_short) {
     json_auto_t *curve = json_array();
     for (int epoch = 1; epoch <= 100; epoch++)
@@ -237,6 +250,7 @@ int main(void) {
         with_fixture(a_refit_learns_the_validation_examples_and_keeps_the_score_from_before),
         cmocka_unit_test(a_refit_goes_by_the_smoothed_curve_and_is_dropped_if_worse_or_cut_short),
         cmocka_unit_test(a_deadline_shortens_the_schedule_but_runs_all_of_it),
+        with_fixture(a_training_whose_time_is_spent_begins_no_further_fold),
         cmocka_unit_test(noise_is_even),
         cmocka_unit_test(a_cycle_shows_each_example_both_ways_and_at_every_shift),
         with_fixture(a_model_reads_back_and_a_cut_or_changed_one_is_refused)};
