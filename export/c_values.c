@@ -34,6 +34,9 @@ static void declare_values(CFile *file, const FrontEnd *front_end) {
 
 static void add_scalings(CFile *file, const Int8Model *int8, bool doubles) {
     const FrontEnd *front_end = &int8->model->front_end;
+    if (doubles)
+        c_code(file, "\n#include <float.h>\n#if DBL_MANT_DIG < 53\n#error \"This model's input needs a double of 64 "
+                     "bits\"\n#endif\n");
     c_add_runtime(&file->out, "floats");
     c_code(file, "\n#define INPUT_ZERO (%d)\n\nstatic const struct {\n    %s origin, inverse;\n} input_units[] = {\n",
            int8->chip.input.zero, doubles ? "double" : "float");

@@ -140,8 +140,10 @@ IN_LINE void pad_word(int16_t *to, int16_t zero) {
 OUT_OF_LINE void multiply_column(const int16_t *column, const int16_t *end, const int8_t *weights, int32_t *sums) {
     int32_t first = sums[0], second = sums[1];
     do {
-        first += column[0] * weights[0] + column[1] * weights[2] + column[2] * weights[4] + column[3] * weights[6];
-        second += column[0] * weights[1] + column[1] * weights[3] + column[2] * weights[5] + column[3] * weights[7];
+        first += (int32_t)column[0] * weights[0] + (int32_t)column[1] * weights[2] + (int32_t)column[2] * weights[4] +
+                 (int32_t)column[3] * weights[6];
+        second += (int32_t)column[0] * weights[1] + (int32_t)column[1] * weights[3] + (int32_t)column[2] * weights[5] +
+                  (int32_t)column[3] * weights[7];
         weights += 8;
         column += 4;
     } while (column != end);

@@ -1,7 +1,8 @@
 /* A tensor holds int8 values, channels last, that stand for (value - zero) * scale.
  *
  * A core with Arm's DSP instructions (Cortex-M4, M7, M33) gets kernels that use them. Any other processor or compiler
- * gets plain C with the same results, as does a build that defines MODEL_PORTABLE. */
+ * gets plain C with the same results, as does a build that defines MODEL_PORTABLE. That C does not count on an
+ * `int` of more than 16 bits, which holds the product of two int8 but not the sum of two such. */
 #ifndef USES_DSP
 #if defined __GNUC__ && !defined __CC_ARM && defined __thumb2__ && defined __ARM_FEATURE_DSP && \
     defined __ARM_FEATURE_UNALIGNED && !defined __ARM_BIG_ENDIAN && !defined MODEL_PORTABLE

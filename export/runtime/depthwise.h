@@ -122,10 +122,10 @@ OUT_OF_LINE void depthwise_pixel(const Operation *step, const int8_t *base, cons
         }
         for (; tap != end; tap += 2, w += 8) {
             const int8_t *a = base + c + (int32_t)tap[0], *b = base + c + (int32_t)tap[1];
-            sums[0] += a[0] * w[0] + b[0] * w[2];
-            sums[1] += a[1] * w[1] + b[1] * w[3];
-            sums[2] += a[2] * w[4] + b[2] * w[6];
-            sums[3] += a[3] * w[5] + b[3] * w[7];
+            sums[0] += (int32_t)a[0] * w[0] + (int32_t)b[0] * w[2];
+            sums[1] += (int32_t)a[1] * w[1] + (int32_t)b[1] * w[3];
+            sums[2] += (int32_t)a[2] * w[4] + (int32_t)b[2] * w[6];
+            sums[3] += (int32_t)a[3] * w[5] + (int32_t)b[3] * w[7];
         }
         for (int32_t i = 0; i < 4; i++)
             out[c + i] = rescale(sums[i], table[4 + i], step->out_zero);
