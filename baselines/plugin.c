@@ -55,6 +55,22 @@ static void add_score(json_t *fields, const Dataset *data, const char *split, do
                         json_from_number(score.is_share ? 1 - error : data->target.unit * sqrt(error)));
 }
 
+/* The mean over the test's classes of their shares of right answers. Its queries are those from `first` on. */
+static double balanced_accuracy(const Fitting *fitting, const float *answers, size_t first) {
+    double sum = 0, present = 0;
+    for (int label = 0; label < fitting->classes; label++) {
+        double count = 0, right = 0;
+        for (size_t i = first; i < fitting->queries.count; i++)
+            if (fitting->queries.targets[i] == (float)label) {
+                count++;
+                right += answers[i] == (float)label;
+            }
+        sum += count ? right / count : 0;
+        present += count > 0;
+    }
+    return sum / present;
+}
+
 /* As a network's refit: the chosen setting once more, with the validation examples added. */
 static bool refit(const Method *method, const Features *features, Fitting *fitting, Outcome *outcome, Error *error) {
     fitting->setting = outcome->setting;
@@ -78,6 +94,9 @@ static json_t *score(const Method *method, const Features *features, Fitting *fi
         return NULL;
     add_score(fields, data, "test",
               fitting_error(fitting, outcome->answers, validated, data->splits[SPLIT_TEST].count));
+    if (head_score(data->head).is_share)
+        json_object_set_new(fields, "balanced_accuracy",
+                            json_from_number(balanced_accuracy(fitting, outcome->answers, validated)));
     double bytes = outcome->bytes + (features->axes ? (double)(features->width * features->inputs * sizeof(float)) : 0);
     json_object_update_new(fields, json_pack("{sI sI sI sb s{sf} so*}", "bytes", (json_int_t)bytes, "examples",
                                              (json_int_t)examples, "available_examples",

@@ -1,6 +1,7 @@
 #include "report/choice.h"
 
 #include "run/baseline.h"
+#include "run/result.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -10,9 +11,12 @@ HeadKind choice_head(const json_t *result) {
     return head_named(json_get_text(result, "task"));
 }
 
+static double score_at(const json_t *entry, const char *key) {
+    return json_is_number(json_object_get(entry, key)) ? json_get_number(entry, key) : NAN;
+}
+
 double choice_score(HeadKind head, const json_t *entry, const char *split) {
-    const json_t *score = json_object_get(entry, path_format("%s_%s", split, head_score(head).key).text);
-    return json_is_number(score) ? json_number_value(score) : NAN;
+    return score_at(entry, path_format("%s_%s", split, head_score(head).key).text);
 }
 
 static Label label_score(HeadKind head, const json_t *entry, const char *split) {
@@ -58,27 +62,46 @@ ChoiceRow choice_baseline_row(HeadKind head, const json_t *baseline) {
     return row;
 }
 
+typedef struct {
+    Path key, title;
+} Yardstick;
+
+/* A winner that weighed its classes alike has given up plain accuracy for the rare ones, which a baseline may ignore.
+ */
+static Yardstick yardstick_of(const json_t *result) {
+    HeadKind head = choice_head(result);
+    size_t index;
+    const json_t *baseline;
+    json_array_foreach (json_object_get(result, "baselines"), index, baseline)
+        if (result_weights_note(result) && json_is_number(json_object_get(baseline, "balanced_accuracy")))
+            return (Yardstick){.key = {"balanced_accuracy"}, .title = {"balanced test accuracy"}};
+    const char *split = isnan(choice_score(head, result, "test")) ? "validation" : "test";
+    return (Yardstick){.key = path_format("%s_%s", split, head_score(head).key),
+                       .title = path_format("%s %s", split, head_score(head).title)};
+}
+
 void choice_add_verdict(Buffer *out, const json_t *result) {
     HeadKind head = choice_head(result);
-    const char *split = isnan(choice_score(head, result, "test")) ? "validation" : "test";
-    double sign = head_score(head).is_share ? 1 : -1, best = -INFINITY, ours = sign * choice_score(head, result, split);
+    Yardstick yardstick = yardstick_of(result);
+    double sign = head_score(head).is_share ? 1 : -1, best = -INFINITY,
+           ours = sign * score_at(result, yardstick.key.text);
     const json_t *baseline, *leader = NULL;
     size_t index;
     json_array_foreach (json_object_get(result, "baselines"), index, baseline)
-        if (sign * choice_score(head, baseline, split) > best) {
-            best = sign * choice_score(head, baseline, split);
+        if (sign * score_at(baseline, yardstick.key.text) > best) {
+            best = sign * score_at(baseline, yardstick.key.text);
             leader = baseline;
         }
     if (!leader)
         return;
     /* Equal shares that were worked out in two ways can differ in their last bit. */
-    Label theirs = label_score(head, leader, split), winners = label_score(head, result, split);
-    buffer_printf(out, "The best classic model, %s, does %s the winner: its %s %s is %s, against %s.",
+    Label theirs = head_label_score(head, sign * best, 2), winners = head_label_score(head, sign * ours, 2);
+    buffer_printf(out, "The best classic model, %s, does %s the winner: its %s is %s, against %s.",
                   baseline_title(json_get_text(leader, "name")),
                   strcmp(theirs.text, winners.text) == 0 ? "as well as"
                   : best > ours                          ? "BETTER than"
                                                          : "worse than",
-                  split, head_score(head).title, theirs.text, winners.text);
+                  yardstick.title.text, theirs.text, winners.text);
 }
 
 static void add_table(Buffer *out, HeadKind head, const json_t *entries,

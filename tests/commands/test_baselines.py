@@ -40,6 +40,17 @@ def test_only_the_linear_model_fails_at_quadrants(classes, tmp_path, out):
     assert read_json(out, "result.json")["test_accuracy"] < 0.86
 
 
+def test_one_that_ignores_a_rare_class_is_not_better(tmp_path, out):
+    data = write_points(tmp_path / "a.csv", lambda x, y: "rare" if x * x + y * y < 0.08 else "usual", rows=1000)
+    quick = ["--backend", "cpu", "--trials", 1, *sets(training__epochs=1, search__baselines=["linear_svm"])]
+    printed = nas("run", "--data", data, "--out", out, *quick).stdout
+    (row,) = read_json(out, "result.json")["baselines"]
+    if "skipped" in row:
+        pytest.skip("needs LIBLINEAR")
+    assert row["test_accuracy"] > 0.9
+    assert "does worse than the winner: its balanced test accuracy is 50.00%" in printed
+
+
 def test_a_regression_is_scored_in_its_own_unit(tmp_path, out):
     data = write_points(tmp_path / "a.csv", lambda x, y: f"{5000 + 300 * x - 100 * y:.3f}")
     nas("run", "--data", data, "--out", out, *QUICK)
