@@ -84,6 +84,10 @@ static bool send_work(Dispatcher *dispatcher, Work *work, int worker, double run
         json_object_set_new(job, "group", json_pack("{si}", "members", work->members));
     Checkpoint start;
     json_t *checkpoint = checkpoints_order(&dispatcher->checkpoints, work, &start);
+    json_t *granted = json_object_get(json_object_get(job, "training"), "seconds");
+    if (work->kind == WORK_FINAL && granted)
+        json_real_set(granted, work_attempt_seconds(work, json_real_value(granted),
+                                                    json_get_number(start.header, "seconds"), run_seconds));
     json_auto_t *body = json_pack("{ss si sI so sf sf sb so*}", "kind", "job", "worker", worker, "order",
                                   (json_int_t)dispatcher->orders, "job", job, "timeout", timeout, "silence", silence,
                                   "wants_model", work->kind == WORK_FINAL, "checkpoint", checkpoint);

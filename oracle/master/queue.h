@@ -24,12 +24,15 @@ typedef struct {
     int rung;    /* of a promotion */
     int sharers; /* how many such trainings share a rank's cores, at most; 0 for work that takes one thread */
     int members; /* the most workers that share this training; 0 or 1 if it is not shared */
-    double timeout_seconds; /* of a baseline */
-    double started;
+    double timeout_seconds;       /* of a baseline */
+    double started, due;          /* in seconds into the run; the second is of a final training with a time limit */
     int failed_on[MOST_ATTEMPTS]; /* workers */
     int failures, excused;
 } Work;
 
+/* The limit of time for an attempt that starts `now` from a checkpoint of `saved` seconds, if the job's is `granted`. A
+ * retry is due when the first attempt was. */
+double work_attempt_seconds(Work *work, double granted, double saved, double now);
 /* Accepts NULL. */
 void work_free(Work *work);
 

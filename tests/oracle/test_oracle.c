@@ -115,8 +115,18 @@ TEST(cores_are_shared_out_by_affinity) {
     assert_placed("[{'node': 0, 'cores': [0, 1, 2, 3], 'slurm_cores': 3}]", UNSET, 1, "3: ", NULL);
 }
 
+TEST(a_retried_final_training_is_due_when_its_first_attempt_was) {
+    Work work = {.kind = WORK_FINAL};
+    assert_near(work_attempt_seconds(&work, 100, 20, 500), 100, 0);
+    work.failures = 1;
+    assert_near(work_attempt_seconds(&work, 100, 50, 555), 75, 0);
+    assert_near(work_attempt_seconds(&work, 100, 50, 590), 50, 0);
+    assert_near(work_attempt_seconds(&work, 100, 0, 579), 10, 1e-9);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(answers_get_their_status),
+    const struct CMUnitTest tests[] = {cmocka_unit_test(a_retried_final_training_is_due_when_its_first_attempt_was),
+                                       cmocka_unit_test(answers_get_their_status),
                                        cmocka_unit_test(the_queue_sends_batches_in_turn_and_the_costliest_first),
                                        cmocka_unit_test(the_cache_finds_trials_and_fills_gaps),
                                        cmocka_unit_test(gpus_are_shared_out_in_every_launch),
