@@ -23,7 +23,7 @@ static Label label_score(HeadKind head, const json_t *entry, const char *split) 
     return head_label_score(head, choice_score(head, entry, split), 2);
 }
 
-static Label label_latency(double seconds) {
+static Label label_milliseconds(double seconds) {
     Label label;
     snprintf(label.text, sizeof label.text, seconds < 1 ? "%.3g ms" : "%.0f ms", 1e3 * seconds);
     return label;
@@ -39,7 +39,7 @@ ChoiceRow choice_model_row(HeadKind head, const json_t *model) {
         .cells = {label_score(head, model, "validation"), label_score(head, model, "test"),
                   label_count(json_get_integer(model, "parameters")), label_count(json_get_integer(model, "macs")),
                   label_bytes(json_get_number(model, "ram_bytes")), label_bytes(json_get_number(model, "flash_bytes")),
-                  label_latency(json_get_number(model, "latency_seconds"))},
+                  label_milliseconds(json_get_number(model, "latency_seconds"))},
         .remark = path_format("%s", json_is_true(json_object_get(model, "winner")) ? "winner" : "")};
 }
 
