@@ -48,7 +48,7 @@ int main(int count, char **words) {
     if (ok)
         json_dumpf(description, stdout, 0);
     else
-        say(stderr, error.message);
+        say(stderr, WARNING_NONE, error.message);
     site_free(&site);
     return ok ? 0 : error_exit_status(&error);
 }
