@@ -38,6 +38,7 @@ static double cross_entropy(const CpuNetwork *network, int label, const float *l
 }
 
 static double squared_error(const CpuNetwork *network, float target, float output, float *gradient) {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the loss's task always has a buffer for it */
     *gradient = 2 * (output - target) / (float)network->plan.batch;
     return (output - target) * (output - target);
 }

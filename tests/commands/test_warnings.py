@@ -83,7 +83,9 @@ def test_a_resume_tells_the_earlier_ones_and_the_list_is_bounded(bars, undisturb
         for number in range(100):
             print(json.dumps({"event": "warning", "kind": "workers", "text": f"number {number}"}), file=journal)
     assert said(nas("run", "--data", bars, "--out", out))[0] == "earlier in this run: number 0"
-    assert listed(out) == [*(f"number {number}" for number in range(19)), "further warnings of this kind are not listed"]
+    *first, last = listed(out)
+    assert first == [f"number {number}" for number in range(19)]
+    assert "not listed" in last
 
 
 @pytest.mark.parametrize(

@@ -41,6 +41,8 @@ TEST(the_search_keeps_a_quarter_and_a_late_finalist_gets_some_time) {
     assert_near(budget_search_end(&budget), 25, 0);
     assert_near(budget_final_grant(&budget, 40), 60 - CLOSING, 1e-9);
     assert_near(budget_final_grant(&budget, 130), 8, 1e-9);
+    assert_near(budget_spare_seconds(&budget, 80), 20 - 8 - CLOSING, 1e-9);
+    assert_true(budget_spare_seconds(&budget, 95) < 0);
     history_free(&history);
     settings_free(&settings);
 }
@@ -55,17 +57,6 @@ TEST(a_wide_table_and_a_large_model_keep_more_time_for_the_end) {
     double wide = budget_final_grant(&budget, 40);
     happen(&history, "trial", 2, 0.05, "{'seconds': 50, 'parameters': 20000000}");
     assert_true(wide < narrow - 1 && budget_final_grant(&budget, 40) < wide - 1);
-    history_free(&history);
-    settings_free(&settings);
-}
-
-TEST(a_late_run_has_nothing_to_spare) {
-    Settings settings = SETTINGS("search.time=100", "final.epochs=10");
-    History history = {0};
-    Budget budget = budget_for(&settings, &history);
-    happen(&history, "trial", 1, 0.1, "{'seconds': 50}");
-    assert_near(budget_spare_seconds(&budget, 80), 20 - CLOSING - budget_final_grant(&budget, 130), 1e-9);
-    assert_true(budget_spare_seconds(&budget, 95) < 0);
     history_free(&history);
     settings_free(&settings);
 }
@@ -211,7 +202,6 @@ int main(void) {
         cmocka_unit_test(time_is_kept_for_the_network_that_will_be_the_finalist),
         cmocka_unit_test(the_search_keeps_a_quarter_and_a_late_finalist_gets_some_time),
         cmocka_unit_test(a_wide_table_and_a_large_model_keep_more_time_for_the_end),
-        cmocka_unit_test(a_late_run_has_nothing_to_spare),
         cmocka_unit_test(automatic_epochs_fill_the_time_that_is_granted),
         cmocka_unit_test(baselines_and_smaller_models_come_out_of_the_search_and_of_the_finalist),
         cmocka_unit_test(seats_go_to_groups_as_far_as_the_time_needs_them_and_then_to_finalists),
