@@ -8,6 +8,14 @@ typedef enum { TASK_OF_CLASSES, TASK_OF_VALUES, TASK_FROM_LABELS } DataTask;
 
 typedef enum { SPLIT_RULE_AUTO, SPLIT_RULE_RANDOM, SPLIT_RULE_TIME } SplitRule;
 
+/* What the networks of a run that resumes take and give. What the readers would choose gives way to it. Zeroed for a
+ * new run. */
+typedef struct {
+    Shape shape;
+    int outputs;
+    int frame, step; /* of a spectrogram */
+} RunInput;
+
 /* What is 0 or NULL is worked out from the data. It borrows from the settings, and `label` may point into it. */
 typedef struct {
     SplitOptions split;
@@ -33,9 +41,7 @@ typedef struct {
     bool is_unsplit;            /* all examples are in the training split */
     const SplitRecord *exact;   /* the split that a run had of the same examples */
     const SplitRecord *earlier; /* or one of other examples, to follow */
-    /* Those of a run that resumes. What the readers would choose gives way to them. */
-    Shape run_input;
-    int run_outputs;
+    RunInput run;
 } DataOptions;
 
 /* From an object with the keys of `data`, of a run or of a model. Sets the members up to `copies`. */
@@ -50,7 +56,7 @@ bool data_options_samples(const char *key, const json_t *length, double rate, in
 
 /* Whether a model or a run depends on the examples as they were, so that a fault can only be warned of. */
 static inline bool data_options_are_bound(const DataOptions *options) {
-    return options->run_outputs || (options->front_end && !options->adapts);
+    return options->run.outputs || (options->front_end && !options->adapts);
 }
 
 static inline Reading data_options_reading(const DataOptions *options) {

@@ -88,7 +88,7 @@ static bool survey(const Labelling *labelling, LogLayout *layout, Error *error) 
         ok = looks_like_pattern(options->label) || fail_at(error, "%s", sample.files->place.text);
     if (ok)
         roles_set_label(&layout->roles, label);
-    ok = ok && (layout_choose_channels(&sample, labelling->notifier, layout, error) ||
+    ok = ok && (layout_choose_channels(&sample, options, layout, error) ||
                 fail_at(error, "%s", labelling->source->path.text));
     log_sample_free(&sample);
     return ok;

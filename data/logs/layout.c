@@ -168,19 +168,14 @@ static DecimalMark mark_of(const LogSample *sample, size_t column) {
     return for_comma > 0 ? MARK_COMMA : MARK_POINT;
 }
 
-static void warn_if_label_copy(const LogSample *sample, const Roles *roles, const Column *column,
-                               const Notifier *notifier) {
-    const ColumnTrend *trend = &sample->trends[column->position];
+static bool changes_with_label(const LogSample *sample, const Roles *roles, const ColumnTrend *trend) {
     ColumnTrend label = roles->label == NO_COLUMN ? (ColumnTrend){0} : sample->trends[roles->label];
-    if (trend->changed_at == label.changed_at && (trend->changes || trend->differs_between_logs) &&
-        LEAST_ROWS_OF_A_LABEL * trend->changes <= trend->steps)
-        notify_warning(notifier, WARNING_LEAK,
-                       "column \"%s\" changes only with the label or the log, so it may give the label away; "
-                       "data.ignore leaves it out",
-                       column->name);
+    return trend->changed_at == label.changed_at && (trend->changes || trend->differs_between_logs) &&
+           LEAST_ROWS_OF_A_LABEL * trend->changes <= trend->steps;
 }
 
-bool layout_choose_channels(const LogSample *sample, const Notifier *notifier, LogLayout *layout, Error *error) {
+bool layout_choose_channels(const LogSample *sample, const DataOptions *options, LogLayout *layout, Error *error) {
+    const Notifier *notifier = options->notifier;
     Roles *roles = &layout->roles;
     for (Column *column = roles->columns; column < roles->columns + roles->count; column++) {
         const ColumnTrend *trend = &sample->trends[column->position];
@@ -190,12 +185,21 @@ bool layout_choose_channels(const LogSample *sample, const Notifier *notifier, L
             column->kind = COLUMN_TIMES;
             offer_clock(column, sample->trends, layout);
             notify(notifier, "data: column \"%s\" counts the time, and is no feature", column->name);
+        } else if (trend->changes && changes_with_label(sample, roles, trend) && options->rule != SPLIT_RULE_RANDOM) {
+            notify_warning(notifier, WARNING_LEAK,
+                           "column \"%s\" is dropped, since it changes just where the label does, and would give the "
+                           "label away; data.split=random keeps it",
+                           column->name);
         } else if (trend->numbers > trend->words) {
             column->kind = COLUMN_NUMBERS;
             column->mark = mark_of(sample, column->position);
             layout->needed[column->position] = true;
             layout->channel_count++;
-            warn_if_label_copy(sample, roles, column, notifier);
+            if (changes_with_label(sample, roles, trend))
+                notify_warning(notifier, WARNING_LEAK,
+                               "column \"%s\" changes only with the label or the log, so it may give the label away; "
+                               "data.ignore leaves it out",
+                               column->name);
         } else {
             notify(notifier, "data: column \"%s\" is dropped, since it holds no numbers", column->name);
         }

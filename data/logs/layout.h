@@ -34,7 +34,7 @@ typedef struct {
 bool layout_survey(LogSample *sample, const DataOptions *options, LogLayout *layout, LabelColumns *labels,
                    Error *error);
 /* Once roles_set_label has been called: chooses the time and the channels, and says so. */
-bool layout_choose_channels(const LogSample *sample, const Notifier *notifier, LogLayout *layout, Error *error);
+bool layout_choose_channels(const LogSample *sample, const DataOptions *options, LogLayout *layout, Error *error);
 void log_sample_free(LogSample *sample);
 
 /* The members of a model's "preprocessing" that describe it. `step` is a LogRecording's usual one. */

@@ -43,7 +43,7 @@ bool logs_choose_rate(Logs *logs, const Source *source, Error *error) {
             continue;
         if (!log_resample(&logs->recordings[i], &logs->layout, logs->step, error)) {
             error_add_place(error, "%s", source_place(source, logs->files.items[i].file).text);
-            if (!options->run_outputs || error->kind != ERROR_INPUT)
+            if (!options->run.outputs || error->kind != ERROR_INPUT)
                 return false;
             notify_warning(options->notifier, WARNING_READING, "%s; the run goes on with it as it is", error->message);
         }
@@ -100,9 +100,9 @@ static bool choose_window(Logs *logs, const Source *source, Error *error) {
             "call them train, val and test. If they are logs, set data.window",
             source->path.text, logs->files.count);
     window = fmin(window > 2 * USUAL_WINDOW ? USUAL_WINDOW : window, shortest_class(logs));
-    window = logs->options->run_outputs ? logs->options->run_input.width : window;
+    window = logs->options->run.outputs ? logs->options->run.shape.width : window;
     logs->window =
-        (size_t)fmax(run >= SHORTEST_CHOSEN_WINDOW && !logs->options->run_outputs ? fmin(window, run) : window, 1);
+        (size_t)fmax(run >= SHORTEST_CHOSEN_WINDOW && !logs->options->run.outputs ? fmin(window, run) : window, 1);
     return true;
 }
 

@@ -68,7 +68,7 @@ static json_t *find_events(const Logs *logs, size_t rows) {
         }
     }
     /* A run that resumes may have fewer classes. */
-    int outputs = logs->options->run_outputs;
+    int outputs = logs->options->run.outputs;
     if ((double)brief > MOST_SHARE_OF_EVENTS * (double)rows || (outputs && (size_t)outputs < classes))
         json_array_clear(events);
     return events;

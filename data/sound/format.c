@@ -21,10 +21,12 @@ bool sound_format_check(const SoundFormat *format, Error *error) {
            check_range("data.hop in samples", format->hop, 1, INT32_MAX, error);
 }
 
+/* The last two only where they are not the usual ones. */
 json_t *sound_format_to_json(const SoundFormat *format) {
-    return json_pack("{si si si si si si si sf}", "rate", format->rate, "window", format->window, "hop", format->hop,
+    return json_pack("{si si si si si si so* so*}", "rate", format->rate, "window", format->window, "hop", format->hop,
                      "frame", format->frame, "step", format->step, "bands", format->bands, "longest_clip",
-                     format->longest_clip, "full_scale", format->full_scale);
+                     format->longest_clip > sound_longest_single(format) ? json_integer(format->longest_clip) : NULL,
+                     "full_scale", format->full_scale != 1 ? json_real(format->full_scale) : NULL);
 }
 
 static int member(const json_t *object, const char *key) {

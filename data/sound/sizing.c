@@ -9,6 +9,7 @@
 enum { SAMPLED = 1000, FEWEST_FRAMES = 24, MOST_FRAMES = 128 };
 /* Up to the first length, files are heard whole, as the five seconds of ESC-50 are. Longer ones are cut. */
 #define LONGEST_CLIP_SECONDS 5.0
+#define MOST_CLIP_IN_MEDIANS 3
 #define PIECE_SECONDS 2.0
 #define WINDOW_GRID_SECONDS 0.1
 
@@ -25,7 +26,7 @@ static const Design designs[] = {{.most_rate = 16000, .bands = 32, .step_seconds
 
 typedef struct {
     int rate;
-    double median_seconds, long_seconds; /* 99 in 100 are no longer than the second */
+    double median_seconds, long_seconds; /* 99 in 100 clips are no longer than the second */
 } Survey;
 
 static bool inspect(void *context, size_t index, const Buffer *content, Error *error) {
@@ -56,16 +57,18 @@ static bool survey_files(const Labelling *labelling, Survey *survey, Error *erro
     }
     numbers_sort(rates, count);
     numbers_sort(seconds, count);
+    size_t clips = count;
+    while (clips > 1 && seconds[clips - 1] > MOST_CLIP_IN_MEDIANS * seconds[count / 2])
+        clips--;
     /* Bands that only some files fill would tell those apart, so a tenth of them at a lower rate decide it. */
     *survey = (Survey){.rate = (int)fmax(rates[count / 10], LEAST_SOUND_RATE),
                        .median_seconds = seconds[count / 2],
-                       .long_seconds = seconds[count * 99 / 100]};
+                       .long_seconds = seconds[clips * 99 / 100]};
     return ok;
 }
 
 static double window_seconds(Survey survey) {
-    double seconds = fmin(survey.long_seconds, 3 * survey.median_seconds);
-    seconds = fmax(ceil(seconds / WINDOW_GRID_SECONDS - 0.05), 1) * WINDOW_GRID_SECONDS;
+    double seconds = fmax(ceil(survey.long_seconds / WINDOW_GRID_SECONDS - 0.05), 1) * WINDOW_GRID_SECONDS;
     return seconds > LONGEST_CLIP_SECONDS + WINDOW_GRID_SECONDS / 2 ? PIECE_SECONDS : seconds;
 }
 
@@ -111,6 +114,14 @@ bool sizing_choose(const Labelling *labelling, SoundFormat *format, bool *are_cl
         if (!options->affords || options->affords(options->limits, format))
             break;
     }
-    *are_clips = !options->hop && survey.median_seconds * format->rate < format->window + format->hop;
-    return true;
+    RunInput run = options->run;
+    if (run.frame &&
+        (run.frame != format->frame || run.step != format->step || run.shape.width != sound_frames(format))) {
+        format->frame = run.frame;
+        format->step = run.step;
+        format->window = (int)fmin(run.frame + (run.shape.width - 1.0) * run.step, INT32_MAX);
+        format->hop = options->hop ? format->hop : format->window / 2;
+    }
+    *are_clips = !options->hop && survey.median_seconds * format->rate < format->window + (double)format->hop;
+    return sound_format_check(format, error);
 }

@@ -55,7 +55,7 @@ static bool choose_format(SoundSet *set, Error *error) {
     } else if (!sizing_choose(&set->labelling, &format, &set->are_clips, error)) {
         return false;
     }
-    if (set->are_clips && (!options->front_end || options->adapts || options->run_outputs))
+    if (set->are_clips && (!options->front_end || options->adapts || options->run.outputs))
         format.longest_clip = LEAST_WINDOWS_OF_A_RECORDING * format.window - 1;
     if (sound_shared_hop(&format) != format.hop)
         notify_warning(

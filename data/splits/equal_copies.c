@@ -2,7 +2,9 @@
 #include "base/numbers.h"
 #include "data/splits/copies.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { SAMPLED_ROWS = 2048 };
 /* A row is a copy if chance would give it fewer twins than this, and such rows repeat so many times as often. */
@@ -22,22 +24,33 @@ static size_t count_below(const double *sorted, size_t count, double value, bool
 }
 
 typedef struct {
-    uint32_t row;
-    double twins; /* that it would have if the features were drawn one by one */
+    uint32_t row, equals; /* itself among them */
+    double twins;         /* that it would have if the features were drawn one by one */
 } Repeat;
 
-/* The zeros of a category's other features tell nothing more, so a value that most rows have does not count. */
+/* Of the flags that a column has become, the first that is set tells all. Arrays do not say which those are, so a value
+ * that most rows have does not count either. */
 static void weigh_feature(const Examples *examples, size_t feature, Repeat *repeats, size_t count) {
+    const bool *flags = examples->unscaled;
     double sample[SAMPLED_ROWS];
     size_t size = examples->count < SAMPLED_ROWS ? examples->count : SAMPLED_ROWS;
     for (size_t i = 0; i < size; i++)
         sample[i] = examples_value(examples, examples_start(examples, i * examples->count / size) + feature);
     numbers_sort(sample, size);
+    double distinct = 1, sampled = (double)size / (double)examples->count;
+    for (size_t i = 1; i < size; i++)
+        distinct += sample[i] != sample[i - 1];
     for (Repeat *repeat = repeats; repeat < repeats + count; repeat++) {
-        double value = examples_value(examples, examples_start(examples, repeat->row) + feature);
+        size_t at = examples_start(examples, repeat->row) + feature;
+        double value = examples_value(examples, at);
+        if (flags && flags[feature] &&
+            (value != 1 || (feature && flags[feature - 1] && examples_value(examples, at - 1) == 1)))
+            continue;
         size_t equal = count_below(sample, size, value, true) - count_below(sample, size, value, false);
-        if (4 * equal < 3 * size)
-            repeat->twins *= (double)(equal ? equal : 1) / (double)size;
+        /* Its copies do not make a value common, but none is much rarer than the feature has values. */
+        if (5 * equal < 3 * size)
+            repeat->twins *= fmax(((double)equal - sampled * repeat->equals) / (double)size,
+                                  fmin(0.5 / distinct, fmax((double)equal, 1) / (double)size));
     }
 }
 
@@ -86,9 +99,14 @@ bool copies_link_equal(const Examples *examples, Links *links) {
         hashes[row] = examples_hash(examples, examples_start(examples, row));
     uint32_t *firsts = first_occurrences(hashes, examples->count);
     Buffer repeats = {0};
+    uint64_t *counts = memset(hashes, 0, examples->count * sizeof *hashes);
+    for (uint32_t row = 0; firsts && row < examples->count; row++)
+        counts[firsts[row]]++;
     for (uint32_t row = 0; firsts && row < examples->count; row++)
         if (firsts[row] != row && !is_blank(examples, row))
-            buffer_add(&repeats, &(Repeat){.row = row, .twins = (double)examples->count}, sizeof(Repeat));
+            buffer_add(&repeats,
+                       &(Repeat){.row = row, .equals = (uint32_t)counts[firsts[row]], .twins = (double)examples->count},
+                       sizeof(Repeat));
     bool ok = firsts && !repeats.failed;
     if (ok)
         link_unlikely(examples, firsts, (Repeat *)repeats.bytes, repeats.size / sizeof(Repeat), links);

@@ -26,7 +26,8 @@ typedef struct {
     const uint32_t *firsts, *firsts_in_class;
     ClassGroups *classes;
     size_t groups;
-    double repeating; /* the share of the files that follow another of their group and class */
+    size_t *sizes, largest; /* the first by each group's first example */
+    double repeating;       /* the share of the files that follow another of their group and class */
     double purity;
 } Census;
 
@@ -42,6 +43,8 @@ static void take_census(Census *census) {
         class->examples++;
         class->groups += census->firsts_in_class[row] == row;
         census->groups += census->firsts[row] == row;
+        size_t size = ++census->sizes[census->firsts[row]];
+        census->largest = size > census->largest ? size : census->largest;
         census->repeating += is_another_file(examples, row, census->firsts_in_class[row]) / count;
         agreeing += census->firsts[row] != row && examples->labels[row] == examples->labels[census->firsts[row]];
     }
@@ -79,7 +82,8 @@ static bool members_are_alike(const Census *census, const Sketcher *sketcher) {
 /* A few groups that each have all classes, such as six speakers of ten digits, give no label away. And holding one
  * out would cost much of the data. */
 static GroupEvidence evidence_of(const Census *census, const Sketcher *sketcher, ClueKind kind) {
-    bool pure = census->purity >= LEAST_PURITY, many = classes_have(census, MANY_GROUPS),
+    bool pure = census->purity >= LEAST_PURITY,
+         many = classes_have(census, MANY_GROUPS) && 4 * census->largest < census->examples->count,
          few = classes_have(census, FEW_GROUPS), plain = false;
     if (census->repeating < (kind == CLUE_PERSON ? 0.05 : 0.25))
         return GROUPS_NONE;
@@ -123,8 +127,9 @@ bool groups_offer(const GroupSearch *search, const GroupClue *clue, const uint64
     Census census = {.examples = examples,
                      .firsts = firsts,
                      .firsts_in_class = firsts_in_class,
+                     .sizes = calloc(examples->count, sizeof(size_t)),
                      .classes = calloc((size_t)examples->classes, sizeof(ClassGroups))};
-    bool ok = firsts && firsts_in_class && census.classes;
+    bool ok = firsts && firsts_in_class && census.classes && census.sizes;
     if (ok)
         take_census(&census);
     GroupEvidence evidence = ok ? evidence_of(&census, search->sketcher, clue->kind) : GROUPS_NONE;
@@ -140,6 +145,7 @@ bool groups_offer(const GroupSearch *search, const GroupClue *clue, const uint64
         other_keys = NULL;
     }
     free(census.classes);
+    free(census.sizes);
     free(firsts_in_class);
     free(firsts);
     free(other_keys);

@@ -20,17 +20,19 @@ static const char *const patterns[] = {
     "^(.*[0-9].*) \\([0-9]\\)$",                           /* a file manager; without a digit it numbers a series */
     "^(.*[0-9][a-z]*)" BETWEEN CHANGE "([-_. 0-9].*)?$",   /* 12_flip_3 */
     "^(.+)" BETWEEN "(copy|aug|augmented)([-_. 0-9].*)?$", /* cat - Copy (2) */
-    "^(copy of|aug[-_]?[0-9]*|augmented)" BETWEEN "(.*[0-9].*)$",
+    "^aug[a-z]*[-_]?[0-9]+" BETWEEN "(.*[0-9].*)$",
+    "^aug[a-z]*" BETWEEN "(.*[0-9].*)$",
+    "^copy of (.+)$",
 };
 enum { PATTERNS = COUNT_OF(patterns), MOST_MARKS = 4 };
 
 /* Takes one mark off the name, if it has any. */
 static bool strip_mark(const regex_t *compiled, char *name) {
     for (size_t i = 0; i < PATTERNS; i++) {
-        regmatch_t found[3];
+        regmatch_t found[2];
         if (regexec(&compiled[i], name, 0, NULL, 0) != 0 || regexec(&compiled[i], name, COUNT_OF(found), found, 0) != 0)
             continue;
-        regmatch_t original = found[i + 1 == PATTERNS ? 2 : 1];
+        regmatch_t original = found[1];
         name[original.rm_eo] = '\0';
         memmove(name, name + original.rm_so, (size_t)(original.rm_eo - original.rm_so) + 1);
         return true;

@@ -45,10 +45,8 @@ bool resumption_read(Resumption *resumption, const char *folder, const char *pat
         bool names_rule = json_is_string(json_object_get(json_object_get(config, "data"), "split"));
         record.facts = json_pack("{si}", "readers", names_rule ? READERS_REVISION : 0);
     }
-    const json_t *space = json_object_get(config, "space");
-    json_object_update_missing_new(record.facts, json_pack("{ss ss sO* sO*}", "run", fingerprint, "fingerprint",
-                                                           fingerprint, "input", json_object_get(space, "input"),
-                                                           "outputs", json_object_get(space, "classes")));
+    json_object_update_missing_new(record.facts, json_pack("{ss ss so}", "run", fingerprint, "fingerprint", fingerprint,
+                                                           "space", json_incref(json_object_get(config, "space"))));
     if (is_of_earlier_readers(&record))
         describe_models(folder, path, record.facts);
     split_record_encode(&record, &resumption->stored);
@@ -59,7 +57,7 @@ bool resumption_read(Resumption *resumption, const char *folder, const char *pat
 /* `description` may be NULL. */
 static bool load_through(json_t *description, const char *path, DataOptions options, Dataset *data, Error *error) {
     FrontEnd front_end = {0};
-    bool ok = !description || front_end_read(description, options.run_input, &front_end, error);
+    bool ok = !description || front_end_read(description, options.run.shape, &front_end, error);
     if (ok && description)
         data_options_follow(&options, &front_end);
     ok = ok && data_load(path, &options, data, error);
@@ -126,12 +124,18 @@ static bool adopt(Resumption *resumption, const SplitRecord *record, const char 
     return true;
 }
 
+static RunInput input_of(const json_t *space) {
+    RunInput input = {.outputs = (int)json_get_integer(space, "classes"),
+                      .frame = (int)json_get_integer(space, "sound_frame"),
+                      .step = (int)json_get_integer(space, "sound_step")};
+    return shape_from_json(json_object_get(space, "input"), &input.shape, &(Error){0}) ? input : (RunInput){0};
+}
+
 static bool resume(Resumption *resumption, const SplitRecord *record, const char *from, const char *path,
                    DataOptions options, Dataset *data, EarlierModels *models, Error *error) {
-    if (shape_from_json(json_object_get(record->facts, "input"), &options.run_input, error))
-        options.run_outputs = (int)json_get_integer(record->facts, "outputs");
-    if (options.run_outputs && options.task == TASK_FROM_LABELS)
-        options.task = head_of_outputs(options.run_outputs) == HEAD_REGRESSION ? TASK_OF_VALUES : TASK_OF_CLASSES;
+    options.run = input_of(json_object_get(record->facts, "space"));
+    if (options.run.outputs && options.task == TASK_FROM_LABELS)
+        options.task = head_of_outputs(options.run.outputs) == HEAD_REGRESSION ? TASK_OF_VALUES : TASK_OF_CLASSES;
     options.exact = json_object_get(record->facts, "examples") ? record : NULL;
     json_t *bound = json_object_get(record->facts, "front_end");
     bool ok = from && !bound ? heritage_load(from, path, &options, data, models, error)

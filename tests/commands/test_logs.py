@@ -164,9 +164,11 @@ def test_one_log_may_hold_several_people(tmp_path):
     assert (data.shape, data.splits[2]) == ([1, 20, 2], list(range(48, 60)))
 
 
-def test_a_lone_log_of_each_class_is_split_with_a_warning(tmp_path):
-    data = load(write_logs(tmp_path, "{name}.csv", lambda rows, _: timed(rows * 4), takes=1), window=20, hop=10)
-    assert "flatters" in data.said
+@pytest.mark.parametrize(("rule", "said"), [("auto", "split by time"), ("random", "cut into 10 parts")])
+def test_the_parts_of_a_lone_log_of_each_class_share_no_row(tmp_path, rule, said):
+    logs = write_logs(tmp_path, "{name}.csv", lambda rows, _: timed(rows * 4), takes=1)
+    data = load(logs, window=20, hop=10, split=rule)
+    assert said in data.said
     rows = [
         {start + i for window in split for start in moved(data, window) for i in range(40)} for split in data.splits
     ]
@@ -203,10 +205,10 @@ def test_a_few_bad_logs_are_skipped(tmp_path):
     write(tmp_path / "walk/0.csv", timed(samples(2, 0), clock=lambda i: 20 * i))
     write(tmp_path / "walk/1.csv", spoilt(30, 1, ""))
     data = load(tmp_path, window=100)
-    assert len(data.labels) == 103
+    assert len(data.labels) == 105
     assert "run/0.csv: line 31" in data.said
     assert "sit/0.csv: it is shorter than the window, with 30 rows" in data.said
-    assert "walk/0.csv, whose rows are 20 apart and not 10" in data.said
+    assert f"are resampled, such as {tmp_path}/walk/0.csv" in data.said
     assert "1 empty cells" in data.said
     assert "more than a fifth of the logs are too short" in refusal(tmp_path, window=101)
 

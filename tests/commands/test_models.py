@@ -81,7 +81,8 @@ def test_a_grown_table_keeps_the_earlier_splits_and_settings(tmp_path, out):
     assert min(events(out, "trial"), key=lambda trial: trial["trial"])["architecture"] == best["architecture"]
     nas("run", *words)
     assert len(events(out, "trial")) == 2
-    assert "no score is given" in nas("export", out, "--c", tmp_path / "firmware", "--data", data).stderr
+    score = f"{read_json(out, 'result.json')['test_accuracy']:.2%} in fp32"
+    assert score in nas("export", out, "--c", tmp_path / "firmware", "--data", data).stdout
 
 
 def test_the_earlier_weights_are_the_start(bars, tmp_path, out):
