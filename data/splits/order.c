@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SAMPLED = 32, MOST_SEARCHED = 200000 };
+enum { SAMPLED = 32, MOST_SEARCHED = 200000, MOST_STEP_OF_A_LOG = 60 };
 
 static int compare_times(const void *left, const void *right, void *context) {
     const double *times = context;
@@ -63,8 +63,10 @@ static bool judge_by_clock(const double *clock, const Sketcher *sketcher, const 
     if (!walks_judge(sketcher, label_values, rows, in_order, &of_times))
         return false;
     order->clock_tells_class = !label_values && has_a_time_for_each_class(sketcher->examples, rows);
-    order->is_series =
-        of_rows.walks || of_times.walks || (in_order && of_times.labels_resemble && !order->clock_tells_class);
+    /* Where each class was recorded by itself, a clock that ticks in small steps is a log's. */
+    bool is_log = clock[rows.rows[rows.count - 1]] - clock[rows.rows[0]] < MOST_STEP_OF_A_LOG * (double)rows.count;
+    order->is_series = of_rows.walks || of_times.walks ||
+                       (in_order && of_times.labels_resemble && (is_log || !order->clock_tells_class));
     order->by_clock = in_order || of_times.walks || !of_rows.walks;
     if (order->by_clock)
         memcpy(order->times, clock, sketcher->examples->count * sizeof *clock);

@@ -264,6 +264,13 @@ def test_a_lone_log_is_cut_by_time(tmp_path, label_rows):
     assert "split by time" in line_of(data)
 
 
+def test_a_lone_log_that_is_read_as_a_table_is_cut_by_time(tmp_path):
+    generator = random.Random(1)
+    rows = [[10 * i, *noise(generator, 1), "ab"[i // 500]] for i in range(1000)]
+    data = load(write_rows(tmp_path / "a.csv", "time_ms,x,label", rows))
+    assert (data.shape, data.splits[2]) == ([1], [*range(450, 500), *range(950, 1000)])
+
+
 def test_a_lone_recording_of_each_class_is_cut_by_time(tmp_path):
     generator = random.Random(1)
     for label in "ab":
