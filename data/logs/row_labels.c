@@ -43,8 +43,8 @@ static json_t *list_runs(const Logs *logs, size_t *rows) {
             add_run(classes, of_file, recording->rows);
             numbers &= logs->files.numeric_labels && cell_is_number(of_file);
         }
-        for (size_t run = 0;
-             of_file && run < recording->label_runs.size / sizeof *runs && json_object_size(classes) <= MOST_CLASSES;
+        for (size_t run = 0; of_file && runs && run < recording->label_runs.size / sizeof *runs &&
+                             json_object_size(classes) <= MOST_CLASSES;
              run++) {
             const char *label = recording->label_texts.bytes + runs[run].text;
             if (cell_is_missing_label(label, false))

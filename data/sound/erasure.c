@@ -92,12 +92,12 @@ static void choose_rows(Trial *trial) {
         if (known == trial->classes)
             classes[trial->classes++] = labels[train.rows[i]];
     }
-    for (size_t class = 0, each = ROWS / (size_t)trial->classes; class < (size_t)trial->classes; class ++) {
-        size_t first = class * each, *found = &trial->distinct[class];
+    for (size_t class = 0; class < (size_t)trial->classes; class ++) {
+        size_t each = ROWS / (size_t)trial->classes, first = class * each, *found = &trial->distinct[class];
         for (size_t i = 0; i < train.count && *found < each; i++)
             if (labels[train.rows[i]] == classes[class])
                 trial->rows[first + (*found)++] = train.rows[i];
-        for (size_t i = 0; i < each; i++) {
+        for (size_t i = 0; *found && i < each; i++) {
             trial->rows[first + i] = trial->rows[first + i % *found];
             trial->labels[first + i] = (int32_t) class;
             trial->halves[first + i] = i % *found % 2;
@@ -164,7 +164,7 @@ void erasure_avoid(SoundAugmenter *augmenter, const Spectrograms *examples, cons
     uint8_t *copy = malloc((size_t)shape_size(examples->shape));
     float *weights = calloc((size_t)examples->shape.width, sizeof *weights);
     unsigned wanted = sound_augmenter_changes(augmenter), kept = 0;
-    if (trial && copy && weights) {
+    if (trial && copy && weights && examples->train.count) {
         trial->examples = examples;
         trial->copy = copy;
         trial->weights = weights;

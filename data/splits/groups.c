@@ -127,7 +127,7 @@ bool groups_offer(const GroupSearch *search, const GroupClue *clue, const uint64
     Census census = {.examples = examples,
                      .firsts = firsts,
                      .firsts_in_class = firsts_in_class,
-                     .sizes = calloc(examples->count, sizeof(size_t)),
+                     .sizes = calloc(examples->count + 1, sizeof(size_t)),
                      .classes = calloc((size_t)examples->classes, sizeof(ClassGroups))};
     bool ok = firsts && firsts_in_class && census.classes && census.sizes;
     if (ok)

@@ -31,7 +31,7 @@ bool kinship_find(const Collection *collection, const Examples *examples, const 
     Progress progress = progress_start(options->notifier);
     bool ok = links_start(&kinship->copies, examples->count);
     for (size_t i = 0; ok && i < COUNT_OF(finders); i++) {
-        if (!progress_tell(&progress, "looking for copies", (double)i / COUNT_OF(finders), error))
+        if (!progress_tell(&progress, "looking for copies", (double)i / 3, error))
             return false;
         ok = add_copies(examples, finders[i], &kinship->copies);
     }

@@ -61,7 +61,7 @@ static bool is_label(const Naming *naming, size_t index) {
     const Examples *examples = naming->examples;
     const double *values = naming->search->label_values;
     size_t telling = 0;
-    for (size_t i = 0; i < SAMPLED_NAMES; i++) {
+    for (size_t i = 0; examples->count && i < SAMPLED_NAMES; i++) {
         size_t row = i * examples->count / SAMPLED_NAMES, other = hash_mix(0, i) % examples->count;
         while (examples->labels[other] != examples->labels[row])
             other = (other + 1) % examples->count;

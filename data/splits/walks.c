@@ -23,7 +23,8 @@ typedef struct {
 } Series;
 
 static double difference(const Series *series, size_t a, size_t b) {
-    return series->is_class ? series->ranks[a] != series->ranks[b] : fabsf(series->ranks[a] - series->ranks[b]);
+    return series->is_class ? (float)(series->ranks[a] != series->ranks[b])
+                            : fabsf(series->ranks[a] - series->ranks[b]);
 }
 
 static void rank(const double *values, uint32_t *places, Series *series) {
@@ -38,7 +39,7 @@ static void rank(const double *values, uint32_t *places, Series *series) {
             series->ranks[places[i]] = (float)(start + end);
     }
     Random random = random_start(0, "pairs");
-    for (size_t i = 0; i < BLOCK_ROWS; i++)
+    for (size_t i = 0; count && i < BLOCK_ROWS; i++)
         series->far += difference(series, i % count, random_below(&random, count)) / BLOCK_ROWS;
 }
 
