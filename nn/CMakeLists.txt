@@ -1,5 +1,5 @@
-# The GPU plug-in needs this part too.
-set(core layout.c tasks.c update.c)
+# The GPU plug-in needs this part too, and the oracle counts a GPU's launches with it.
+set(core launches.c layout.c tasks.c update.c)
 nas_folder(nn_core USES nas_run nas_data SOURCES ${core})
 
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
