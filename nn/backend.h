@@ -31,6 +31,7 @@ typedef struct {
     Device *device;
     double bytes;       /* about how much it holds on the device */
     const char *method; /* how it runs a step, if there is more than one way */
+    int launches;       /* the nodes of a step's CUDA graph, or 0 without one */
     /* What makes a step slower than it should be. Both are settled when `create` returns. */
     int fallbacks;               /* convolutions with a pass that cuDNN refused, which our plain kernel runs instead */
     const char *capture_failure; /* why steps are single launches and not a CUDA graph, or NULL; the network's own */

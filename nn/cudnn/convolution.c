@@ -1,37 +1,31 @@
-/* Runs a pass of a convolution or a dense layer on cuDNN, on cuBLAS, or on our own kernel. */
+/* Runs a pass of a convolution or a dense layer on cuDNN, on cuBLAS, or on our plain kernel. */
 #include "nn/cudnn/network.h"
 
-/* cuDNN pads symmetrically, so the odd pixel of `same` has to be in the tensor. */
-static Shape padded_input(const Op *op) {
-    Shape shape = op->in;
-    shape.height += op->window.pad_bottom - op->window.pad_top;
-    shape.width += op->window.pad_right - op->window.pad_left;
-    return shape;
-}
-
-/* How many parts the plain kernel's sum for a weight's gradient has: about as many as each part then adds. */
+/* How many parts the plain kernel's sum for a weight's gradient has: about as many as each part then adds, and
+ * no more than the output has rows. */
 static int weight_parts(const GpuNetwork *network, const Op *op) {
-    const int64_t most_partials = 1 << 22, pixels = (int64_t)network->options.batch * op->out.height * op->out.width;
+    const int64_t most_partials = 1 << 22, rows = (int64_t)network->options.batch * op->out.height;
     int parts = 1;
-    while (4 * (int64_t)parts * parts <= pixels && 2 * op->weights.count * parts <= most_partials)
+    while (2 * (int64_t)parts <= rows && 4 * (int64_t)parts * parts <= rows * op->out.width &&
+           2 * op->weights.count * parts <= most_partials)
         parts *= 2;
     return parts;
 }
 
-bool convolution_prepare(GpuNetwork *network, const Task *task, Error *error) {
-    const Op *op = task->op;
+bool convolution_prepare(GpuNetwork *network, const Launch *launch, Error *error) {
+    const Op *op = launch->task->op;
     PassKind kind;
-    if (!task_pass(task, &kind) || op->kind == OP_DENSE)
+    if (!task_pass(launch->task, &kind) || op->kind == OP_DENSE)
         return true;
     raise_to(&network->partial_floats, (size_t)op->weights.count * (size_t)weight_parts(network, op));
-    int64_t padded_floats = shape_size(padded_input(op)) * network->options.batch;
+    int64_t padded_floats = shape_size(launch_padded_input(op)) * network->options.batch;
     if (op->kind == OP_DEPTHWISE || padded_floats > INT32_MAX / 2)
         return true;
-    LegacyPass *pass = &network->passes[task - network->list.tasks];
-    if (!legacy_open(pass, gpu_of(network), op, padded_input(op), kind, &network->options, error))
+    LegacyPass *pass = &state_of(network, launch)->pass;
+    if (!legacy_open(pass, gpu_of(network), op, launch_padded_input(op), kind, &network->options, error))
         return false;
     raise_to(&network->workspace_bytes, pass->workspace_bytes);
-    raise_to(&network->padded_floats, shape_equal(padded_input(op), op->in) ? 0 : (size_t)padded_floats);
+    raise_to(&network->padded_floats, shape_equal(launch_padded_input(op), op->in) ? 0 : (size_t)padded_floats);
     return true;
 }
 
@@ -79,7 +73,7 @@ static bool run_plain(const GpuNetwork *network, const Op *op, PassKind kind, Op
 
 static bool run_legacy(const GpuNetwork *network, const Op *op, const LegacyPass *pass, Operands at, Error *error) {
     const Gpu *gpu = gpu_of(network);
-    Shape padded = padded_input(op);
+    Shape padded = launch_padded_input(op);
     bool odd = !shape_equal(padded, op->in), pads_input = odd && pass->kind != PASS_DATA,
          crops_output = odd && pass->kind == PASS_DATA;
     int batch = network->options.batch;
@@ -93,8 +87,9 @@ static bool run_legacy(const GpuNetwork *network, const Op *op, const LegacyPass
 }
 
 /* The heuristics also offer algorithms that then refuse the shape, so the warm-up goes on to the next. */
-static bool run_cudnn(GpuNetwork *network, const Task *task, PassKind kind, Operands at, Error *error) {
-    for (LegacyPass *pass = &network->passes[task - network->list.tasks]; pass->chosen < pass->count; pass->chosen++) {
+static bool run_cudnn(GpuNetwork *network, const Launch *launch, PassKind kind, Operands at, Error *error) {
+    const Task *task = launch->task;
+    for (LegacyPass *pass = &state_of(network, launch)->pass; pass->chosen < pass->count; pass->chosen++) {
         if (run_legacy(network, task->op, pass, at, error))
             return true;
         if (network->warm || error->kind == ERROR_MEMORY)
@@ -106,7 +101,9 @@ static bool run_cudnn(GpuNetwork *network, const Task *task, PassKind kind, Oper
     return run_plain(network, task->op, kind, at, error);
 }
 
-bool convolution_run(GpuNetwork *network, const Task *task, float *first, float *second, Error *error) {
+bool convolution_run(GpuNetwork *network, const Launch *launch, Error *error) {
+    const Task *task = launch->task;
+    float *first = buffer_at(network, task->buffers[0]), *second = buffer_at(network, task->buffers[1]);
     PassKind kind;
     task_pass(task, &kind);
     size_t offset = offsets_of(network, task->op).weights;
@@ -114,7 +111,7 @@ bool convolution_run(GpuNetwork *network, const Task *task, float *first, float 
                                        : (Operands){.a = first, .b = network->values + offset, .c = second};
     switch (task->op->kind) {
     case OP_CONV:
-        return run_cudnn(network, task, kind, at, error);
+        return run_cudnn(network, launch, kind, at, error);
     case OP_DEPTHWISE:
         return run_plain(network, task->op, kind, at, error);
     case OP_DENSE:
@@ -134,10 +131,9 @@ int convolution_count_fallbacks(const GpuNetwork *network) {
     int count = 0;
     for (const Op *op = network->graph->ops; op < network->graph->ops + network->graph->op_count; op++) {
         bool refused = false;
-        PassKind kind;
-        for (int i = 0; op->kind == OP_CONV && i < network->list.task_count; i++)
-            if (network->list.tasks[i].op == op && task_pass(&network->list.tasks[i], &kind))
-                refused |= network->passes[i].chosen == network->passes[i].count;
+        for (int i = 0; op->kind == OP_CONV && i < network->list.count; i++)
+            if (network->list.launches[i].engine == ENGINE_UNFUSED && network->list.launches[i].task->op == op)
+                refused |= network->states[i].pass.chosen == network->states[i].pass.count;
         count += refused;
     }
     return count;

@@ -1,4 +1,5 @@
-/* The plain convolution: for depthwise ones, and for any shape that cuDNN has no deterministic algorithm for. */
+/* The plain convolution: for depthwise windows that depthwise.cu lacks, and for any shape that cuDNN has no
+ * deterministic algorithm for. */
 #include "nn/cudnn/launch.cuh"
 
 /* The weights as images: one for each output channel, of kernel_h x kernel_w x depth. */
@@ -44,21 +45,22 @@ static __global__ void data_gradient(ConvolutionArguments a, int count) {
     a.c[item()] = sum;
 }
 
-/* Neighbouring threads take neighbouring output channels, so that they read dy together. */
+/* Neighbouring threads take neighbouring output channels, so that they read dy together. The parts take turns at the
+ * output's rows. */
 static __global__ void weight_gradient_by_part(ConvolutionArguments a, int count) {
     if (item() >= count)
         return;
     Shape filter = filter_shape(a);
     int channel = item() % a.out.channels;
     Place tap = place_of(item() / a.out.channels, filter); /* its `image` is the part */
+    Window w = a.window;
     float sum = 0;
-    for (int pixel = tap.image; pixel < a.batch * a.out.height * a.out.width; pixel += a.parts) {
-        int output = pixel * a.out.channels + channel;
-        Place at = place_of(output, a.out);
-        int y = at.y * a.window.stride_h - a.window.pad_top + tap.y,
-            x = at.x * a.window.stride_w - a.window.pad_left + tap.x;
-        if (y >= 0 && y < a.in.height && x >= 0 && x < a.in.width)
-            sum += a.b[output] * a.a[index_of(Place{at.image, y, x, a.depthwise ? channel : tap.channel}, a.in)];
+    for (int row = tap.image; row < a.batch * a.out.height; row += a.parts) {
+        Place at = pixel_place(row, a.out.height, 1, channel);
+        Place in = {at.image, at.y * w.stride_h - w.pad_top + tap.y, tap.x - w.pad_left,
+                    a.depthwise ? channel : tap.channel};
+        for (; in.y >= 0 && in.y < a.in.height && at.x < a.out.width && in.x < a.in.width; at.x++, in.x += w.stride_w)
+            sum += in.x < 0 ? 0 : a.b[index_of(at, a.out)] * a.a[index_of(in, a.in)];
     }
     a.partials[index_of(Place{tap.image * a.out.channels + channel, tap.y, tap.x, tap.channel}, filter)] = sum;
 }

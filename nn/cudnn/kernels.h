@@ -14,6 +14,14 @@
 extern "C" {
 #endif
 
+ON_ANY_DEVICE int divide_up(int count, int size) {
+    return (count + size - 1) / size;
+}
+
+ON_ANY_DEVICE int lesser(int a, int b) {
+    return a < b ? a : b;
+}
+
 typedef struct {
     int index;  /* of the next step */
     int offset; /* of this step's batch among the rows */
@@ -51,72 +59,112 @@ typedef struct {
     double *losses; /* a running sum for each place in the batch */
 } LossArguments;
 
-typedef struct {
-    const Cursor *cursor;
-    const float *gradients;
-    float *first, *second, *weights;
-    int count;
-    bool decays;
-} AdamArguments;
+enum {
+    BLOCK_THREADS = 256, /* of the kernels whose threads work together */
+    TILE = 64,           /* the side of a block's piece of a matrix product */
+    STRIP = 4            /* the values that a thread of a pointwise or depthwise kernel has under way at once */
+};
 
-typedef struct {
-    const Cursor *cursor;
-    const float *gradients;
-    float *moments, *directions, *weights;
-    int count;
-} NesterovArguments;
+/* A channel's part in a Source. A norm is of this form, and so is its backward pass. */
+typedef struct __attribute__((aligned(16))) {
+    float mean, gain, shift, other_gain;
+} Factors;
 
-/* Muon has a few square matrices for each matrix of weights. An array holds one of them for each, so that a launch
- * serves the whole network. */
+/* A tensor as a kernel reads it: activation((x - mean) * gain + shift + other * other_gain).
+ * `other` may be NULL, and without `factors` this is activation(x + other). */
 typedef struct {
-    int start, side;
-    float gain;
-} MuonSquare;
-
-typedef struct {
-    const Cursor *cursor;
-    const MuonSquare *squares;
-    int square_count, floats;
-    float *gram, *factor, *spare;           /* the first two are S and Q of nn/step.h */
-    float *totals[NEWTON_SCHULZ_STEPS + 1]; /* P at the start, and after each step */
-} NewtonSchulzArguments;
-
-/* How threads share a sum over each channel's rows. A block is `width` channels of `height` rows, so that neighbouring
- * threads read neighbouring floats, and `parts` blocks take turns at the rows of the same channels. */
-typedef struct {
-    int width, height, parts;
-} SumGrid;
-
-SumGrid sum_grid(int rows, int channels);
-
-/* A chain of nn/tasks.h over `rows` x `channels` values. Pointers that it has no use for are NULL. */
-typedef struct {
-    const Cursor *cursor;
-    int rows, channels;
-    SumGrid grid;
-    bool training, has_norm;
+    const float *x, *other;
+    const Factors *factors; /* by channel */
     Activation activation;
+} Source;
+
+/* How blocks share a tensor of rows x channels. A block takes `width` channels, a power of two, so that neighbouring
+ * threads read neighbouring floats. `parts` blocks take turns at the rows of each of the `columns` of channels. */
+typedef struct {
+    int width, columns, parts;
+} ChannelGrid;
+
+typedef struct __attribute__((aligned(16))) {
+    double first, second;
+} Sums;
+
+/* Where a kernel's rows x channels results go, with the chain of nn/tasks.h that follows. Pointers that it has no use
+ * for are NULL.
+ *
+ *   forward    out = result; a norm's statistics, or y = dropout(activation(norm(result) + bias + other))
+ *   backward   out = result + addend, taken back through dropout and activation; the gradients of scale and shift */
+typedef struct {
+    int rows, channels;
+    ChannelGrid grid;
+    float *out, *y;
+    const float *addend;
+    Source chain; /* its `x` counts only backward */
+    const float *bias;
+    bool training;
+
+    const Cursor *cursor; /* for dropout */
     int dropout_op;
     uint32_t threshold;
-    float keep;
-    const float *scale, *shift; /* the norm's parameters, or the bias as `shift` */
-    float *scale_gradient, *shift_gradient, *running;
-    float *mean, *inverse_deviation; /* of the batch */
-    float *partials;                 /* 2 x parts x channels */
-    unsigned *arrivals;              /* a count for each channel, which is 0 between kernels */
-    const float *x, *other;
-    float *y, *gradient;
-} ChainArguments;
+    float keep, dropout_gain; /* the share that it keeps, and 1 over that */
 
-/* Forward, `from` is x and `to` is y. Backward, they are dy and dx. */
+    const float *scale, *shift; /* of a norm whose sums are taken */
+    float *running, *inverse_deviation, *scale_gradient, *shift_gradient;
+    Factors *factors;   /* come of the sums: forward the norm's, and backward those of its backward pass */
+    Sums *partials;     /* 2 x parts x channels */
+    unsigned *arrivals; /* as many counts, which are 0 between kernels */
+} Sink;
+
+/* A launch of nn/launches.h that takes its neighbours along. Forward it goes from x to y, and backward from dy to dx.
+ */
 typedef struct {
     Shape in, out;
     Window window;
     int batch;
-    const float *from;
-    float *to;
-    int *argmax; /* NULL for an average */
-} PoolArguments;
+    Source from;
+    Sink to;
+    float *kept; /* gets what the matrix kernel reads going forward, or is NULL */
+    int *argmax; /* of a max pool */
+    const float *weights;
+    Source x;               /* backward, for the weights' gradient */
+    float *weight_partials; /* which is left as `weight_parts` x weights */
+    int weight_parts;
+} FusedArguments;
+
+/* A block's share in adding up the parts of the weights' gradients: `count` weights, of at most `width`. */
+typedef struct {
+    const float *partials;
+    float *gradients;
+    int count, width, parts, stride;
+} WeightSum;
+
+/* The parameters follow AdamW up to the first end, Adam up to the second, and Muon from there on. */
+typedef struct {
+    const Cursor *cursor;
+    const float *gradients;
+    float *first, *second, *weights;
+    float *directions; /* of Muon's parameters */
+    int adamw_end, adam_end, count;
+} MomentArguments;
+
+typedef enum { TURN_NEITHER, TURN_A, TURN_B } Turn;
+
+/* A block's tile, from `row` and `column` on, of c = factor * a b + addend_factor * addend + diagonal * I.
+ * The matrices are row-major, and one operand may be transposed. */
+typedef struct {
+    const float *a, *b, *addend;
+    float *c;
+    int rows, columns, depth;
+    Turn turn;
+    float factor, addend_factor, diagonal;
+    int row, column;
+} ProductTile;
+
+/* The squares that Muon has for a matrix of weights. Three are S, Q and P of nn/step.h, and P's two take turns. */
+typedef struct {
+    float *gram, *factor, *totals[2], *spare;
+    int side;
+    float gain;
+} MuonSquares;
 
 /* For the weights' gradient, `a` is x, `b` is dy, and `partials` holds parts x weights. */
 typedef struct {
@@ -140,21 +188,18 @@ cudaError_t launch_advance(AdvanceArguments arguments, cudaStream_t stream);
 cudaError_t launch_gather(GatherArguments arguments, cudaStream_t stream);
 cudaError_t launch_loss(LossArguments arguments, cudaStream_t stream);
 
-cudaError_t launch_adam(AdamArguments arguments, cudaStream_t stream);
-/* The first part of Muon: updates the moments, writes where they point, and decays the weights. */
-cudaError_t launch_nesterov(NesterovArguments arguments, cudaStream_t stream);
-/* From the directions' Gram matrices in `spare`, ends with the P that turn directions into changes of the weights. */
-cudaError_t launch_newton_schulz(NewtonSchulzArguments arguments, cudaStream_t stream);
+cudaError_t launch_pointwise(FusedArguments arguments, bool backward, cudaStream_t stream);
+cudaError_t launch_matrix(FusedArguments arguments, bool backward, cudaStream_t stream);
+cudaError_t launch_depthwise(FusedArguments arguments, bool backward, cudaStream_t stream);
+cudaError_t launch_pool(FusedArguments arguments, bool backward, cudaStream_t stream);
 
-cudaError_t launch_batch_statistics(ChainArguments arguments, cudaStream_t stream);
-cudaError_t launch_pointwise(ChainArguments arguments, cudaStream_t stream);
-cudaError_t launch_pointwise_backward(ChainArguments arguments, cudaStream_t stream);
-/* Writes the input's gradient to `y`. */
-cudaError_t launch_norm_backward(ChainArguments arguments, cudaStream_t stream);
-cudaError_t launch_accumulate(float *sum, const float *term, int count, cudaStream_t stream);
-
-cudaError_t launch_pool(PoolArguments arguments, cudaStream_t stream);
-cudaError_t launch_pool_backward(PoolArguments arguments, cudaStream_t stream);
+cudaError_t launch_weight_sums(const WeightSum *sums, int count, cudaStream_t stream);
+/* All of Adam and AdamW, and the first part of Muon: its moments, where they point, and the weights' decay. */
+cudaError_t launch_moments(MomentArguments arguments, cudaStream_t stream);
+cudaError_t launch_products(const ProductTile *tiles, int count, cudaStream_t stream);
+/* From the directions' Gram matrices in `spare`, sets S and the first P. */
+cudaError_t launch_newton_schulz_start(const Cursor *cursor, const MuonSquares *squares, int count,
+                                       cudaStream_t stream);
 
 cudaError_t launch_convolution_forward(ConvolutionArguments arguments, cudaStream_t stream);
 cudaError_t launch_convolution_data(ConvolutionArguments arguments, cudaStream_t stream);

@@ -1,4 +1,4 @@
-/* What the kernels share: a thread for each item, and an item's place in a batch of images. */
+/* What the kernels share: how they are launched, and an item's place in a batch of images. */
 #pragma once
 
 #include <cuda_runtime.h>
@@ -10,11 +10,23 @@
 
 /* The kernel gets `count`, which stays below 2^31: see graph_check_size. */
 template <typename Arguments>
-static cudaError_t launch(void (*kernel)(Arguments, int), Arguments arguments, int count, cudaStream_t stream,
-                          int block = 128) {
+static cudaError_t launch(void (*kernel)(Arguments, int), Arguments arguments, int count, cudaStream_t stream) {
+    const int block = 128;
     void *pointers[] = {&arguments, &count};
-    return cudaLaunchKernel(kernel, dim3((unsigned)((count + block - 1) / block)), dim3((unsigned)block), pointers, 0,
-                            stream);
+    return cudaLaunchKernel(kernel, dim3((unsigned)divide_up(count, block)), dim3(block), pointers, 0, stream);
+}
+
+/* A kernel whose BLOCK_THREADS threads work together. So many of its blocks are to fit a multiprocessor's registers. */
+#define BLOCK_KERNEL_FOR(blocks) static __global__ __launch_bounds__(BLOCK_THREADS, blocks) void
+#define BLOCK_KERNEL BLOCK_KERNEL_FOR(2)
+/* For a function that takes or gives arrays, which stay in registers only where it is inlined and unrolled. */
+#define INLINED static __device__ __forceinline__
+#define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
+
+template <typename Arguments>
+static cudaError_t launch_blocks(void (*kernel)(Arguments), Arguments arguments, int blocks, cudaStream_t stream) {
+    void *pointers[] = {&arguments};
+    return cudaLaunchKernel(kernel, dim3((unsigned)blocks), dim3(BLOCK_THREADS), pointers, 0, stream);
 }
 
 /* The last block has threads past the count. */
@@ -30,9 +42,13 @@ static __host__ __device__ inline int items_in(Shape shape, int batch) {
     return batch * shape.height * shape.width * shape.channels;
 }
 
+static __device__ inline Place pixel_place(int pixel, int height, int width, int channel) {
+    int row = pixel / width;
+    return Place{row / height, row % height, pixel % width, channel};
+}
+
 static __device__ inline Place place_of(int index, Shape shape) {
-    int pixel = index / shape.channels, row = pixel / shape.width;
-    return Place{row / shape.height, row % shape.height, pixel % shape.width, index % shape.channels};
+    return pixel_place(index / shape.channels, shape.height, shape.width, index % shape.channels);
 }
 
 static __device__ inline int index_of(Place place, Shape shape) {

@@ -11,21 +11,36 @@ static void add_floats(GpuNetwork *network, float **pointer, size_t count) {
     arena_add(&network->arena, pointer, count * sizeof(float));
 }
 
-static void plan_chains(GpuNetwork *network) {
+static void plan_norms(GpuNetwork *network) {
     network->value_floats = network->layout.floats;
-    for (const Chain *chain = network->list.chains; chain < network->list.chains + network->list.chain_count; chain++) {
-        size_t channels = (size_t)chain->shape.channels;
-        SumGrid grid =
-            sum_grid(network->options.batch * chain->shape.height * chain->shape.width, chain->shape.channels);
-        raise_to(&network->most_channels, channels);
-        raise_to(&network->partial_floats, 2 * (size_t)grid.parts * channels);
-        if (!chain->norm)
+    for (const Op *op = network->graph->ops; op < network->graph->ops + network->graph->op_count; op++) {
+        if (!op->statistics.count)
             continue;
-        NormState *norm = norm_of(network, chain->norm);
+        NormState *norm = norm_of(network, op);
+        size_t channels = (size_t)op->out.channels;
         norm->running = network->value_floats;
-        network->value_floats += (size_t)chain->norm->statistics.count;
-        add_floats(network, &norm->batch, (size_t)chain->norm->statistics.count);
+        network->value_floats += (size_t)op->statistics.count;
+        add_floats(network, &norm->inverse_deviation, channels);
+        arena_add(&network->arena, &norm->forward, channels * sizeof(Factors));
+        arena_add(&network->arena, &norm->backward, channels * sizeof(Factors));
     }
+}
+
+static bool plan_launch(GpuNetwork *network, const Launch *launch, Error *error) {
+    switch (launch->engine) {
+    case ENGINE_GATHER:
+    case ENGINE_LOSS:
+        break;
+    case ENGINE_UNFUSED:
+        return convolution_prepare(network, launch, error);
+    case ENGINE_POINTWISE:
+    case ENGINE_MATRIX:
+    case ENGINE_DEPTHWISE:
+    case ENGINE_POOL:
+        fused_prepare(network, launch);
+        break;
+    }
+    return true;
 }
 
 static void plan_memory(GpuNetwork *n) {
@@ -42,9 +57,11 @@ static void plan_memory(GpuNetwork *n) {
     add_floats(n, &n->results, n->most_steps[INFERRING] * batch * classes);
     add_floats(n, &n->padded, n->padded_floats);
     add_floats(n, &n->partials, n->partial_floats);
-    for (int i = 0; i < n->list.buffer_count; i++)
-        add_floats(n, &n->buffers[i], n->list.buffers[i].image_floats * batch);
-    arena_add(&n->arena, &n->arrivals, n->most_channels * sizeof *n->arrivals);
+    for (int i = 0; i < n->list.tasks.buffer_count; i++)
+        if (!n->list.makers[i])
+            add_floats(n, &n->buffers[i], n->list.tasks.buffers[i].image_floats * batch);
+    arena_add(&n->arena, &n->sums, n->sum_count * sizeof *n->sums);
+    arena_add(&n->arena, &n->arrivals, n->sum_count * sizeof *n->arrivals);
     arena_add(&n->arena, &n->cursor, sizeof *n->cursor);
     arena_add(&n->arena, &n->steps, epoch * sizeof *n->steps);
     arena_add(&n->arena, &n->rows, epoch * batch * sizeof *n->rows);
@@ -55,17 +72,17 @@ static void plan_memory(GpuNetwork *n) {
 static bool plan(GpuNetwork *network, Error *error) {
     LayoutOptions layout = {.optimizer = network->options.optimizer, .alignment = GPU_ALIGNMENT_FLOATS};
     if (!graph_check_size(network->graph, network->options.batch, error) ||
-        !task_list_create(network->graph, RECOMPUTE_NOTHING, &network->list, error) ||
+        !launch_list_create(network->graph, &network->list, error) ||
         !layout_create(network->graph, layout, &network->layout, error))
         return false;
     network->norms = calloc((size_t)network->graph->op_count, sizeof(NormState));
-    network->passes = calloc((size_t)network->list.task_count, sizeof(LegacyPass));
-    network->buffers = calloc((size_t)network->list.buffer_count, sizeof(float *));
-    if (!network->norms || !network->passes || !network->buffers)
+    network->states = calloc((size_t)network->list.count, sizeof(LaunchState));
+    network->buffers = calloc((size_t)network->list.tasks.buffer_count, sizeof(float *));
+    if (!network->norms || !network->states || !network->buffers)
         return fail_memory(error);
-    plan_chains(network);
-    for (int i = 0; i < network->list.task_count; i++)
-        if (!convolution_prepare(network, &network->list.tasks[i], error))
+    plan_norms(network);
+    for (int i = 0; i < network->list.count; i++)
+        if (!plan_launch(network, &network->list.launches[i], error))
             return false;
     plan_memory(network);
     if (!update_prepare(network, error))
@@ -104,13 +121,13 @@ void gpu_network_destroy(Network *base) {
         if (network->graphs[i])
             gpu_note_release(gpu, (int)cudaGraphExecDestroy(network->graphs[i]));
     gpu_note_release(gpu, (int)arena_free(&network->arena));
-    for (int i = 0; network->passes && i < network->list.task_count; i++)
-        legacy_close(&network->passes[i], gpu);
-    task_list_free(&network->list);
-    free(network->passes);
+    for (int i = 0; network->states && i < network->list.count; i++)
+        legacy_close(&network->states[i].pass, gpu);
+    launch_list_free(&network->list);
+    free(network->states);
     free(network->buffers);
     free(network->norms);
-    free(network->muon.squares);
+    free(network->update.squares);
     layout_free(&network->layout);
     free(network);
 }

@@ -3,18 +3,35 @@
 
 #include "nn/cudnn/cudnn_legacy.h"
 #include "nn/cudnn/kernels.h"
+#include "nn/launches.h"
 #include "nn/layout.h"
 
 typedef struct {
     size_t running; /* where its running statistics lie among the values */
-    float *batch;   /* the batch's means, then its inverse deviations */
+    float *inverse_deviation;
+    Factors *forward, *backward;
 } NormState;
 
 typedef struct {
-    MuonSquare *squares; /* the host's copy */
-    float *directions;   /* laid out as Muon's range of the parameters */
-    NewtonSchulzArguments arguments;
-} MuonState;
+    ChannelGrid grid; /* of a fused launch */
+    int weight_parts;
+    float *weight_partials;
+    LegacyPass pass; /* of an unfused one */
+} LaunchState;
+
+/* The products of Muon's launches, but for the one that scales the Gram matrices. */
+enum { MUON_STAGES = MUON_LAUNCHES - 1 };
+
+/* Tables on the device tell each block of the update's kernels what to work on. */
+typedef struct {
+    WeightSum *sums;
+    int sum_count;
+    float *directions;         /* laid out as Muon's range of the parameters */
+    MuonSquares *squares;      /* the host's array, by the layout's `muon_ops` */
+    MuonSquares *square_table; /* the device's copy */
+    ProductTile *tiles;        /* of all stages */
+    int ends[MUON_STAGES];     /* of each stage's */
+} UpdateState;
 
 enum { INFERRING, TRAINING };
 
@@ -22,23 +39,24 @@ typedef struct {
     Network base;
     const Graph *graph;
     NetworkOptions options;
-    TaskList list;
+    LaunchList list;
     ParameterLayout layout;
     size_t value_floats;       /* the parameters, and after them the running statistics */
     NormState *norms;          /* by op */
-    LegacyPass *passes;        /* by task */
+    LaunchState *states;       /* by launch */
     bool warm;                 /* every pass has run, so its algorithm is settled */
     cudaGraphExec_t graphs[2]; /* of a step, for inferring and for training; NULL where capture failed */
     Error capture_error;
     size_t most_steps[2]; /* at a time */
 
-    size_t padded_floats, partial_floats, most_channels, workspace_bytes;
+    size_t padded_floats, partial_floats, sum_count, workspace_bytes;
     Arena arena; /* of what follows */
     float *values, *gradients, *first_moments, *second_moments, *class_weights, *results;
-    float **buffers;          /* the host's array, by the task list's numbers */
+    float **buffers;          /* the host's array, by the task list's numbers; NULL for one that is not stored */
     float *padded, *partials; /* scratch */
+    Sums *sums;
     unsigned *arrivals;
-    MuonState muon;
+    UpdateState update;
     void *workspace;
     Cursor *cursor;
     Step *steps;
@@ -56,6 +74,14 @@ static inline Offsets offsets_of(const GpuNetwork *network, const Op *op) {
 
 static inline NormState *norm_of(const GpuNetwork *network, const Op *op) {
     return &network->norms[op - network->graph->ops];
+}
+
+static inline LaunchState *state_of(const GpuNetwork *network, const Launch *launch) {
+    return &network->states[launch - network->list.launches];
+}
+
+static inline float *buffer_at(const GpuNetwork *network, int buffer) {
+    return buffer == NO_BUFFER ? NULL : network->buffers[buffer];
 }
 
 static inline void raise_to(size_t *size, size_t needed) {
@@ -79,16 +105,20 @@ bool gpu_train(Network *network, const uint32_t *rows, const Step *steps, size_t
 bool gpu_infer(Network *network, const uint32_t *rows, size_t count, float *logits, Error *error);
 
 /* update.c */
-/* Adds what the rules need to the arena. */
+/* Adds what the rules need to the arena, after the launches were prepared. */
 bool update_prepare(GpuNetwork *network, Error *error);
-/* Fills in their constants, after the arena was cleared. */
+/* Fills in their tables, after the arena was cleared. */
 bool update_upload(const GpuNetwork *network, Error *error);
 bool update_queue(const GpuNetwork *network, Error *error);
 
-/* convolution.c */
-/* Finds the algorithms of a convolution's task, and raises the sizes of the network's scratch to its needs. */
-bool convolution_prepare(GpuNetwork *network, const Task *task, Error *error);
-/* `first` and `second` are the task's buffers. */
-bool convolution_run(GpuNetwork *network, const Task *task, float *first, float *second, Error *error);
+/* fused.c, for the engines that take their neighbours along */
+/* Shares the work out among blocks, and adds what those need to the arena or to the sizes of the network's scratch. */
+void fused_prepare(GpuNetwork *network, const Launch *launch);
+FusedArguments fused_arguments(const GpuNetwork *network, const Launch *launch, bool training);
+
+/* convolution.c, for ENGINE_UNFUSED */
+/* Finds a convolution's algorithms, and raises the sizes of the network's scratch to its needs. */
+bool convolution_prepare(GpuNetwork *network, const Launch *launch, Error *error);
+bool convolution_run(GpuNetwork *network, const Launch *launch, Error *error);
 /* After the warm-up. */
 int convolution_count_fallbacks(const GpuNetwork *network);

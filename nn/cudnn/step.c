@@ -1,60 +1,11 @@
-/* Queues a step's tasks on the stream, captures that as a graph, and runs many steps without waiting for any. */
+/* Queues a step's launches on the stream, captures that as a graph, and runs many steps without waiting for any. */
 #include "nn/cudnn/network.h"
 #include "nn/noise.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static ChainArguments chain_arguments(const GpuNetwork *network, const Task *task, bool training) {
-    const Chain *chain = &network->list.chains[task->chain];
-    ChainArguments a = {.cursor = network->cursor,
-                        .rows = network->options.batch * chain->shape.height * chain->shape.width,
-                        .channels = chain->shape.channels,
-                        .training = training,
-                        .has_norm = chain->norm != NULL,
-                        .keep = 1,
-                        .partials = network->partials,
-                        .arrivals = network->arrivals,
-                        .activation = chain->activation ? chain->activation->activation : ACTIVATION_LINEAR};
-    a.grid = sum_grid(a.rows, a.channels);
-    if (chain->dropout && training) {
-        a.dropout_op = (int)(chain->dropout - network->graph->ops);
-        a.threshold = dropout_threshold(chain->dropout->rate);
-        a.keep = (float)(1 - chain->dropout->rate);
-    }
-    if (!chain->norm && !chain->bias)
-        return a;
-    Offsets offsets = offsets_of(network, chain->norm ? chain->norm : chain->bias);
-    a.shift = network->values + offsets.bias;
-    a.shift_gradient = network->gradients + offsets.bias;
-    if (chain->norm) {
-        a.scale = network->values + offsets.weights;
-        a.scale_gradient = network->gradients + offsets.weights;
-        a.running = network->values + norm_of(network, chain->norm)->running;
-        a.mean = norm_of(network, chain->norm)->batch;
-        a.inverse_deviation = a.mean + a.channels;
-    }
-    return a;
-}
-
-static bool queue_chain(const GpuNetwork *network, const Task *task, float *const *buffers, bool training,
-                        Error *error) {
-    ChainArguments a = chain_arguments(network, task, training);
-    cudaStream_t stream = gpu_of(network)->stream;
-    a.x = buffers[task->kind == TASK_NORM_BACKWARD ? 1 : 0];
-    a.y = buffers[task->kind == TASK_POINTWISE_BACKWARD ? 1 : 2];
-    if (task->kind == TASK_BATCH_STATISTICS)
-        return !training || CUDA(launch_batch_statistics(a, stream));
-    if (task->kind == TASK_POINTWISE) {
-        a.other = buffers[1];
-        return CUDA(launch_pointwise(a, stream));
-    }
-    a.gradient = buffers[task->kind == TASK_NORM_BACKWARD ? 0 : 2];
-    return task->kind == TASK_NORM_BACKWARD ? CUDA(launch_norm_backward(a, stream))
-                                            : CUDA(launch_pointwise_backward(a, stream));
-}
-
-static GatherArguments gather_arguments(const GpuNetwork *network, float *y, bool training) {
+static GatherArguments gather_arguments(const GpuNetwork *network, const Task *task, bool training) {
     const Gpu *gpu = gpu_of(network);
     const NetworkOptions *options = &network->options;
     bool bytes = gpu->base.data->type == VALUES_BYTE;
@@ -68,64 +19,42 @@ static GatherArguments gather_arguments(const GpuNetwork *network, float *y, boo
                              .shape = network->graph->input,
                              .batch = options->batch,
                              .augmentation = training ? options->augmentation : (JitterRange){0},
-                             .y = y};
+                             .y = buffer_at(network, task->buffers[0])};
 }
 
-static PoolArguments pool_arguments(const GpuNetwork *network, const Op *op, const float *from, float *to,
-                                    float *argmax) {
-    return (PoolArguments){.in = op->in,
-                           .out = op->out,
-                           .window = op->window,
-                           .batch = network->options.batch,
-                           .from = from,
-                           .to = to,
-                           .argmax = (int *)argmax};
-}
-
-static LossArguments loss_arguments(const GpuNetwork *network, const float *logits, float *gradient) {
+static LossArguments loss_arguments(const GpuNetwork *network, const Task *task, bool training) {
     LossArguments a = {.cursor = network->cursor,
                        .rows = network->rows,
                        .labels = gpu_of(network)->labels,
                        .targets = gpu_of(network)->targets,
-                       .logits = logits,
+                       .logits = buffer_at(network, task->buffers[0]),
                        .batch = network->options.batch,
                        .classes = network->graph->classes,
                        .loss = network->options.loss,
-                       .gradient = gradient,
+                       .gradient = training ? buffer_at(network, task->buffers[1]) : NULL,
                        .results = network->results,
                        .losses = network->losses};
     a.loss.class_weights = network->class_weights;
     return a;
 }
 
-static bool queue_task(GpuNetwork *network, const Task *task, bool training, Error *error) {
-    float *buffers[BUFFERS_PER_TASK];
-    for (int i = 0; i < BUFFERS_PER_TASK; i++)
-        buffers[i] = task->buffers[i] == NO_BUFFER ? NULL : network->buffers[task->buffers[i]];
+static bool queue_launch(GpuNetwork *network, const Launch *launch, bool training, Error *error) {
     cudaStream_t stream = gpu_of(network)->stream;
-    switch (task->kind) {
-    case TASK_GATHER:
-        return CUDA(launch_gather(gather_arguments(network, buffers[0], training), stream));
-    case TASK_PRODUCT:
-    case TASK_WEIGHT_GRADIENT:
-    case TASK_DATA_GRADIENT:
-        return convolution_run(network, task, buffers[0], buffers[1], error);
-    case TASK_POOL:
-        return CUDA(launch_pool(pool_arguments(network, task->op, buffers[0], buffers[1], buffers[2]), stream));
-    case TASK_POOL_BACKWARD:
-        return CUDA(
-            launch_pool_backward(pool_arguments(network, task->op, buffers[0], buffers[2], buffers[1]), stream));
-    case TASK_LOSS:
-        return CUDA(launch_loss(loss_arguments(network, buffers[0], training ? buffers[1] : NULL), stream));
-    case TASK_ACCUMULATE:
-        return CUDA(launch_accumulate(
-            buffers[0], buffers[1], network->options.batch * (int)network->list.buffers[task->buffers[0]].image_floats,
-            stream));
-    case TASK_BATCH_STATISTICS:
-    case TASK_POINTWISE:
-    case TASK_POINTWISE_BACKWARD:
-    case TASK_NORM_BACKWARD:
-        return queue_chain(network, task, buffers, training, error);
+    switch (launch->engine) {
+    case ENGINE_GATHER:
+        return CUDA(launch_gather(gather_arguments(network, launch->task, training), stream));
+    case ENGINE_LOSS:
+        return CUDA(launch_loss(loss_arguments(network, launch->task, training), stream));
+    case ENGINE_UNFUSED:
+        return convolution_run(network, launch, error);
+    case ENGINE_POINTWISE:
+        return CUDA(launch_pointwise(fused_arguments(network, launch, training), launch->backward, stream));
+    case ENGINE_MATRIX:
+        return CUDA(launch_matrix(fused_arguments(network, launch, training), launch->backward, stream));
+    case ENGINE_DEPTHWISE:
+        return CUDA(launch_depthwise(fused_arguments(network, launch, training), launch->backward, stream));
+    case ENGINE_POOL:
+        return CUDA(launch_pool(fused_arguments(network, launch, training), launch->backward, stream));
     }
     __builtin_unreachable();
 }
@@ -134,8 +63,8 @@ static bool queue_step(GpuNetwork *network, bool training, Error *error) {
     AdvanceArguments advance = {
         .cursor = network->cursor, .steps = training ? network->steps : NULL, .batch = network->options.batch};
     bool ok = CUDA(launch_advance(advance, gpu_of(network)->stream));
-    for (int i = 0; ok && i < (training ? network->list.task_count : network->list.forward_count); i++)
-        ok = queue_task(network, &network->list.tasks[i], training, error);
+    for (int i = 0; ok && i < (training ? network->list.count : network->list.forward_count); i++)
+        ok = queue_launch(network, &network->list.launches[i], training, error);
     return ok && (!training || update_queue(network, error));
 }
 
@@ -143,16 +72,20 @@ static bool queue_step(GpuNetwork *network, bool training, Error *error) {
 static bool capture(GpuNetwork *network, bool training, Error *error) {
     Gpu *gpu = gpu_of(network);
     cudaGraph_t graph = NULL;
+    size_t nodes = 0;
     bool ok = CUDA(cudaStreamBeginCapture(gpu->stream, cudaStreamCaptureModeThreadLocal));
     if (ok) {
         /* A call that spoils the capture knows more of the cause than the capture's end does. */
         bool queued = queue_step(network, training, error);
         cudaError_t ended = cudaStreamEndCapture(gpu->stream, &graph);
         ok = queued && cuda_succeeded(ended, "cudaStreamEndCapture", error) &&
+             CUDA(cudaGraphGetNodes(graph, NULL, &nodes)) &&
              CUDA(cudaGraphInstantiateWithFlags(&network->graphs[training], graph, 0));
     }
     if (graph)
         gpu_note_release(gpu, (int)cudaGraphDestroy(graph));
+    if (ok && training)
+        network->base.launches = (int)nodes;
     if (!ok) {
         network->graphs[training] = NULL;
         if (!network->base.capture_failure)

@@ -1,104 +1,104 @@
-/* The update rules of nn/step.h. */
-#include "nn/cudnn/launch.cuh"
+/* The update rules of nn/step.h. Each launch serves all of a network's tensors. */
+#include "nn/cudnn/tile.cuh"
 
-static __global__ void adam(AdamArguments a, int count) {
+BLOCK_KERNEL weight_sums(const WeightSum *all) {
+    const WeightSum a = all[blockIdx.x];
+    GridThread thread = grid_thread(ChannelGrid{a.width, 1, 1}, 0);
+    int parts = thread.channel < a.count ? a.parts : 0;
+    Sums sums = add_parts(a.partials + thread.channel, a.stride, parts, thread, a.width);
+    if (!thread.lane && thread.channel < a.count)
+        a.gradients[thread.channel] = (float)sums.first;
+}
+
+static __global__ void moments(MomentArguments a, int count) {
     int i = item();
     if (i >= count)
         return;
     Step step = a.cursor->step;
-    float g = a.gradients[i];
-    float m = a.first[i] = a.first[i] * (float)ADAM_BETA1 + g * (float)(1 - ADAM_BETA1);
-    float v = a.second[i] = a.second[i] * (float)ADAM_BETA2 + g * g * (float)(1 - ADAM_BETA2);
-    a.weights[i] = a.weights[i] * (a.decays ? step.decay : 1) -
-                   step.size * (m / (sqrtf(v) * step.correction + (float)ADAM_EPSILON));
-}
-
-static __global__ void nesterov(NesterovArguments a, int count) {
-    int i = item();
-    if (i >= count)
-        return;
-    float fresh = a.gradients[i] * (float)(1 - MUON_MOMENTUM);
-    a.moments[i] = a.moments[i] * (float)MUON_MOMENTUM + fresh;
-    a.directions[i] = a.moments[i] * (float)MUON_MOMENTUM + fresh;
-    a.weights[i] *= a.cursor->step.decay;
-}
-
-/* This thread's element of its square. `row` is past the side in the gap before the next square. */
-struct Element {
-    MuonSquare square;
-    int row, column;
-};
-
-static __device__ Element element_of(const NewtonSchulzArguments &a) {
-    int index = a.square_count - 1;
-    while (a.squares[index].start > item())
-        index--;
-    MuonSquare square = a.squares[index];
-    return Element{square, (item() - square.start) / square.side, (item() - square.start) % square.side};
-}
-
-/* Divides by the norm. P starts as the identity times all that scales the step. */
-static __global__ void start_newton_schulz(NewtonSchulzArguments a, int) {
-    Element at = element_of(a);
-    if (at.row >= at.square.side)
-        return;
-    float trace = 0;
-    for (int i = 0; i < at.square.side; i++)
-        trace += a.spare[at.square.start + i * (at.square.side + 1)];
-    float norm = sqrtf(trace) + (float)MUON_EPSILON;
-    a.gram[item()] = a.spare[item()] / (norm * norm);
-    a.totals[0][item()] = at.row == at.column ? -a.cursor->step.rate * at.square.gain / norm : 0;
-}
-
-static __device__ float product_at(Element at, const float *left, const float *right) {
-    int side = at.square.side;
-    float sum = 0;
-    for (int k = 0; k < side; k++)
-        sum += left[at.square.start + at.row * side + k] * right[at.square.start + k * side + at.column];
-    return sum;
-}
-
-static __global__ void polynomial_of_gram(NewtonSchulzArguments a, int) {
-    Element at = element_of(a);
-    if (at.row < at.square.side)
-        a.factor[item()] = (at.row == at.column ? (float)NEWTON_SCHULZ_A : 0) +
-                           (float)NEWTON_SCHULZ_B * a.gram[item()] +
-                           (float)NEWTON_SCHULZ_C * product_at(at, a.gram, a.gram);
-}
-
-struct FactorArguments {
-    NewtonSchulzArguments all;
-    const float *from;
-    float *to;
-};
-
-static __global__ void times_factor(FactorArguments a, int) {
-    Element at = element_of(a.all);
-    if (at.row < at.square.side)
-        a.to[item()] = product_at(at, a.all.factor, a.from);
-}
-
-cudaError_t launch_adam(AdamArguments a, cudaStream_t stream) {
-    return launch(adam, a, a.count, stream);
-}
-
-cudaError_t launch_nesterov(NesterovArguments a, cudaStream_t stream) {
-    return launch(nesterov, a, a.count, stream);
-}
-
-static cudaError_t launch_times_factor(NewtonSchulzArguments a, const float *from, float *to, cudaStream_t stream) {
-    return launch(times_factor, FactorArguments{a, from, to}, a.floats, stream);
-}
-
-cudaError_t launch_newton_schulz(NewtonSchulzArguments a, cudaStream_t stream) {
-    cudaError_t status = launch(start_newton_schulz, a, a.floats, stream);
-    for (int step = 0; !status && step < NEWTON_SCHULZ_STEPS; step++) {
-        status = launch(polynomial_of_gram, a, a.floats, stream);
-        if (step + 1 < NEWTON_SCHULZ_STEPS) {
-            status = status ? status : launch_times_factor(a, a.gram, a.spare, stream);
-            status = status ? status : launch_times_factor(a, a.spare, a.gram, stream);
-        }
-        status = status ? status : launch_times_factor(a, a.totals[step], a.totals[step + 1], stream);
+    float g = a.gradients[i], m = a.first[i], weight = a.weights[i];
+    if (i < a.adam_end) {
+        float v = a.second[i] = a.second[i] * (float)ADAM_BETA2 + g * g * (float)(1 - ADAM_BETA2);
+        m = m * (float)ADAM_BETA1 + g * (float)(1 - ADAM_BETA1);
+        a.weights[i] = weight * (i < a.adamw_end ? step.decay : 1) -
+                       step.size * (m / (sqrtf(v) * step.correction + (float)ADAM_EPSILON));
+    } else {
+        float fresh = g * (float)(1 - MUON_MOMENTUM);
+        m = m * (float)MUON_MOMENTUM + fresh;
+        a.directions[i - a.adam_end] = m * (float)MUON_MOMENTUM + fresh;
+        a.weights[i] = weight * step.decay;
     }
-    return status;
+    a.first[i] = m;
+}
+
+BLOCK_KERNEL products(const ProductTile *all) {
+    __shared__ SharedTile tile;
+    const ProductTile p = all[blockIdx.x];
+    const Operand a = {plain(p.a), p.rows, p.depth, p.row, NULL}, turned_a = {plain(p.a), p.depth, p.rows, p.row, NULL},
+                  b = {plain(p.b), p.depth, p.columns, p.column, NULL},
+                  turned_b = {plain(p.b), p.columns, p.depth, p.column, NULL};
+    switch (p.turn) {
+    case TURN_NEITHER:
+        multiply_tile<OVER_CHANNELS, OVER_ROWS>(a, b, 0, p.depth, tile);
+        break;
+    case TURN_A:
+        multiply_tile<OVER_ROWS, OVER_ROWS>(turned_a, b, 0, p.depth, tile);
+        break;
+    case TURN_B:
+        multiply_tile<OVER_CHANNELS, OVER_CHANNELS>(a, turned_b, 0, p.depth, tile);
+        break;
+    }
+    int column = p.column + (int)threadIdx.x % TILE;
+    int on_diagonal = column < p.rows ? column * p.columns + column : OUTSIDE;
+    for (int helping = 0; helping < HELPINGS; helping++) {
+        int index[FETCHED];
+        float c[FETCHED];
+        take_helping(tile, TilePlace{p.row, p.column, p.rows, p.columns}, helping, index, c);
+        UNROLLED (i, FETCHED)
+            c[i] = p.factor * c[i] + p.addend_factor * load(p.addend, index[i]) +
+                   (index[i] == on_diagonal ? p.diagonal : 0);
+        store(p.c, index, c);
+    }
+}
+
+struct StartArguments {
+    const Cursor *cursor;
+    const MuonSquares *squares;
+};
+
+/* A block for each matrix divides by its norm. P starts as the identity times all that scales the step. */
+BLOCK_KERNEL newton_schulz_start(StartArguments a) {
+    __shared__ float norm;
+    const MuonSquares m = a.squares[blockIdx.x];
+    const float *__restrict__ unscaled = m.spare;
+    float *__restrict__ gram = m.gram, *__restrict__ total = m.totals[0];
+    Sums trace = {0, 0};
+    for (int i = (int)threadIdx.x; i < m.side; i += BLOCK_THREADS)
+        trace.first += unscaled[i * (m.side + 1)];
+    trace = add_lanes(trace, 1);
+    if (!threadIdx.x)
+        norm = sqrtf((float)trace.first) + (float)MUON_EPSILON;
+    __syncthreads();
+    float inverse = 1 / norm, scale = -a.cursor->step.rate * m.gain * inverse;
+#pragma unroll 4
+    for (int i = (int)threadIdx.x; i < m.side * m.side; i += BLOCK_THREADS) {
+        gram[i] = unscaled[i] * inverse * inverse;
+        total[i] = i % (m.side + 1) ? 0 : scale;
+    }
+}
+
+cudaError_t launch_weight_sums(const WeightSum *sums, int count, cudaStream_t stream) {
+    return launch_blocks(weight_sums, sums, count, stream);
+}
+
+cudaError_t launch_moments(MomentArguments a, cudaStream_t stream) {
+    return launch(moments, a, a.count, stream);
+}
+
+cudaError_t launch_products(const ProductTile *tiles, int count, cudaStream_t stream) {
+    return launch_blocks(products, tiles, count, stream);
+}
+
+cudaError_t launch_newton_schulz_start(const Cursor *cursor, const MuonSquares *squares, int count,
+                                       cudaStream_t stream) {
+    return launch_blocks(newton_schulz_start, StartArguments{cursor, squares}, count, stream);
 }

@@ -117,24 +117,38 @@ cudnnStatus_t workspace_size(Pass pass, const Convolution &shape, int algorithm,
     return CUDNN_STATUS_SUCCESS;
 }
 
+std::vector<double> factors(const float *values, size_t count, bool tf32) {
+    std::vector<double> all(count);
+    for (size_t i = 0; i < count; i++)
+        all[i] = factor(values[i], tf32);
+    return all;
+}
+
 void compute(Pass pass, const Convolution &v, float *x, float *w, float *y) {
-    bool tf32 = v.math != CUDNN_FMA_MATH;
-    std::vector<double> sums(pass == FORWARD ? v.y.size() : pass == DATA ? v.x.size() : v.weights());
+    bool tf32 = v.math != CUDNN_FMA_MATH, channels_last = v.format == CUDNN_TENSOR_NHWC;
+    std::vector<double> xs = pass == DATA ? std::vector<double>(v.x.size()) : factors(x, v.x.size(), tf32),
+                        ws = pass == FILTER ? std::vector<double>(v.weights()) : factors(w, v.weights(), tf32),
+                        ys = pass == FORWARD ? std::vector<double>(v.y.size()) : factors(y, v.y.size(), tf32);
+    int taps = v.r * v.s;
+    ptrdiff_t x_step = v.x.c_stride, w_step = channels_last ? 1 : taps;
     for (int pixel = 0; pixel < v.y.n * v.y.h * v.y.w; pixel++)
-        for (int tap = 0; tap < v.r * v.s; tap++) {
+        for (int tap = 0; tap < taps; tap++) {
             int n = pixel / v.y.w / v.y.h, p = pixel / v.y.w % v.y.h, q = pixel % v.y.w;
             int h = p * v.stride_h - v.pad_h + tap / v.s, column = q * v.stride_w - v.pad_w + tap % v.s;
-            for (int k = 0; h >= 0 && h < v.x.h && column >= 0 && column < v.x.w && k < v.k; k++)
-                for (int c = 0; c < v.c; c++) {
-                    int in = v.x.at(n, c, h, column), out = v.y.at(n, k, p, q);
-                    int weight = v.format == CUDNN_TENSOR_NHWC ? (k * v.r * v.s + tap) * v.c + c
-                                                               : (k * v.c + c) * v.r * v.s + tap;
-                    sums[pass == FORWARD ? out
-                         : pass == DATA  ? in
-                                         : weight] +=
-                        factor(pass == DATA ? y[out] : x[in], tf32) * factor(pass == FILTER ? y[out] : w[weight], tf32);
-                }
+            for (int k = 0; h >= 0 && h < v.x.h && column >= 0 && column < v.x.w && k < v.k; k++) {
+                double *in = &xs[v.x.at(n, 0, h, column)], &out = ys[v.y.at(n, k, p, q)], sum = 0, gradient = out;
+                double *weight = &ws[k * taps * v.c + (channels_last ? tap * v.c : tap)];
+                for (int c = 0; c < v.c; c++)
+                    if (pass == FORWARD)
+                        sum += in[c * x_step] * weight[c * w_step];
+                    else if (pass == DATA)
+                        in[c * x_step] += gradient * weight[c * w_step];
+                    else
+                        weight[c * w_step] += gradient * in[c * x_step];
+                out += sum;
+            }
         }
+    const std::vector<double> &sums = pass == FORWARD ? ys : pass == DATA ? xs : ws;
     std::copy(sums.begin(), sums.end(), pass == FORWARD ? y : pass == DATA ? x : w);
 }
 
@@ -298,22 +312,22 @@ cublasStatus_t cublasSgemm(cublasHandle_t handle, cublasOperation_t turn_a, cubl
                            const float *beta, float *c, int ldc) {
     if (lda < (turn_a ? k : m) || ldb < (turn_b ? n : k) || ldc < m)
         return CUBLAS_STATUS_INVALID_VALUE;
-    standin_require(*alpha == 1 && (*beta == 0 || *beta == 1), "alpha is not 1, or beta neither 0 nor 1");
+    standin_require(*alpha == 1 && *beta == 0, "alpha is not 1, or beta not 0");
     standin_require(!standin_is_capturing() || (handle->warm && handle->has_workspace),
                     "cuBLAS would allocate inside a capture");
     handle->warm = true;
     check_floats(a, (size_t)lda * (turn_a ? m : k));
     check_floats(b, (size_t)ldb * (turn_b ? k : n));
     check_floats(c, (size_t)ldc * n);
-    cudaError_t status = standin_queue(
-        handle->stream, [=, adds = *beta == 1, tf32 = handle->tf32, gain = standin_multiplies_wrongly() ? 1.2 : 1] {
+    cudaError_t status =
+        standin_queue(handle->stream, [=, tf32 = handle->tf32, gain = standin_multiplies_wrongly() ? 1.2 : 1] {
             for (int j = 0; j < n; j++)
                 for (int i = 0; i < m; i++) {
                     double sum = 0;
                     for (int l = 0; l < k; l++)
                         sum += factor(a[turn_a ? i * lda + l : l * lda + i], tf32) *
                                factor(b[turn_b ? l * ldb + j : j * ldb + l], tf32);
-                    c[j * ldc + i] = (float)(gain * sum + (adds ? c[j * ldc + i] : 0));
+                    c[j * ldc + i] = (float)(gain * sum);
                 }
         });
     return status ? CUBLAS_STATUS_EXECUTION_FAILED : CUBLAS_STATUS_SUCCESS;

@@ -1,4 +1,4 @@
-#include <cuda_runtime.h>
+#include "tests/gpu/standin.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -27,9 +27,6 @@ struct CUgraphExec_st {
     Work work;
 };
 
-uint3 threadIdx, blockIdx;
-dim3 blockDim;
-
 namespace {
 
 const size_t page = 4096;
@@ -43,7 +40,7 @@ struct State {
     std::map<const char *, Allocation> memory;
     std::vector<CUstream_st *> streams;
     int device = -1;
-    long objects = 0, graphs = 0, waits = 0, kernels = 0, allocations = 0, launches = 0;
+    long objects = 0, graphs = 0, waits = 0, allocations = 0;
     cudaError_t sticky = cudaSuccess;
     bool doomed = false;
 
@@ -54,8 +51,8 @@ struct State {
         if (log) {
             fprintf(log,
                     "{\"device\": %d, \"worker\": %ld, \"graphs\": %ld, \"waits\": %ld, \"leaks\": %ld, "
-                    "\"allocations\": %ld, \"launches\": %ld}\n",
-                    device, standin_setting("NAS_WORKER", -1), graphs, waits, leaks, allocations, launches);
+                    "\"allocations\": %ld}\n",
+                    device, standin_setting("NAS_WORKER", -1), graphs, waits, leaks, allocations);
             fclose(log);
         }
         standin_require(!leaks || sticky, "device memory, a stream, a graph, a handle or a descriptor has leaked");
@@ -97,27 +94,6 @@ cudaError_t drain(CUstream_st *stream) {
     protect_memory(PROT_NONE);
     stream->queued.clear();
     return state.sticky = state.doomed ? cudaErrorIllegalAddress : cudaSuccess;
-}
-
-/* Blocks and threads run forward, backward and shuffled in turn, so a kernel that depends on their order gives itself
- * away. */
-size_t stride_for(size_t count, long turn) {
-    size_t stride = turn % 3 == 0 ? 1 : turn % 3 == 1 ? count - 1 : count * 5 / 13;
-    while (std::gcd(stride, count) != 1)
-        stride++;
-    return stride;
-}
-
-struct {
-    const std::function<void()> *kernel;
-    size_t stride, started, waiting;
-} block;
-
-void run_threads() {
-    while (block.started < blockDim.x) {
-        threadIdx.x = (unsigned)(++block.started * block.stride % blockDim.x);
-        (*block.kernel)();
-    }
 }
 
 size_t total_bytes() {
@@ -168,30 +144,6 @@ bool standin_multiplies_wrongly() {
 
 void standin_count_object(int change) {
     state.objects += change;
-}
-
-/* A thread at the barrier starts the next one from there, so all have reached it before the first goes on. */
-void __syncthreads() {
-    uint3 own = threadIdx;
-    block.waiting++;
-    run_threads();
-    standin_require(block.waiting == blockDim.x, "not every thread of a block passes exactly one barrier");
-    threadIdx = own;
-}
-
-cudaError_t standin_launch(dim3 grid, dim3 threads, cudaStream_t stream, std::function<void()> kernel) {
-    if (!grid.x || !threads.x || threads.x > 1024 || grid.y * grid.z * threads.y * threads.z != 1)
-        return cudaErrorInvalidConfiguration;
-    return standin_queue(stream, [grid, threads, kernel = std::move(kernel)] {
-        long turn = state.kernels++;
-        size_t block_stride = stride_for(grid.x, turn), thread_stride = stride_for(threads.x, turn);
-        blockDim = threads;
-        for (size_t done = 0; done < grid.x; done++) {
-            blockIdx.x = (unsigned)((done + 1) * block_stride % grid.x);
-            block = {&kernel, thread_stride, 0, 0};
-            run_threads();
-        }
-    });
 }
 
 const char *cudaGetErrorString(cudaError_t status) {
@@ -327,9 +279,14 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *graph) {
     return *graph ? cudaSuccess : cudaErrorStreamCaptureInvalidated;
 }
 
+cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t *nodes, size_t *count) {
+    standin_require(!nodes, "a graph is asked for more than the count of its nodes");
+    *count = graph->work.size();
+    return cudaSuccess;
+}
+
 cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *instance, cudaGraph_t graph, unsigned long long) {
     *instance = new CUgraphExec_st{graph->work};
-    state.launches = std::max(state.launches, (long)graph->work.size());
     state.objects++;
     return cudaSuccess;
 }

@@ -1,7 +1,8 @@
 /* A strict stand-in for the CUDA runtime, cuDNN and cuBLAS, for tests only. No figure from it is a GPU's.
  *
  * Device memory starts as NaN, ends at a guard page, and faults when the host touches it. A stream runs nothing until
- * it is waited for. A capture freezes its arguments. Misuse aborts. The environment injects faults:
+ * it is waited for. A capture freezes its arguments, and has one node for a call of cuDNN or cuBLAS. Misuse aborts. The
+ * environment injects faults:
  *
  *   STANDIN_GPUS=N        that many devices (2), of which CUDA_VISIBLE_DEVICES picks as usual
  *   STANDIN_GPU_BYTES=N   the memory that each says it has (16 GiB)
@@ -14,8 +15,8 @@
  *   STANDIN_REFUSED_WIDTH=N  cuDNN has no algorithm for kernels N wide
  *   STANDIN_STICKY=FILE   the first process to create the file gets a sticky error in its 40th graph
  *   STANDIN_WRONG=N       device N multiplies wrongly
- *   STANDIN_LOG=FILE      gets a line of JSON per process: its device, graphs, waits, leaks and allocations, and the
- *                         launches in its largest graph, where a call of cuDNN or cuBLAS counts as one */
+ *   STANDIN_FAULT=NAME    the plug-in `planted` has that one of the faults in faults.cmake
+ *   STANDIN_LOG=FILE      gets a line of JSON per process: its device, graphs, waits, leaks and allocations */
 #pragma once
 
 #include <cuda_runtime_api.h>

@@ -1,4 +1,5 @@
-/* test_ops BACKEND [CASES]: every op of a back end against the reference, on that many random networks per family. */
+/* test_ops BACKEND [CASES [PATTERN]]: every op of a back end against the reference, on that many random networks per
+ * family. A pattern such as "fused*" picks tests by name. */
 #include "nn/backends.h"
 #include "tests/nn/cases.h"
 #include "tests/nn/reference.h"
@@ -158,6 +159,38 @@ TEST(large_networks_match_reference) {
     check_large(PRECISION_FP32, 1e-3);
 }
 
+/* What a GPU's fused kernels tell apart, and random networks are too small for or seldom have. */
+TEST(fused_networks_match_reference) {
+#define SWISHED(type, fields) "{'type': '" type "', 'activation': 'hard_swish', " fields "}"
+#define WINDOW(kernel, stride) SWISHED("inverted", "'filters': 3, 'expansion': 1, " kernel ", " stride) ", "
+#define BOTH_STRIDES(kernel, stride) WINDOW(kernel, "'" stride "': 1") WINDOW(kernel, "'" stride "': 2")
+#define PICTURE_WINDOWS BOTH_STRIDES("'kernel': 3", "stride") BOTH_STRIDES("'kernel': 5", "stride")
+#define SEQUENCE_WINDOW(width) BOTH_STRIDES("'kernel_w': " width, "stride_w")
+#define SEQUENCE_WINDOWS SEQUENCE_WINDOW("3") SEQUENCE_WINDOW("5") SEQUENCE_WINDOW("9")
+#define NETWORK(input, layers) "{'input': " input ", 'classes': 3, 'layers': [" layers "{'type': 'global_avg_pool'}]}"
+#define MIXER(filters) SWISHED("conv", "'batch_norm': true, 'filters': " filters) ", "
+    static const char *const networks[] = {
+        /* Every depthwise window, on sides that are even and odd, since a stride then pads differently. */
+        NETWORK("[8, 12, 2]", MIXER("3") PICTURE_WINDOWS), NETWORK("[5, 13, 2]", MIXER("3") PICTURE_WINDOWS),
+        NETWORK("[1, 40, 2]", MIXER("3") SEQUENCE_WINDOWS), NETWORK("[1, 41, 2]", MIXER("3") SEQUENCE_WINDOWS),
+        /* Several tiles on each side of a product and of Muon's, and a product that is too wide for our kernel. */
+        NETWORK("[4, 5, 2]",
+                MIXER("66") SWISHED("inverted", "'filters': 66, 'kernel': 3") ", " MIXER("2") MIXER("257")),
+        /* So many rows that a block comes round several times, and that the parts of a sum make several groups. */
+        NETWORK("[8200, 1, 1]", MIXER("2")),
+        NETWORK("[1030, 1, 26]", "{'type': 'batch_norm'}, " SWISHED("separable", "'filters': 2, 'kernel': 3") ", "),
+        NETWORK("[4100, 1, 26]", "{'type': 'batch_norm'}, {'type': 'batch_norm'}, ")};
+    Random random = random_start(6, "fused");
+    for (size_t i = 0; i < COUNT_OF(networks); i++) {
+        Case drawn;
+        case_of_graph(&drawn, graph_of(networks[i]), 4, &random);
+        buffer_add_text(&drawn.description, networks[i]);
+        drawn.options.optimizer = i < 4 ? TRAINING_ADAMW : TRAINING_MUON;
+        assert_true(check_case(&drawn, 1e-3) > 0);
+        case_free(&drawn);
+    }
+}
+
 TEST(reduced_precision_stays_close) {
     Error error;
     json_t *devices = backend->list_devices(&error);
@@ -238,7 +271,7 @@ TEST(a_network_past_the_memory_limit_is_refused) {
 }
 
 int main(int count, char **words) {
-    Error error = {ERROR_INPUT, "usage: test_ops BACKEND [CASES]"};
+    Error error = {ERROR_INPUT, "usage: test_ops BACKEND [CASES [PATTERN]]"};
     int kind = count > 1 ? text_find(backend_names, words[1]) : -1;
     backend = kind > BACKEND_AUTO ? backend_load((BackendKind)kind, &error) : NULL;
     json_auto_t *devices = backend ? backend->list_devices(&error) : NULL;
@@ -249,8 +282,11 @@ int main(int count, char **words) {
     }
     if (count > 2)
         cases_per_family = strtol(words[2], NULL, 10);
-    struct CMUnitTest tests[FAMILY_COUNT + 4] = {
+    if (count > 3)
+        cmocka_set_test_filter(words[3]);
+    struct CMUnitTest tests[FAMILY_COUNT + 5] = {
         [FAMILY_COUNT] = cmocka_unit_test(large_networks_match_reference),
+        cmocka_unit_test(fused_networks_match_reference),
         cmocka_unit_test(reduced_precision_stays_close),
         cmocka_unit_test(training_repeats_bit_for_bit_however_it_is_cut_or_saved),
         cmocka_unit_test(a_network_past_the_memory_limit_is_refused)};
