@@ -2,12 +2,17 @@
 
 #include "base/clock.h"
 #include "base/numbers.h"
+#include "encoding/feasibility.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum { MOST_SAMPLES = 4096 };
 /* A call of this length hides its own overhead, even on a GPU. */
 #define LONG_CALL_SECONDS 0.05
+/* For each batch of a request, which a search waits for. */
+#define REQUEST_SECONDS 0.1
 
 static bool time_call(Session *session, int64_t steps, double *seconds, Error *error) {
     double loss;
@@ -47,8 +52,52 @@ bool time_steps(Device *device, const TrainingTask *task, double seconds, Timing
         *timing = (Timing){.images_per_second = (double)steps * (double)session.batch / calls[(count - 1) / 2],
                            .memory_bytes = session.network->bytes,
                            .method = session.network->method,
+                           .launches = session.network->launches,
                            .slow_paths = session_slow_paths(&session)};
     }
     session_close(&session);
     return ok;
+}
+
+bool timing_data(const Graph *graph, int64_t batch, Dataset *data, Error *error) {
+    /* At least half of the examples land in the training split. */
+    double count = fmax(2.0 * (double)batch + 4, fmin(4096, 3e7 / (double)shape_size(graph->input)));
+    return graph_check_size(graph, (int)batch, error) &&
+           dataset_of_noise(graph->input, VALUES_BYTE, graph->classes, (size_t)count, data, error);
+}
+
+static json_t *time_batches(const Backend *backend, TrainingTask task, const json_t *batches, Error *error) {
+    size_t count = json_array_size(batches);
+    Dataset data = {0};
+    Device *device = timing_data(task.graph, json_integer_value(json_array_get(batches, count - 1)), &data, error)
+                         ? backend->open(0, &data, error)
+                         : NULL;
+    json_auto_t *seconds = json_array();
+    bool ok = device != NULL;
+    for (size_t i = 0; ok && i < count; i++) {
+        Timing timing;
+        ok = json_whole(json_array_get(batches, i), 1, (int64_t)data.splits[SPLIT_TRAIN].count, &task.training.batch) ||
+             fail(error, ERROR_INPUT, "the batches to time have to be whole numbers that rise");
+        if (ok && (ok = time_steps(device, &task, REQUEST_SECONDS, &timing, error)))
+            json_array_append_new(seconds, json_real((double)task.training.batch / timing.images_per_second));
+    }
+    if (device)
+        backend->close(device);
+    dataset_free(&data);
+    return ok ? json_incref(seconds) : NULL;
+}
+
+json_t *time_request(const Backend *backend, const char *request, Precision precision, Error *error) {
+    Architecture architecture;
+    json_auto_t *asked = json_read_line(request, strlen(request), error);
+    TrainingTask task = {.threads = 1, .memory_bytes = json_get_integer(asked, "memory_bytes")};
+    if (!asked || !architecture_from_json(json_object_get(asked, "architecture"), &architecture, error) ||
+        !training_from_json(json_object_get(asked, "training"), &task.training, error))
+        return NULL;
+    task.training.precision = precision == PRECISION_AUTO ? task.training.precision : precision;
+    Graph *graph = architecture_lower(&architecture, error);
+    task.graph = graph;
+    json_t *seconds = graph ? time_batches(backend, task, json_object_get(asked, "batches"), error) : NULL;
+    free(graph);
+    return seconds;
 }
