@@ -3,11 +3,13 @@
  *   nas-worker BACKEND [PRECISION]             answers jobs, with the data on WORKER_DATA_DESCRIPTOR and the GPU in
  *                                              NAS_DEVICE
  *   nas-worker BACKEND devices N [PRECISION]   lists the devices, after trying number N modulo their count unless N
- *                                              is -1 */
+ *                                              is -1
+ *   nas-worker BACKEND time JSON [PRECISION]   times a network's steps, as time_request in nn/timing.h says */
 #include "base/machine.h"
 #include "cli/console.h"
 #include "nn/backends.h"
 #include "nn/service.h"
+#include "nn/timing.h"
 #include "run/status.h"
 
 #include <malloc.h>
@@ -36,6 +38,13 @@ static bool list_devices(const Backend *backend, long tried, Precision precision
     return true;
 }
 
+static bool print_timing(const Backend *backend, const char *request, Precision precision, Error *error) {
+    json_auto_t *seconds = time_request(backend, request, precision, error);
+    if (seconds)
+        print_json(seconds);
+    return seconds != NULL;
+}
+
 static bool work(const Backend *backend, BackendKind kind, Precision precision, Error *error) {
     int index = machine_variable("NAS_DEVICE");
     Dataset data = {0};
@@ -52,7 +61,8 @@ static bool work(const Backend *backend, BackendKind kind, Precision precision, 
 
 int main(int count, char **words) {
     bool lists = count >= 4 && strcmp(words[2], "devices") == 0;
-    int needed = lists ? 4 : 2;
+    bool times = count >= 4 && strcmp(words[2], "time") == 0;
+    int needed = lists || times ? 4 : 2;
     int kind = count == needed || count == needed + 1 ? text_find(backend_names, words[1]) : -1;
     int precision = count > needed ? text_find(precision_names, words[needed]) : PRECISION_AUTO;
     if (kind <= BACKEND_AUTO || precision < 0) {
@@ -63,8 +73,9 @@ int main(int count, char **words) {
     mallopt(M_MMAP_THRESHOLD, 64 << 10);
     Error error;
     const Backend *backend = backend_load((BackendKind)kind, &error);
-    if (backend && (lists ? list_devices(backend, strtol(words[3], NULL, 10), (Precision)precision, &error)
-                          : work(backend, (BackendKind)kind, (Precision)precision, &error)))
+    if (backend && (lists   ? list_devices(backend, strtol(words[3], NULL, 10), (Precision)precision, &error)
+                    : times ? print_timing(backend, words[3], (Precision)precision, &error)
+                            : work(backend, (BackendKind)kind, (Precision)precision, &error)))
         return 0;
     /* The supervisor tells a shutdown from a crash by how its worker ended. */
     if (interrupted) {

@@ -13,13 +13,11 @@
 
 #define PROBE_SECONDS 120.0
 
-/* Ranks never touch CUDA themselves. The child also tries the device of this number, unless that is negative. */
-static json_t *probe(const Site *site, BackendKind backend, int tried, Error *error) {
+json_t *site_ask_worker(const Site *site, BackendKind backend, const char *question, const char *about, Error *error) {
     Path trainer;
     Buffer output = {0}, errors = {0};
-    Label number = label_number(tried);
     const char *precision = precision_names[site_probe_precision(site)];
-    const char *command[] = {trainer.text, backend_names[backend], "devices", number.text, precision, NULL};
+    const char *command[] = {trainer.text, backend_names[backend], question, about, precision, NULL};
     int status;
     json_t *devices = NULL;
     if (machine_find_helper("nas-worker", &trainer, error) &&
@@ -28,11 +26,16 @@ static json_t *probe(const Site *site, BackendKind backend, int tried, Error *er
         if (!devices && errors.size)
             error_set(error, ERROR_INPUT, "%.*s", (int)strcspn(errors.bytes, "\n"), errors.bytes);
         else if (!devices)
-            error_set(error, ERROR_INPUT, "the search for devices %s", process_describe_end(status).text);
+            error_set(error, ERROR_INPUT, "`nas-worker %s` %s", question, process_describe_end(status).text);
     }
     buffer_free(&output);
     buffer_free(&errors);
     return devices;
+}
+
+/* The child also tries the device of this number, unless that is negative. */
+static json_t *probe(const Site *site, BackendKind backend, int tried, Error *error) {
+    return site_ask_worker(site, backend, "devices", label_number(tried).text, error);
 }
 
 static bool slurm_gave_gpus(void) {
@@ -87,6 +90,7 @@ bool site_find_devices(Site *site, int local_rank, const Notifier *notifier, Err
         notify(notifier, "training on the CPU: %s", error->message);
     if (wanted != BACKEND_CUDNN && !(site->processor = probe(site, BACKEND_CPU, -1, error)))
         return false;
+    site->may_time_gpus = site->on_gpus && !local_rank;
     site->may_leave_gpus = site->on_gpus && wanted == BACKEND_AUTO;
     return site->on_gpus ? settle_backend(site, BACKEND_CUDNN, error) : site_leave_gpus(site, error);
 }

@@ -11,6 +11,7 @@ typedef struct {
     json_t *processor; /* a list of one entry that describes it; NULL if the CPU was never in question */
     bool on_gpus;
     bool may_leave_gpus;    /* `oracle.backend` was auto, and choice_settle has yet to weigh the work */
+    bool may_time_gpus;     /* it is the first rank on its node, so that no two timings disturb each other */
     double speed_macs;      /* of one worker, once the settings are settled; see automatic_speed */
     json_t *earlier_models; /* with `search.from`: see run/earlier.h */
     Dataset data;           /* empty if a user's worker reads the data itself */
@@ -19,6 +20,8 @@ typedef struct {
 /* Asks a short-lived worker what the machine has, and settles `oracle.backend`. With `auto` it takes the GPUs if they
  * work and else says why not, unless Slurm gave the job GPUs: then that is an error. */
 bool site_find_devices(Site *site, int local_rank, const Notifier *notifier, Error *error);
+/* The answer of a short-lived `nas-worker BACKEND QUESTION ABOUT`, since ranks never touch CUDA themselves. */
+json_t *site_ask_worker(const Site *site, BackendKind backend, const char *question, const char *about, Error *error);
 /* Makes it a site of the CPU. Only while `may_leave_gpus`. */
 bool site_leave_gpus(Site *site, Error *error);
 /* Loads the data, and puts its shape and classes in the settings. `path` may be NULL with `oracle.command`. */
