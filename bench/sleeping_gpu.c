@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "cli/console.h"
 #include "nn/service.h"
+#include "nn/timing.h"
 #include "run/status.h"
 
 #include <stdlib.h>
@@ -61,6 +62,32 @@ static bool infer(Network *network, const uint32_t *rows, size_t count, float *l
     return memset(logits, 0, count * (size_t)graph->classes * sizeof *logits);
 }
 
+static Device *open_device(int index, const Dataset *data, Error *error);
+
+static void close_device(Device *device) {
+    (void)device;
+}
+
+static const Backend backend = {.name = "simulated",
+                                .macs_per_call = 1e9,
+                                .open = open_device,
+                                .close = close_device,
+                                .create = create,
+                                .destroy = destroy,
+                                .write_values = write_values,
+                                .read_values = read_values,
+                                .write_state = write_values,
+                                .read_state = read_state,
+                                .train = train,
+                                .infer = infer};
+
+static Device *open_device(int index, const Dataset *data, Error *error) {
+    (void)index, (void)error;
+    static Device device;
+    device = (Device){.backend = &backend, .data = data};
+    return &device;
+}
+
 static void list_devices(void) {
     json_auto_t *devices = json_array();
     for (int i = 0; i < DEVICES; i++)
@@ -71,25 +98,21 @@ static void list_devices(void) {
 }
 
 int main(int count, char **words) {
-    static const Backend backend = {.name = "simulated",
-                                    .macs_per_call = 1e9,
-                                    .create = create,
-                                    .destroy = destroy,
-                                    .write_values = write_values,
-                                    .read_values = read_values,
-                                    .write_state = write_values,
-                                    .read_state = read_state,
-                                    .train = train,
-                                    .infer = infer};
     static const volatile sig_atomic_t never = 0;
     if (count > 2 && strcmp(words[2], "devices") == 0) {
         list_devices();
         return 0;
     }
     Error error;
+    if (count > 3 && strcmp(words[2], "time") == 0) {
+        json_auto_t *seconds = time_request(&backend, words[3], PRECISION_AUTO, &error);
+        if (seconds)
+            print_json(seconds);
+        return !seconds;
+    }
     Dataset data = {0};
     bool ok = dataset_map(WORKER_DATA_DESCRIPTOR, &data, &error) &&
-              serve_jobs(&(Device){.backend = &backend, .data = &data}, stdin, stdout, &never, &error);
+              serve_jobs(open_device(0, &data, &error), stdin, stdout, &never, &error);
     dataset_free(&data);
     return !ok;
 }

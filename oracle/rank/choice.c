@@ -17,6 +17,7 @@ typedef struct {
     Circumstances circumstances;
     Effort trial, final;
     double room_bytes;
+    bool timed; /* the GPU's speeds are measured */
 } GpuPlan;
 
 static Circumstances circumstances_of(const Site *site) {
@@ -53,10 +54,62 @@ static int64_t fit_workers(const Site *site, const GpuPlan *plan) {
     return (int64_t)fmax(fmin(wanted, by_host / gpu_count(site)), 1);
 }
 
-/* Settles a copy of the settings, to see how large the trainings would be. */
-static bool plan_gpus(const Site *site, GpuPlan *plan, Error *error) {
+/* Settings that follow a clock differ from run to run. A search with a time limit does so anyway, unless it is tlbo or
+ * has a window. Any other may have to repeat: see is_repeatable in search/course.c. */
+static bool follows_the_clock(const Settings *settings) {
+    return settings->search.seconds != UNSET && settings->search.window == UNSET &&
+           settings->search.optimizer != OPTIMIZER_TLBO;
+}
+
+/* Has a worker time the sample's typical network, at a batch that is mostly launches and at one that is mostly work. */
+static void time_gpu(const Site *site, const SpaceSample *sample, GpuPlan *plan, const Notifier *notifier) {
+    enum { SMALL_BATCH = 16 };
+    double filling = (double)estimate_filling_batch(plan->gpu, sample->typical, plan->room_bytes);
+    TimedStep small = {.batch = SMALL_BATCH}, large = {.batch = fmax(filling, 4 * SMALL_BATCH)};
+    json_auto_t *request = json_pack("{sO s[ii] s{sO*} sI}", "architecture", sample->architecture, "batches",
+                                     (int)small.batch, (int)large.batch, "training", "optimizer",
+                                     json_object_get(site->settings.values, "training.optimizer"), "memory_bytes",
+                                     (json_int_t)plan->room_bytes);
+    Buffer text = {0};
+    json_write(&text, request);
+    Error error;
+    json_auto_t *answer = site_ask_worker(site, BACKEND_CUDNN, "time", buffer_text(&text), &error);
+    buffer_free(&text);
+    if (!answer) {
+        notify(notifier, "the GPU's speed is assumed, since it could not be timed: %s", error.message);
+        return;
+    }
+    small.seconds = json_number_value(json_array_get(answer, 0));
+    large.seconds = json_number_value(json_array_get(answer, 1));
+    notify(notifier,
+           "a step of a typical network takes the GPU %.3g ms at batch %.0f, and %.3g ms at %.0f (assumed: %.3g ms)",
+           1e3 * small.seconds, small.batch, 1e3 * large.seconds, large.batch,
+           1e3 * estimate_step_seconds(plan->gpu, sample->typical, large.batch));
+    plan->gpu = gpu_traits_as_timed(plan->gpu, sample->typical, small, large);
+    plan->timed = true;
+}
+
+/* Finds the size of the work and the speed of the GPU. Nothing is known of how a user's worker trains. */
+static void weigh_work(const Site *site, Purpose purpose, GpuPlan *plan, const Notifier *notifier) {
+    const Settings *settings = &site->settings;
+    if (!site->on_gpus || settings->oracle.command)
+        return;
     plan->gpu = gpu_traits(json_array_get(site->devices, 0));
     plan->room_bytes = estimate_gpu_room_bytes(plan->gpu, (double)site->data.memory_bytes, 1);
+    if (purpose.network) {
+        const Training *training = purpose.final ? &settings->final : &settings->training;
+        plan->workload = workload_of_graph(purpose.network, training->optimizer);
+        return;
+    }
+    SpaceSample sample = workload_of_space(settings);
+    plan->workload = sample.mean;
+    if (site->may_time_gpus && follows_the_clock(settings) && sample.typical.macs > 0 && plan->room_bytes > 0)
+        time_gpu(site, &sample, plan, notifier);
+    json_decref(sample.architecture);
+}
+
+/* Settles a copy of the settings, to see how large the trainings would be. */
+static bool plan_gpus(const Site *site, GpuPlan *plan, Error *error) {
     plan->circumstances.filling_batch = estimate_filling_batch(plan->gpu, plan->workload, plan->room_bytes);
     plan->circumstances.speed_macs =
         estimate_gpu_speed(plan->gpu, plan->workload, (double)automatic_final_batch(plan->circumstances));
@@ -123,8 +176,8 @@ static bool settle_on_gpus(Site *site, const GpuPlan *plan, Purpose purpose, con
             buffer_printf(&choices, "%s%s is %lld", choices.size ? ", " : "", keys[i],
                           (long long)json_get_integer(site->settings.values, keys[i]));
     if (choices.size)
-        notify(notifier, "by an estimate for %.0f multiprocessors %s MPS, %s", plan->gpu.multiprocessors,
-               plan->gpu.mps ? "with" : "without", buffer_text(&choices));
+        notify(notifier, "by %s for %.0f multiprocessors %s MPS, %s", plan->timed ? "that timing" : "an estimate",
+               plan->gpu.multiprocessors, plan->gpu.mps ? "with" : "without", buffer_text(&choices));
     buffer_free(&choices);
     return true;
 }
@@ -132,9 +185,7 @@ static bool settle_on_gpus(Site *site, const GpuPlan *plan, Purpose purpose, con
 bool choice_settle(Site *site, Purpose purpose, const Notifier *notifier, Error *error) {
     Circumstances circumstances = circumstances_of(site);
     GpuPlan plan = {.circumstances = circumstances};
-    /* Nothing is known of how a user's worker trains. */
-    if (site->on_gpus && !site->settings.oracle.command)
-        plan.workload = purpose.network ? workload_of_graph(purpose.network) : workload_of_space(&site->settings);
+    weigh_work(site, purpose, &plan, notifier);
     if (!(plan.workload.macs > 0))
         return settle(site, circumstances, notifier, error);
     if (!plan_gpus(site, &plan, error))

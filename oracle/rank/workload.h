@@ -3,11 +3,20 @@
 
 #include "run/settings.h"
 
+/* Counted from nn/launches.h. */
 typedef struct {
-    double macs, ops; /* of a typical network */
-    double values;    /* that the widest one computes for one example */
+    double launches;            /* of a step on a GPU */
+    double macs, traffic_bytes; /* for one example */
+    double stored_bytes;        /* likewise; of several networks, the widest one's */
 } Workload;
 
-Workload workload_of_graph(const Graph *graph);
-/* From a fixed sample of the search space. Zeroed if that has no network that can be built. */
-Workload workload_of_space(const Settings *settings);
+typedef struct {
+    Workload mean;
+    Workload typical;     /* of the network whose MACs are nearest to the mean */
+    json_t *architecture; /* of that one, or NULL; the caller's to release */
+} SpaceSample;
+
+/* Zeroed if the host's memory runs out. */
+Workload workload_of_graph(const Graph *graph, TrainingOptimizer optimizer);
+/* A fixed sample of the search space. Zeroed if that has no network that can be built. */
+SpaceSample workload_of_space(const Settings *settings);

@@ -35,6 +35,36 @@ def test_one_network_goes_where_it_is_faster(standin, small_network):
         assert f"training on the {place}: for a network of" in done.stderr
 
 
+def dry_run(standin, bars, *options, **environment):
+    """The messages and the settings, on a GPU that is assumed to outdo any host. The stand-in is far slower."""
+    space = sets(space__types=ONLY_CONVOLUTIONS, space__layers=1, space__seeds=[])
+    lengthy = sets(training__epochs=10**6, final__epochs=10**6, training__batch=65536)
+    environment |= {**ONE_GPU, "STANDIN_MULTIPROCESSORS": "100000"}
+    arguments = ["--data", bars, "--dry-run", *space, *lengthy, *options]
+    done = nas("run", *arguments, folder=standin, env=environment)
+    return done.stderr, json.JSONDecoder().raw_decode(done.stdout)[0]
+
+
+def test_a_timing_overrules_the_estimate(standin, bars):
+    messages, settings = dry_run(standin, bars, "--time", "1h")
+    assert "a step of a typical network takes the GPU" in messages
+    assert settings["oracle"]["backend"] == "cpu"
+
+
+@pytest.mark.parametrize(
+    "repeatable", [{}, {"search__time": "1h", "search__window": 2}, {"search__time": "1h", "search__optimizer": "tlbo"}]
+)
+def test_a_search_that_has_to_repeat_reads_no_clock(standin, bars, repeatable):
+    messages, settings = dry_run(standin, bars, "--trials", 3, *sets(**repeatable))
+    assert "takes the GPU" not in messages
+    assert settings["oracle"]["backend"] == "cudnn"
+
+
+def test_a_failed_timing_leaves_the_estimate(standin, bars):
+    messages, _ = dry_run(standin, bars, "--time", "1h", *sets(training__batch=16), STANDIN_MEMORY="1000000")
+    assert "speed is assumed, since it could not be timed: the training needs" in messages
+
+
 def test_a_network_is_held_to_the_gpus_memory_and_not_the_hosts(standin, small_network):
     arguments = [small_network, "--bench", "--backend", "cudnn", *sets(training__batch=8192)]
     done = nas("train", *arguments, folder=standin, env={"STANDIN_GPU_BYTES": str(40 << 20)}, status=1)

@@ -4,22 +4,47 @@
 #include "run/config.h"
 #include "tests/support/check.h"
 
-static const GpuTraits large = {.multiprocessors = 132, .memory_bytes = 80e9};
-static const Workload resnet8 = {.macs = 12.5e6, .ops = 30, .values = 2e5};
+static const Workload workload = {.launches = 60, .macs = 1e7, .traffic_bytes = 2e6, .stored_bytes = 1.6e6};
+
+/* The workload's launches take 240 microseconds, and an example 4.8 on 132 multiprocessors or 32 on 20. */
+static GpuTraits gpu_with(int multiprocessors) {
+    json_auto_t *device = json_pack("{si sf}", "multiprocessors", multiprocessors, "memory_bytes", 80e9);
+    return gpu_traits(device);
+}
 
 TEST(the_batch_grows_with_the_gpu_as_far_as_its_memory_allows) {
-    /* 32 ops take 240 microseconds, and an example 4.7 on 132 multiprocessors or 31 on 20. */
-    assert_int_equal(estimate_filling_batch(large, resnet8, 70e9), 64);
-    assert_int_equal(estimate_filling_batch((GpuTraits){.multiprocessors = 20}, resnet8, 70e9), 8);
+    assert_int_equal(estimate_filling_batch(gpu_with(132), workload, 70e9), 64);
+    assert_int_equal(estimate_filling_batch(gpu_with(20), workload, 70e9), 8);
     /* An example takes 3.2 MB. */
-    assert_int_equal(estimate_filling_batch(large, resnet8, 60e6), 16);
-    assert_int_equal(estimate_filling_batch(large, (Workload){.macs = 1e4, .ops = 6, .values = 300}, 70e9), 512);
+    assert_int_equal(estimate_filling_batch(gpu_with(132), workload, 60e6), 16);
+    Workload table = {.launches = 12, .macs = 1e4, .traffic_bytes = 5e3, .stored_bytes = 2e3};
+    assert_int_equal(estimate_filling_batch(gpu_with(132), table, 70e9), 512);
+}
+
+TEST(a_timing_overrules_the_assumed_speeds) {
+    TimedStep small = {.batch = 16, .seconds = 1.016e-3}, large = {.batch = 64, .seconds = 1.064e-3};
+    GpuTraits timed = gpu_traits_as_timed(gpu_with(132), workload, small, large);
+    assert_near(estimate_step_seconds(timed, workload, 500), 1.5e-3, 1e-9);
+    assert_int_equal(estimate_filling_batch(timed, workload, 70e9), 512);
+    Workload deeper = workload;
+    deeper.launches *= 2;
+    assert_near(estimate_step_seconds(timed, deeper, 16), 2.016e-3, 1e-9);
+}
+
+TEST(a_noisy_timing_leaves_every_speed_finite) {
+    const double larger_seconds[] = {0.9e-3, 9e-3}; /* less than the small batch's, and more than in proportion */
+    for (size_t i = 0; i < COUNT_OF(larger_seconds); i++) {
+        GpuTraits timed = gpu_traits_as_timed(gpu_with(132), workload, (TimedStep){.batch = 16, .seconds = 1e-3},
+                                              (TimedStep){.batch = 64, .seconds = larger_seconds[i]});
+        assert_true(timed.launch_seconds > 0 && timed.mac_seconds > 0 && timed.byte_seconds > 0);
+        assert_near(estimate_step_seconds(timed, workload, 16), 1e-3, 1e-9);
+    }
 }
 
 TEST(workers_fill_the_gaps_of_a_gpu) {
-    Effort brief = {.workload = resnet8, .batch = 32, .passes = 2e4}, lengthy = brief;
+    Effort brief = {.workload = workload, .batch = 32, .passes = 2e4}, lengthy = brief;
     lengthy.passes = 1e6;
-    GpuTraits shared = large, exclusive = large, crowded = large;
+    GpuTraits large = gpu_with(132), shared = large, exclusive = large, crowded = large;
     shared.mps = crowded.mps = exclusive.exclusive = true;
     crowded.memory_bytes = 2.5e9;
     assert_int_equal(estimate_gpu_workers(large, lengthy, 0), 1);
@@ -66,6 +91,8 @@ TEST(data_that_fills_the_gpu_is_left_to_the_cores) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_batch_grows_with_the_gpu_as_far_as_its_memory_allows),
+        cmocka_unit_test(a_timing_overrules_the_assumed_speeds),
+        cmocka_unit_test(a_noisy_timing_leaves_every_speed_finite),
         cmocka_unit_test(workers_fill_the_gaps_of_a_gpu),
         cmocka_unit_test(pictures_stay_on_the_gpu_with_larger_batches),
         cmocka_unit_test(data_that_fills_the_gpu_is_left_to_the_cores),
