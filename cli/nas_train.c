@@ -9,6 +9,7 @@
 #include "nn/model.h"
 #include "oracle/rank/choice.h"
 #include "oracle/rank/rank.h"
+#include "oracle/rank/workload.h"
 #include "run/automatic.h"
 #include "run/result.h"
 
@@ -118,6 +119,11 @@ static bool bench(const Job *job, Error *error) {
                            json_pack("{sI si}", "macs", (json_int_t)job->graph->macs, "ops", job->graph->op_count));
     if (timing.method)
         json_object_set_new(line, "method", json_string(timing.method));
+    Workload counted = workload_of_graph(job->graph, job->task.training.optimizer);
+    if (timing.launches)
+        json_object_update_new(line,
+                               json_pack("{si si sI}", "launches", timing.launches, "counted_launches",
+                                         (int)counted.launches, "traffic_bytes", (json_int_t)counted.traffic_bytes));
     slow_paths_add_to(&timing.slow_paths, line);
     print_json(line);
     return true;
@@ -146,11 +152,7 @@ static bool load_data(Job *job, const Arguments *arguments, int threads, const N
     if (!settings_put(&job->farm.site.settings, "space.input", shape_to_json(graph->input), error) ||
         !choice_settle(&job->farm.site, purpose, notifier, error))
         return false;
-    /* At least half of the examples land in the training split. */
-    int64_t batch = chosen_training(job, arguments).batch;
-    double count = fmax(2.0 * (double)batch + 4, fmin(4096, 3e7 / (double)shape_size(graph->input)));
-    return graph_check_size(graph, (int)batch, error) &&
-           dataset_of_noise(graph->input, VALUES_BYTE, graph->classes, (size_t)count, &job->farm.site.data, error);
+    return timing_data(graph, chosen_training(job, arguments).batch, &job->farm.site.data, error);
 }
 
 static bool prepare_alone(Job *job, const Arguments *arguments, int threads, Error *error) {
