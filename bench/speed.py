@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from common import BUILD, FIVE, ROOT, Word, command, processor, run, settings
-from step_timing import STAND_IN_BATCH, bench_words, slow_paths
+from step_timing import STAND_IN_BATCH, WINNERS, bench_words, slow_paths
 
 BLOCKS = {
     "space.layers": 5,
@@ -64,6 +64,7 @@ ROWS = {
 GPU_ROWS = {
     **{name: ROWS[name] for name in ("five", "large", "paper", "blocks")},
     "auto": Row("The five networks, tf32, batch 16", precision="tf32"),
+    "winners": Row("Inverted networks for pictures and sound, tf32, batch 16", precision="tf32"),
 }
 
 
@@ -156,6 +157,7 @@ def run_row(name: str, args: argparse.Namespace) -> None:
     print(f"{row.title} ({place}{f', seed {args.seed}' if drawn else ''})", flush=True)
     with tempfile.TemporaryDirectory() as folder:
         paths: Iterable[Path] = random_networks(name, args.seed, args.keep or Path(folder)) if drawn else FIVE
+        paths = WINNERS[:-1] if name == "winners" else paths  # the peer takes no table
         if on_cpu:
             paths = [FIVE[3]] if name == "threads" else paths
             print_means([compare_on_cpu(path, name, args.rounds) for path in paths])

@@ -3,14 +3,18 @@
 from pathlib import Path
 from typing import Any
 
-from common import Word, settings
+from common import ROOT, Word, settings
 
 # The stand-in of tests/gpu runs a kernel's threads one by one, so it gets small steps.
 STAND_IN_BATCH = 2
+# Such networks as searches deliver. The last three are the first seeds for CIFAR-10, spoken digits and a table.
+WINNERS = [ROOT / "networks" / f"{name}.json" for name in ("inverted", "seed", "sound", "table")]
 
 
-def bench_words(build: Path, network: Path, backend: str, precision: str, batch: int) -> list[Word]:
-    values = {"training.precision": precision, "training.batch": batch}
+def bench_words(
+    build: Path, network: Path, backend: str, precision: str, batch: int, optimizer: str = "adamw"
+) -> list[Word]:
+    values = {"training.precision": precision, "training.batch": batch, "training.optimizer": optimizer}
     return [build / "bin/nas-train", network, "--bench", "--config", "paper", "--backend", backend, *settings(values)]
 
 

@@ -14,14 +14,15 @@ from pathlib import Path
 from typing import Any
 
 from common import FIVE, ROOT, Word, settings
-from step_timing import STAND_IN_BATCH, bench_words, slow_paths
+from step_timing import STAND_IN_BATCH, WINNERS, bench_words, slow_paths
 
 from gpu_check.build import KIT
 from gpu_check.check import STAGE_SECONDS, Check
 
 Json = dict[str, Any]
 PRECISIONS = ("fp32", "tf32")
-RESNET = ROOT / "networks/resnet8.json"
+RESNET, SEED = ROOT / "networks/resnet8.json", ROOT / "networks/seed.json"
+MOST_SEED_LAUNCHES = 130
 DATA_FOLDERS = (KIT / "fashion-mnist", Path("/usr/share/datasets/fashion-mnist"))
 # A linear model gets about 84% of Fashion-MNIST right, and guessing 10%.
 LEAST_ACCURACY, LEAST_STAND_IN_ACCURACY = 0.85, 0.3
@@ -37,11 +38,20 @@ MIXED_NETWORK = {
         {"type": "max_pool", "kernel": 2},
         {"type": "dropout", "rate": 0.1},
         {"type": "separable", "filters": 16, "kernel": 3},
+        {"type": "inverted", "filters": 16, "kernel": 3, "activation": "hard_swish"},
         {"type": "global_avg_pool"},
     ],
 }
 # Our kernels that share memory between threads, without cuDNN's.
-NORMS_NETWORK = {"input": [16, 16, 3], "classes": 10, "layers": [{"type": "batch_norm"}, {"type": "global_avg_pool"}]}
+FUSED_NETWORK = {
+    "input": [8, 8, 3],
+    "classes": 10,
+    "layers": [
+        {"type": "batch_norm"},
+        {"type": "inverted", "filters": 20, "kernel": 3, "stride": 2, "repeats": 2, "activation": "hard_swish"},
+        {"type": "global_avg_pool"},
+    ],
+}
 
 
 def pictures(check: Check, scratch: Path) -> Path:
@@ -66,26 +76,29 @@ def small_batch(check: Check) -> int:
 
 
 def time_network(check: Check, network: Path, precision: str, batch: int) -> Json | None:
-    """Reports the speed, and fails on a slow path."""
+    """Reports the launches and the speed with Muon, as a default search trains, and fails on a slow path."""
     title = f"{network.stem} in {precision} at batch {batch}"
-    output = check.run(title, bench_words(check.build, network, "cudnn", precision, batch), 60)
+    output = check.run(title, bench_words(check.build, network, "cudnn", precision, batch, "muon"), 60)
     if not output:
         return None
     timing: Json = json.loads(output.stdout)
     complaints = slow_paths(timing)
-    check.expect(f"{title}, {timing['images_per_second']:,.0f} images/s", not complaints, "; ".join(complaints))
+    figures = f"{timing.get('launches', 'uncounted')} launches, {timing['images_per_second']:,.0f} images/s"
+    check.expect(f"{title}, {figures}", not complaints, "; ".join(complaints))
     return timing
 
 
 def networks(check: Check, scratch: Path) -> None:
-    """The GPU agrees with the CPU, and the five networks run on cuDNN as CUDA graphs."""
+    """The GPU agrees with the CPU, and nine networks run as CUDA graphs, the seed in few launches."""
     for precision in PRECISIONS:
         title = f"the start-up probe in {precision}"
         if output := check.run(title, [check.build / "libexec/nas-worker", "cudnn", "devices", 0, precision], 90):
             check.say(f"ok: {title}, on {json.dumps(json.loads(output.stdout)[0])}")
     for precision in PRECISIONS:
-        for network in FIVE:
-            time_network(check, network, precision, small_batch(check))
+        timings = {path: time_network(check, path, precision, small_batch(check)) for path in (*FIVE, *WINNERS)}
+        if launches := (timings[SEED] or {}).get("launches"):
+            title = f"the seed takes at most {MOST_SEED_LAUNCHES} launches in {precision}"
+            check.expect(title, launches <= MOST_SEED_LAUNCHES, f"it takes {launches}")
 
 
 def ops(check: Check, scratch: Path) -> None:
@@ -98,20 +111,25 @@ def ops(check: Check, scratch: Path) -> None:
     for precision in PRECISIONS:
         words: list[Word] = [check.build / "bin/nas-train", network, "--backend", "cudnn", "--config", "modern"]
         words += ["--data", data, *settings({"training.epochs": 2, "training.precision": precision})]
+        words += settings({"training.optimizer": "muon"})
         folders = [scratch / f"{precision}-{copy}" for copy in (1, 2)]
         if all(check.run(f"a training in {precision}", [*words, "--out", folder], 60) for folder in folders):
             first, second = ((folder / "model.safetensors").read_bytes() for folder in folders)
             check.expect(f"two trainings in {precision} give the same bits", first == second, "the models differ")
 
 
-def run_search(check: Check, title: str, out: Path, arguments: list[Word], seconds: float) -> list[Json]:
+def run_search(
+    check: Check, title: str, out: Path, arguments: list[Word], seconds: float, on_two_cores: bool = False
+) -> list[Json]:
     """The trainings in the journal, of which there are none if the search failed. A crashed one is a failure too."""
-    words: list[Word] = [check.build / "bin/nas-run", "--backend", "cudnn", "--out", out]
+    words: list[Word] = [check.build / "bin/nas-run", "--backend", "cpu" if on_two_cores else "cudnn", "--out", out]
+    if on_two_cores:
+        words = ["taskset", "--cpu-list", ",".join(map(str, sorted(os.sched_getaffinity(0))[:2])), *words]
     output = check.run(title, [*words, *settings(STAND_IN_SEARCH if check.stand_in else {}), *arguments], seconds)
     if not output:
         return []
     for line in output.printed.splitlines():
-        if any(word in line for word in ("warning", "estimate", " on GPU")):
+        if any(word in line for word in ("warning", "estimate", "timing", " the GPU", " on GPU")):
             check.say(f"  {line}")
     events = map(json.loads, (out / "journal.jsonl").read_text().splitlines())
     trainings = [event for event in events if event["event"] in ("trial", "promotion", "final")]
@@ -129,15 +147,33 @@ def write_table(path: Path) -> Path:
     return path
 
 
+def examples_per_second(data: Path, out: Path, trainings: list[Json]) -> float:
+    """What all trainings of a run went through, over its whole time. A rung's examples are as in run/rungs.c."""
+    config, result = (json.loads((out / name).read_text()) for name in ("config.json", "result.json"))
+    labels = next(data.glob("train-labels*"))
+    with gzip.open(labels) if labels.suffix == ".gz" else labels.open("rb") as file:
+        available = struct.unpack(">II", file.read(8))[1] * (1 - config["data"]["validation"])
+    total = 0.0
+    for training in trainings:
+        limit = None if training["event"] == "final" else config["data"]["limit"]
+        growth = (config["search"]["halving"] or 1) ** training.get("rung", 0)
+        total += training.get("epochs", 0) * (min(limit * growth, available) if limit else available)
+    return total / float(result["seconds"])
+
+
 def search(check: Check, scratch: Path) -> None:
-    """A default search of Fashion-MNIST learns, and `auto` says what it would choose."""
+    """A default search of Fashion-MNIST learns, beside one on two cores, and `auto` says what it would choose."""
     data, out = pictures(check, scratch), scratch / "run"
     budget: list[Word] = ["--trials", 12] if check.stand_in else ["--time", "2m"]
-    if run_search(check, "a default search", out, ["--data", data, *budget], 240):
+    if trainings := run_search(check, "a default search", out, ["--data", data, *budget], 240):
         result = json.loads((out / "result.json").read_text())
         least = LEAST_STAND_IN_ACCURACY if check.stand_in else LEAST_ACCURACY
         title = f"test accuracy {result['test_accuracy']:.2%} with {result['parameters']:,} parameters"
         check.expect(title, result["test_accuracy"] >= least, f"it should be {least:.0%} at least")
+        cores = scratch / "cores"
+        if on_cores := run_search(check, "the same on two cores", cores, ["--data", data, *budget], 180, True):
+            ours, theirs = examples_per_second(data, out, trainings), examples_per_second(data, cores, on_cores)
+            check.say(f"{ours:,.0f} examples/s, {ours / theirs:.2f}x the {theirs:,.0f} of two cores; the aim is 30x")
     for kind, path in (("pictures", data), ("a made-up table", write_table(scratch / "table.csv"))):
         words: list[Word] = [check.build / "bin/nas-run", "--data", path, "--out", scratch / "dry", "--dry-run"]
         title = f"auto for {kind}"
@@ -147,7 +183,7 @@ def search(check: Check, scratch: Path) -> None:
 
 
 def speed(check: Check, scratch: Path) -> None:
-    """The five networks beside PyTorch, eager and in a CUDA graph, in equal precision."""
+    """The benchmark's networks beside PyTorch, eager and in a CUDA graph, in equal precision."""
 
     def report(line: str) -> None:
         if line.startswith("FAILED: "):
@@ -155,8 +191,8 @@ def speed(check: Check, scratch: Path) -> None:
         else:
             check.say(line)
 
-    check.say("The aims are 5x PyTorch eager at batch 16, and 1x PyTorch graph. Missing them does not fail the stage.")
-    for row in ("five",) if check.stand_in else ("five", "auto", "large"):
+    check.say("The aims are 10x PyTorch eager at batch 16, and 2x PyTorch graph. Missing them does not fail the stage.")
+    for row in ("winners",) if check.stand_in else ("winners", "auto", "five", "large"):
         words: list[Word] = [sys.executable, "bench/speed.py", row, "--rounds", 1, "--device"]
         check.run(f"row {row}", [*words, "stand-in" if check.stand_in else "cuda"], STAGE_SECONDS, on_line=report)
 
@@ -169,12 +205,14 @@ def sanitizer(check: Check, scratch: Path) -> None:
         program = None  # its buffers end at guard pages, and it shuffles the threads
     elif not program:
         check.fail("compute-sanitizer", "it is not installed, so what follows runs without it")
-    norms = scratch / "norms.json"
-    norms.write_text(json.dumps(NORMS_NETWORK))
+    fused = scratch / "fused.json"
+    fused.write_text(json.dumps(FUSED_NETWORK))
+    on_fused = bench_words(check.build, fused, "cudnn", "tf32", small_batch(check), "muon")
     runs: list[tuple[str, str, list[Word], int]] = [
         ("memcheck", "resnet8", bench_words(check.build, RESNET, "cudnn", "tf32", small_batch(check)), 90),
-        ("racecheck", "norms", bench_words(check.build, norms, "cudnn", "tf32", small_batch(check)), 45),
-        ("synccheck", "norms", bench_words(check.build, norms, "cudnn", "tf32", small_batch(check)), 45),
+        ("memcheck", "the seed", bench_words(check.build, SEED, "cudnn", "tf32", small_batch(check), "muon"), 90),
+        ("racecheck", "the fused kernels", on_fused, 90),
+        ("synccheck", "the fused kernels", on_fused, 45),
         ("memcheck", "the ops", [check.build / "tests/test_ops", "cudnn", 2], STAGE_SECONDS),
     ]
     for tool, subject, words, seconds in runs:
@@ -187,17 +225,23 @@ def sanitizer(check: Check, scratch: Path) -> None:
 
 
 def fit_step_time(check: Check) -> None:
-    """A step's time is taken to be a latency for each op, and arithmetic in proportion to the batch."""
-    tried = (2, 4) if check.stand_in else (16, 64, 256, 512)
-    timings = [timing for batch in tried if (timing := time_network(check, RESNET, "tf32", batch))]
-    output = check.run("the devices", [check.build / "libexec/nas-worker", "cudnn", "devices", -1], 60)
-    batches = [timing["batch"] for timing in timings]
-    if not output or len(set(batches)) < 2:
-        return
-    slope, latency = statistics.linear_regression(batches, [t["batch"] / t["images_per_second"] for t in timings])
-    multiprocessors = json.loads(output.stdout)[0]["multiprocessors"]
-    check.say(f"GPU_OP_SECONDS {latency / (timings[0]['ops'] + 2):.2g}, with OPS_OF_EVERY_STEP 2")
-    check.say(f"MULTIPROCESSOR_MACS {timings[0]['macs'] / slope / multiprocessors:.2g}")
+    """A step is taken to need a time for each launch, and for each MAC and each byte of its batch."""
+    batches = (2, 4) if check.stand_in else (16, 64, 256, 512)
+    launch_seconds, bytes_per_mac, seconds_per_mac = [], [], []
+    for network in (RESNET, *WINNERS[:-1]):  # a table's step hardly grows with its batch
+        timings = [timing for batch in batches if (timing := time_network(check, network, "tf32", batch))]
+        if len(timings) < len(batches) or "launches" not in timings[0]:
+            return
+        slope, latency = statistics.linear_regression(batches, [t["batch"] / t["images_per_second"] for t in timings])
+        launch_seconds.append(latency / timings[0]["counted_launches"])
+        bytes_per_mac.append(timings[0]["traffic_bytes"] / timings[0]["macs"])
+        seconds_per_mac.append(slope / timings[0]["macs"])
+    if output := check.run("the devices", [check.build / "libexec/nas-worker", "cudnn", "devices", -1], 60):
+        multiprocessors = json.loads(output.stdout)[0]["multiprocessors"]
+        byte_seconds, mac_seconds = statistics.linear_regression(bytes_per_mac, seconds_per_mac)
+        check.say(f"GPU_LAUNCH_SECONDS {statistics.median(launch_seconds):.2g}")
+        for name, seconds in (("MULTIPROCESSOR_MACS", mac_seconds), ("MULTIPROCESSOR_BYTES", byte_seconds)):
+            check.say(f"{name} {1 / seconds / multiprocessors:.2g}" if seconds > 0 else f"{name} is lost in noise")
 
 
 def tune(check: Check, scratch: Path) -> None:

@@ -44,13 +44,13 @@ def test_slow_paths_fail_the_check_which_goes_on(tmp_path):
     report = (tmp_path / "report.txt").read_text()
     assert report == done.stdout
     assert re.search(r"FAILED: resnet8 in fp32.*refused 7 of .*no CUDA graph: cudaStream\w+Capture", report)
-    assert "FAILED: separable in tf32" in report
+    assert "FAILED: seed in tf32" in report
 
 
 def test_every_fault_of_a_stage_is_written_down(tmp_path):
     gpu_check(tmp_path, "networks", status=1, STANDIN_DRIVER="0")
     report = (tmp_path / "report.txt").read_text()
-    assert (report.count("FAILED: the start-up probe"), report.count("no driver")) == (2, 12)
+    assert (report.count("FAILED: the start-up probe"), report.count("no driver")) == (2, 20)
     assert "nas-worker cudnn devices 0 tf32\nno driver" in (tmp_path / "log.txt").read_text()
 
 

@@ -6,12 +6,12 @@ import re
 import subprocess
 
 import pytest
-from harness import BUILD, SANITIZED, nas, read_lines, standin_tree
+from harness import BUILD, ROOT, SANITIZED, nas, read_lines, sets, standin_tree
 
 
-def op_tests(folder, cases, **environment):
+def op_tests(folder, cases, pattern="*", **environment):
     return subprocess.run(
-        [folder / "test_ops", "cudnn", str(cases)],
+        [folder / "test_ops", "cudnn", str(cases), pattern],
         capture_output=True,
         text=True,
         check=False,
@@ -29,23 +29,29 @@ def op_tests(folder, cases, **environment):
 def test_every_op_matches_the_reference(standin, cases, environment):
     done = op_tests(standin, cases, **environment)
     assert done.returncode == 0, done.stderr
-    assert "[  PASSED  ] 16 test(s)" in done.stderr
+    assert "[  PASSED  ] 17 test(s)" in done.stderr
 
 
 def bench(standin, tmp_path, layers, *options, status=0, **environment):
-    """Times a small network. Returns the messages and the stand-in's log of the process."""
+    """Times a small network. Returns how that ended, and the stand-in's log of the process."""
     network, log = tmp_path / "network.json", tmp_path / "log"
     network.write_text(json.dumps({"input": [2, 2, 2], "classes": 2, "layers": layers}))
     environment["STANDIN_LOG"] = str(log)
     arguments = [network, "--bench", "--config", "modern", "--backend", "cudnn", *options]
     done = nas("train", *arguments, folder=standin, env=environment, status=status)
-    return done.stderr, read_lines(log)[-1]
+    return done, read_lines(log)[-1]
 
 
-def test_a_norm_takes_two_launches_each_way(standin, tmp_path):
-    conv = {"type": "conv", "filters": 2, "activation": "relu", "batch_norm": True}
-    one, two = (bench(standin, tmp_path, [conv] * count)[1]["launches"] for count in (1, 2))
-    assert two - one == 3 + 4  # the convolution's three passes, and the norm
+def test_a_step_launches_what_the_estimate_counts(standin, tmp_path):
+    layers = [
+        {"type": "conv", "filters": 2, "kernel": 2, "padding": "same", "batch_norm": True},
+        {"type": "inverted", "filters": 2, "kernel": 3, "activation": "hard_swish"},
+        {"type": "separable", "filters": 2, "kernel": 2},
+        {"type": "max_pool", "kernel": 2},
+    ]
+    done, _ = bench(standin, tmp_path, layers, *sets(training__optimizer="muon", training__batch=2))
+    timing = json.loads(done.stdout)
+    assert timing["launches"] == timing["counted_launches"] > 2 * len(layers)
 
 
 def test_each_buffer_can_have_its_own_allocation(standin, tmp_path):
@@ -56,21 +62,45 @@ def test_each_buffer_can_have_its_own_allocation(standin, tmp_path):
 def test_a_network_is_checked_against_the_memory_that_is_free(standin, tmp_path):
     layers = [{"type": "conv", "filters": 100000}]
     small = {"STANDIN_GPU_BYTES": str(64 << 20)}
-    assert "allows 64 MiB" in bench(standin, tmp_path, layers, status=1, **small)[0]
-    messages, _ = bench(standin, tmp_path, layers, "--set", "oracle.memory_bytes=1GiB", status=1, **small)
-    assert re.search(r"the training needs .* on the GPU: it has .* free of 64 MiB", messages)
+    assert "allows 64 MiB" in bench(standin, tmp_path, layers, status=1, **small)[0].stderr
+    done, _ = bench(standin, tmp_path, layers, "--set", "oracle.memory_bytes=1GiB", status=1, **small)
+    assert re.search(r"the training needs .* on the GPU: it has .* free of 64 MiB", done.stderr)
 
 
-@pytest.mark.parametrize("mistake", ["swapped", "unwaited", "frozen"])
-def test_a_planted_mistake_is_caught(tmp_path, mistake):
-    done = op_tests(standin_tree(tmp_path, mistake), 2, CMOCKA_TEST_ABORT="1")
-    assert "[ RUN      ]" in done.stdout
-    assert done.returncode not in (0, 77)
+@pytest.fixture(scope="module")
+def planted(tmp_path_factory):
+    return standin_tree(tmp_path_factory.mktemp("planted"), "planted")
 
 
-def test_the_frozen_value_is_wrong_only_in_a_graph(tmp_path):
-    done = op_tests(standin_tree(tmp_path, "frozen"), 2, STANDIN_NO_CAPTURE="1")
-    assert done.returncode == 0, done.stderr
+def probe(folder, **environment):
+    words = [folder.parent / "libexec/nas-worker", "cudnn", "devices", "0", "tf32"]
+    return subprocess.run(words, capture_output=True, text=True, check=False, env={**os.environ, **environment})
+
+
+FAULTS = set(re.findall(r'(?:^plant\(|PLANTED\(\\")(\w+)', (ROOT / "tests/gpu/faults.cmake").read_text(), re.MULTILINE))
+# These need larger or other networks than the probe has time for, so it falls to the op tests of gpu-check.
+BEYOND_THE_PROBE = {"frozen": "training_repeats*", "groups": "fused*", "depthwise_stride": "fused*"}
+
+
+def test_the_planted_plugin_is_right_without_a_fault(planted):
+    assert probe(planted).returncode == op_tests(planted, 2, "fused*").returncode == 0
+
+
+@pytest.mark.parametrize("fault", sorted(FAULTS - set(BEYOND_THE_PROBE)))
+def test_the_probe_catches_a_planted_fault(planted, fault):
+    done = probe(planted, STANDIN_FAULT=fault)
+    crashed = fault == "unwaited" and done.returncode < 0  # its download lands in memory that was freed
+    assert crashed or (done.returncode == 1 and "GPU 0 disagrees with the CPU" in done.stderr), done.stderr
+
+
+@pytest.mark.parametrize(("fault", "pattern"), BEYOND_THE_PROBE.items())
+def test_the_op_tests_catch_a_planted_fault(planted, fault, pattern):
+    assert "1 FAILED TEST" in op_tests(planted, 2, pattern, STANDIN_FAULT=fault).stderr
+
+
+def test_the_frozen_value_is_wrong_only_in_a_graph(planted):
+    done = op_tests(planted, 2, BEYOND_THE_PROBE["frozen"], STANDIN_FAULT="frozen", STANDIN_NO_CAPTURE="1")
+    assert "[  PASSED  ] 1 test(s)" in done.stderr
 
 
 def test_the_real_plugin_loads_with_every_symbol_resolved():
