@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from common import BUILD, FIVE, ROOT, Word, command, processor, run, settings
-from step_timing import STAND_IN_BATCH, bench_words, slow_paths
+from step_timing import STAND_IN_BATCH, WINNERS, bench_words, slow_paths
 
 BLOCKS = {
     "space.layers": 5,
@@ -31,8 +31,15 @@ BLOCKS = {
 INVERTED = {
     "space.layers": 4,
     "space.types": [
-        {"type": "inverted", "filters": {"from": 8, "to": 64}, "kernel": [3, 5], "stride": [1, 2],
-         "expansion": [2, 3, 4], "repeats": [1, 2, 3], "activation": ["relu", "hard_swish"]},
+        {
+            "type": "inverted",
+            "filters": {"from": 8, "to": 64},
+            "kernel": [3, 5],
+            "stride": [1, 2],
+            "expansion": [2, 3, 4],
+            "repeats": [1, 2, 3],
+            "activation": ["relu", "hard_swish"],
+        },
     ],
 }
 SPACES: dict[str, dict[str, Any]] = {"paper": {}, "blocks": BLOCKS, "inverted": INVERTED}
@@ -64,6 +71,7 @@ ROWS = {
 GPU_ROWS = {
     **{name: ROWS[name] for name in ("five", "large", "paper", "blocks")},
     "auto": Row("The five networks, tf32, batch 16", precision="tf32"),
+    "winners": Row("Inverted networks for pictures and sound, tf32, batch 16", precision="tf32"),
 }
 
 
@@ -156,6 +164,7 @@ def run_row(name: str, args: argparse.Namespace) -> None:
     print(f"{row.title} ({place}{f', seed {args.seed}' if drawn else ''})", flush=True)
     with tempfile.TemporaryDirectory() as folder:
         paths: Iterable[Path] = random_networks(name, args.seed, args.keep or Path(folder)) if drawn else FIVE
+        paths = WINNERS[:-1] if name == "winners" else paths  # the peer takes no table
         if on_cpu:
             paths = [FIVE[3]] if name == "threads" else paths
             print_means([compare_on_cpu(path, name, args.rounds) for path in paths])
@@ -168,8 +177,12 @@ def main() -> None:
     parser.add_argument("rows", nargs="*", default=["five"], help=f"any of {', '.join(ROWS)}, or all")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--seed", type=int, default=random.randrange(10**6), help="of the random networks")
-    parser.add_argument("--device", choices=["cpu", "cuda", "stand-in"], default="cpu",
-                        help="stand-in only tries this script out, on the plug-in of tests/gpu")
+    parser.add_argument(
+        "--device",
+        choices=["cpu", "cuda", "stand-in"],
+        default="cpu",
+        help="stand-in only tries this script out, on the plug-in of tests/gpu",
+    )
     parser.add_argument("--keep", type=Path, help="a folder for the random networks")
     args = parser.parse_args()
     rows = ROWS if args.device == "cpu" else GPU_ROWS
