@@ -115,8 +115,7 @@ bool features_add(const Features *features, Split split, Sample *sample, Error *
     const Dataset *data = features->data;
     float *out = sample->features + sample->count * features->width;
     for (size_t i = 0; i < split.count; i++)
-        sample->targets[sample->count++] =
-            data->targets ? data->targets[split.rows[i]] : (float)data->labels[split.rows[i]];
+        sample->targets[sample->count++] = data->targets[split.rows[i]];
     if (features->axes)
         return add_components(features, split, out, error);
     standardize(data, split, out);

@@ -40,7 +40,7 @@ static bool cluster_class(const Fitting *fitting, Clustering *clustering, int la
     size_t width = fitting->width, first = clustering->centres.count;
     clustering->members.count = 0;
     for (size_t i = 0; i < fitting->train.count; i++)
-        if (fitting->classes == 1 || fitting->train.targets[i] == (float)label)
+        if (!fitting->has_classes || fitting->train.targets[i] == (float)label)
             copy_example(fitting->train, i, &clustering->members, width);
     for (size_t i = 0; i < k && i < clustering->members.count; i++)
         copy_example(clustering->members, i, &clustering->centres, width);
@@ -57,7 +57,7 @@ static bool cluster_class(const Fitting *fitting, Clustering *clustering, int la
 
 static bool fit_one(const Fitting *fitting, Clustering *clustering, Outcome *model, Error *error) {
     clustering->centres.count = 0;
-    for (int label = 0; label < fitting->classes; label++)
+    for (int label = 0; label < fitting->outputs; label++)
         if (!cluster_class(fitting, clustering, label, (size_t)model->setting, error))
             return false;
     if (!nearest_find(clustering->centres, fitting->queries, fitting->width, 1, clustering->nearest, error))

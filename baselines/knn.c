@@ -23,7 +23,7 @@ static float vote(const Fitting *fitting, const uint32_t *neighbours, size_t k) 
         most = votes > most ? votes : most;
         sum += targets[neighbours[i]];
     }
-    return fitting->classes > 1 ? winner : sum / (float)k;
+    return fitting->has_classes ? winner : sum / (float)k;
 }
 
 static bool fit(const Fitting *fitting, Outcome *outcome, Error *error) {

@@ -27,8 +27,8 @@ static struct feature_node *write_row(const float *features, size_t width, struc
 }
 
 static void fit_one(const Fitting *fitting, const struct problem *problem, struct feature_node *room, Outcome *model) {
-    struct parameter parameter = {.solver_type = fitting->classes > 1 ? L2R_L2LOSS_SVC : L2R_L2LOSS_SVR,
-                                  .eps = fitting->classes > 1 ? 1e-2 : 1e-3,
+    struct parameter parameter = {.solver_type = fitting->has_classes ? L2R_L2LOSS_SVC : L2R_L2LOSS_SVR,
+                                  .eps = fitting->has_classes ? 1e-2 : 1e-3,
                                   .C = model->setting};
 #if LIBLINEAR_VERSION >= 240
     parameter.regularize_bias = 1;

@@ -12,7 +12,7 @@ double fitting_error(const Fitting *fitting, const float *answers, size_t first,
     double sum = 0;
     for (size_t i = first; i < first + count; i++) {
         double difference = (double)answers[i] - fitting->queries.targets[i];
-        sum += fitting->classes > 1 ? difference != 0 : difference * difference;
+        sum += fitting->has_classes ? difference != 0 : difference * difference;
     }
     return count ? sum / (double)count : NAN;
 }
@@ -26,7 +26,7 @@ bool fitting_tries(const Fitting *fitting, double setting, double *began) {
 }
 
 int fitting_outputs(const Fitting *fitting) {
-    return fitting->classes > 2 ? fitting->classes : 1;
+    return fitting->outputs > 2 ? fitting->outputs : 1;
 }
 
 void outcome_offer(Outcome *outcome, const Fitting *fitting, const Outcome *model) {

@@ -14,8 +14,9 @@ typedef struct {
 
 typedef struct {
     size_t width;
-    bool smooth; /* the features are principal components */
-    int classes; /* 1 for a regression */
+    bool smooth;      /* the features are principal components */
+    bool has_classes; /* as the task's head says; else the targets are values */
+    int outputs;
     Sample train;
     Sample queries; /* the validation examples, and then the test's */
     size_t validation_count;

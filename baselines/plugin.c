@@ -50,15 +50,15 @@ static bool gather(const Method *method, const Features *features, Fitting *fitt
 }
 
 static void add_score(json_t *fields, const Dataset *data, const char *split, double error) {
-    HeadScore score = head_score(data->head);
+    HeadScore score = head_score(data->task.head);
     json_object_set_new(fields, path_format("%s_%s", split, score.key).text,
-                        json_from_number(score.is_share ? 1 - error : data->target.unit * sqrt(error)));
+                        json_from_number(score.is_share ? 1 - error : data->task.scales->unit * sqrt(error)));
 }
 
 /* The mean over the test's classes of their shares of right answers. Its queries are those from `first` on. */
 static double balanced_accuracy(const Fitting *fitting, const float *answers, size_t first) {
     double sum = 0, present = 0;
-    for (int label = 0; label < fitting->classes; label++) {
+    for (int label = 0; label < fitting->outputs; label++) {
         double count = 0, right = 0;
         for (size_t i = first; i < fitting->queries.count; i++)
             if (fitting->queries.targets[i] == (float)label) {
@@ -94,7 +94,7 @@ static json_t *score(const Method *method, const Features *features, Fitting *fi
         return NULL;
     add_score(fields, data, "test",
               fitting_error(fitting, outcome->answers, validated, data->splits[SPLIT_TEST].count));
-    if (head_score(data->head).is_share)
+    if (head_score(data->task.head).is_share)
         json_object_set_new(fields, "balanced_accuracy",
                             json_from_number(balanced_accuracy(fitting, outcome->answers, validated)));
     double bytes = outcome->bytes + (features->axes ? (double)(features->width * features->inputs * sizeof(float)) : 0);
@@ -120,7 +120,10 @@ json_t *nas_baseline(const Dataset *data, const json_t *job, double deadline, Er
     if (features_least_seconds(data) > deadline - clock_seconds())
         return json_pack("{ss}", "skipped", NO_TIME_FOR_BASELINE);
     Features features;
-    Fitting fitting = {.classes = data->classes, .deadline = deadline, .seed = (uint64_t)json_get_integer(job, "seed")};
+    Fitting fitting = {.has_classes = head_of(data->task.head)->has_classes,
+                       .outputs = task_outputs(&data->task),
+                       .deadline = deadline,
+                       .seed = (uint64_t)json_get_integer(job, "seed")};
     Outcome outcome = {0};
     bool ok = features_fit(&features, data, fitting.seed, error) && gather(method, &features, &fitting, error) &&
               ((outcome.answers = calloc(fitting.queries.count, sizeof(float))) || fail_memory(error));

@@ -59,13 +59,13 @@ static void trees_open(Trees *trees) {
     set_number(trees, "verbosity", 0);
     set_number(trees, "seed", (double)(fitting->seed % INT32_MAX));
     set_text(trees, "objective",
-             fitting->classes > 2    ? "multi:softprob"
-             : fitting->classes == 2 ? "binary:logistic"
+             fitting->outputs > 2    ? "multi:softprob"
+             : fitting->outputs == 2 ? "binary:logistic"
                                      : "reg:squarederror");
-    if (fitting->classes > 2)
-        set_number(trees, "num_class", fitting->classes);
+    if (fitting->outputs > 2)
+        set_number(trees, "num_class", fitting->outputs);
     /* Either way the sums of the leaves start at 0. */
-    set_number(trees, "base_score", fitting->classes > 1 ? 0.5 : 0);
+    set_number(trees, "base_score", fitting->has_classes ? 0.5 : 0);
 }
 
 static bool trees_close(Trees *trees) {
@@ -88,8 +88,8 @@ static void predict(Trees *trees, float factor) {
         size_t top = 0;
         for (size_t j = 1; j < outputs; j++)
             top = sums[j] > sums[top] ? j : top;
-        trees->model.answers[i] = fitting->classes == 1   ? factor * *sums
-                                  : fitting->classes == 2 ? (float)(*sums > 0)
+        trees->model.answers[i] = !fitting->has_classes   ? factor * *sums
+                                  : fitting->outputs == 2 ? (float)(*sums > 0)
                                                           : (float)top;
     }
 }
@@ -113,8 +113,8 @@ static float *forest_gradients(const Fitting *fitting, size_t count) {
     float *gradients = calloc(2 * count, sizeof *gradients);
     for (size_t i = 0; gradients && i < count; i++) {
         float target = fitting->train.targets[i / outputs];
-        gradients[i] = fitting->classes == 1   ? -target
-                       : fitting->classes == 2 ? 1 - 2 * target
+        gradients[i] = !fitting->has_classes   ? -target
+                       : fitting->outputs == 2 ? 1 - 2 * target
                                                : -(float)(target == (float)(i % outputs));
         gradients[count + i] = 1;
     }
@@ -167,7 +167,7 @@ static bool grow_forest(const Fitting *fitting, double features, Outcome *outcom
 /* The usual choice for the task comes first. */
 static bool fit_forest(const Fitting *fitting, Outcome *outcome, Error *error) {
     double root = ceil(sqrt((double)fitting->width)), most = ceil(2.0 / 3 * (double)fitting->width), began = 0;
-    const double choices[] = {fitting->classes > 1 ? root : most, fitting->classes > 1 ? most : root};
+    const double choices[] = {fitting->has_classes ? root : most, fitting->has_classes ? most : root};
     for (size_t i = 0; i < COUNT_OF(choices) && (!i || root != most); i++)
         if (fitting_tries(fitting, choices[i], &began) && !grow_forest(fitting, choices[i], outcome, error))
             return false;
@@ -189,7 +189,7 @@ static bool fit_boosted(const Fitting *fitting, Outcome *outcome, Error *error) 
     set_number(&trees, "max_depth", 8);
     set_number(&trees, "subsample", 0.8);
     set_number(&trees, "colsample_bynode", 0.5);
-    set_number(&trees, "min_child_weight", fitting->classes > 1 ? 0.1 : 5);
+    set_number(&trees, "min_child_weight", fitting->has_classes ? 0.1 : 5);
     int rounds = 0, most = fitting->setting ? (int)fitting->setting : MOST_BOOSTING_ROUNDS;
     double began = clock_seconds();
     for (bool more = true; more && !trees.failed;) {

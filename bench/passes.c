@@ -72,7 +72,7 @@ static bool time_file(const char *path, Isa isa, Error *error) {
     Plan plan = {0};
     bool ok = graph && plan_create(graph, BATCH, 1, &plan, error);
     for (int i = 0; ok && i < plan.list.task_count; i++) {
-        const Task *task = &plan.list.tasks[i];
+        const StepTask *task = &plan.list.tasks[i];
         PassKind kind;
         if (task_pass(task, &kind))
             time_pass(task->op, (PassRequest){convolution_of(task->op), kind, plan.phases[task->phase].images, BATCH,

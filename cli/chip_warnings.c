@@ -48,7 +48,7 @@ static void warn_of_pace(const Dataset *data, Limits limits, double latency_seco
 static void warn_of_size(const json_t *result, const char *key, int64_t limit, const Notifier *notifier) {
     if (limit >= 0 && json_get_integer(result, key) > limit)
         notify_warning(notifier, WARNING_CHIP,
-                       "this run was screened for the first release's kernels; with today's its winner takes %s bytes, "
+                       "the winner was screened before this run resumed; with today's kernels it takes %s bytes, "
                        "past limits.%s (%s)",
                        label_count(json_get_integer(result, key)).text, key, label_count(limit).text);
 }

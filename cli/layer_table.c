@@ -1,6 +1,6 @@
 #include "cli/layer_table.h"
 
-#include "base/head.h"
+#include "heads/head.h"
 #include <stdio.h>
 
 static void print_row(const char *number, const char *name, const LayerSummary *summary, const char *output,
@@ -37,7 +37,7 @@ void print_layer_table(const Architecture *architecture, Limits limits) {
             layer_describe(&fields, &architecture->layers[i]);
         print_row(i < count ? label_count(i + 1).text : "", i < count ? architecture->layers[i].type->name : "output",
                   i < known ? &summaries[i] : NULL, i < known ? label_shape(summaries[i].output).text : "-",
-                  i < count ? buffer_text(&fields) : head_output_layer(head_of_outputs(architecture->classes)));
+                  i < count ? buffer_text(&fields) : head_output_layer(head_for_outputs(architecture->classes)));
         buffer_free(&fields);
     }
     Buffer reason = {0};

@@ -36,40 +36,16 @@ static const char *prefix_of(const Arguments *arguments) {
     return arguments->given[OPTION_PREFIX] ? arguments->given[OPTION_PREFIX] : "model";
 }
 
-/* New data may lack some of the model's classes. `labels` becomes an int32_t for each example, and the data set's. */
-static bool take_classes(const Model *model, const char *path, Dataset *data, Buffer *labels, Error *error) {
-    json_auto_t *numbers = json_array();
-    const char *name = data->class_names;
-    for (int i = 0; i < data->classes; i++, name += strlen(name) + 1) {
-        json_auto_t *stored = json_from_text(name);
-        size_t number = 0, count = json_array_size(model->class_names);
-        while (number < count && !json_equal(stored, json_array_get(model->class_names, (number + (size_t)i) % count)))
-            number++;
-        if (number == count)
-            return fail(error, ERROR_INPUT,
-                        "%s does not suit the model: its classes differ, as %s is none of the model's", path,
-                        label_json(stored).text);
-        json_array_append_new(numbers, json_integer((json_int_t)((number + (size_t)i) % count)));
-    }
-    for (size_t row = 0; row < data->count; row++)
-        buffer_add(labels, &(int32_t){(int32_t)json_integer_value(json_array_get(numbers, (size_t)data->labels[row]))},
-                   sizeof(int32_t));
-    data->labels = (const int32_t *)labels->bytes;
-    data->classes = model->graph->classes;
-    return !labels->failed || fail_memory(error);
-}
-
 /* Reads the data as the training did, and with its split if `place` is the run's folder. */
-static bool load_data(const Model *model, const char *place, const char *path, Dataset *data, Buffer *labels,
-                      Error *error) {
+static bool load_data(const Model *model, const char *place, const char *path, Dataset *data, Error *error) {
     SplitRecord split = {0};
     bool has_split = split_record_read(place, &split, error) && json_object_get(split.facts, "examples");
-    bool ok = data_load_for(&model->front_end, path, has_split ? &split : NULL, data, error) ||
+    bool ok = data_load_for(&model->front_end, &model->task.task, path, has_split ? &split : NULL, data, error) ||
               (error->kind == ERROR_INPUT && fail_at(error, "--data does not suit the model"));
     split_record_free(&split);
     if (ok && !data->splits[SPLIT_VALIDATION].count)
         data->splits[SPLIT_VALIDATION] = data->splits[SPLIT_TRAIN];
-    return ok && (data->targets || take_classes(model, path, data, labels, error));
+    return ok;
 }
 
 static bool print_comparison(const Int8Model *int8, const Dataset *data, const Notifier *notifier, Error *error) {
@@ -158,12 +134,10 @@ static bool export_int8(const Arguments *arguments, const Model *model, const No
     if (!path)
         return write_int8(arguments, model, model->ranges, NULL, notifier, error);
     Dataset data = {0};
-    Buffer labels = {0};
     Range *ranges =
-        load_data(model, arguments->operands[0], path, &data, &labels, error) ? calibrate(model, &data, error) : NULL;
+        load_data(model, arguments->operands[0], path, &data, error) ? calibrate(model, &data, error) : NULL;
     bool ok = ranges && write_int8(arguments, model, ranges, &data, notifier, error);
     free(ranges);
-    buffer_free(&labels);
     dataset_free(&data);
     return ok;
 }
@@ -190,7 +164,7 @@ static bool check_request(const Arguments *arguments, Error *error) {
 
 static void warn_of_coarse_values(TargetScale target, const Notifier *notifier) {
     double step = fmax(FLT_EPSILON * fabs(target.origin), FLT_TRUE_MIN);
-    if (target.unit && (step > FINEST_VALUE_SHARE * target.unit || fabs(target.origin) + target.unit > LARGEST_VALUE))
+    if (step > FINEST_VALUE_SHARE * target.unit || fabs(target.origin) + target.unit > LARGEST_VALUE)
         notify_warning(notifier, WARNING_PRECISION,
                        "the C and ONNX models give their value as a float, which is too coarse or too small for labels "
                        "of %.7g that differ by about %.3g; train on labels less an offset, or in another unit",
@@ -210,8 +184,8 @@ static bool run(const Arguments *arguments, Console *console, Error *error) {
         notify_warning(&notifier, WARNING_PRECISION,
                        "a float cannot hold the differences that matter in this model's input, so give it "
                        "doubles: the ONNX model takes them, and so do the C functions that end in _double");
-    if (ok && (onnx || arguments->given[OPTION_C]))
-        warn_of_coarse_values(model.front_end.target, &notifier);
+    if (ok && model.task.task.scales && (onnx || arguments->given[OPTION_C]))
+        warn_of_coarse_values(*model.task.task.scales, &notifier);
     model_free(&model);
     return ok;
 }

@@ -1,10 +1,9 @@
 #include "base/files.h"
 #include "cli/program.h"
 #include "data/inputs.h"
-#include "nn/head.h"
+#include "heads/head.h"
 #include "nn/predictor.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -27,35 +26,6 @@ typedef struct {
     size_t waiting;
 } Batch;
 
-/* Each of these appends an answer to `text`, and gives its fields. */
-static json_t *describe_class(const Model *model, const float *probabilities, Buffer *text) {
-    int best = most_probable(probabilities, model->graph->classes);
-    text_add_on_one_line(text, model_class_name(model, best));
-    buffer_printf(text, " (%.1f%%)", 100 * probabilities[best]);
-    json_t *list = json_array();
-    for (int i = 0; i < model->graph->classes; i++)
-        json_array_append_new(list, json_from_number(probabilities[i]));
-    return json_pack("{ss si so}", "class", model_class_name(model, best), "class_index", best, "probabilities", list);
-}
-
-/* The text reaches to a ten-thousandth of the labels' deviation, however large they are. */
-static json_t *describe_value(const Model *model, float output, Buffer *text) {
-    TargetScale scale = model->front_end.target;
-    double value = regression_value(scale, output);
-    buffer_printf(text, "%.*f", (int)fmax(4 - ceil(log10(fabs(scale.unit))), 0), value);
-    return json_pack("{so}", "value", json_from_number(value));
-}
-
-static json_t *describe_answer(const Model *model, const float *outputs, Buffer *text) {
-    switch (model->head) {
-    case HEAD_CLASSIFICATION:
-        return describe_class(model, outputs, text);
-    case HEAD_REGRESSION:
-        return describe_value(model, *outputs, text);
-    }
-    __builtin_unreachable();
-}
-
 static void print_answer(const Batch *batch, size_t index) {
     const Model *model = batch->predictor.model;
     int64_t row = batch->rows[index], start = batch->starts[index], at = start < 0 ? row : start;
@@ -67,7 +37,8 @@ static void print_answer(const Batch *batch, size_t index) {
     json_auto_t *line = json_pack("{so so* so*}", "file", json_from_text(batch->files[index].text), "row",
                                   row < 0 ? NULL : json_integer(row), "start", start < 0 ? NULL : json_integer(start));
     json_object_update_new(
-        line, describe_answer(model, batch->predictor.probabilities + index * (size_t)model->graph->classes, &text));
+        line, model_head(model)->decode(&model->task.task,
+                                        batch->predictor.probabilities + index * (size_t)model->graph->classes, &text));
     if (batch->json)
         print_json(line);
     else

@@ -51,7 +51,7 @@ static bool write_outputs(const Job *job, const Trained *trained, const char *fo
                       .training = &job->task.training,
                       .architecture = &job->architecture,
                       .limits = job->farm.site.settings.limits,
-                      .class_names = job->farm.site.data.class_names,
+                      .task = job->farm.site.data.task,
                       .refitted = trained->refitted,
                       .epochs = trained->epochs,
                       .trials = 1,
@@ -141,7 +141,7 @@ static Training chosen_training(const Job *job, const Arguments *arguments) {
 
 static bool check_task(const Job *job, const Arguments *arguments, Error *error) {
     const Dataset *data = &job->farm.site.data;
-    return architecture_check_task(&job->architecture, data->shape, data->classes, error) ||
+    return architecture_check_task(&job->architecture, data->shape, task_outputs(&data->task), error) ||
            fail_at(error, "%s", arguments->operands[0]);
 }
 

@@ -57,7 +57,7 @@ Trainer *resumable_train(const Resumable *resumable, Device *device, const Train
     double started_at = clock_seconds(), saved_at = started_at, interval = resumable->checkpoint_seconds;
     Trainer *trainer = start_or_load(resumable, device, task, &name, error);
     for (TrainingProgress progress; trainer && trainer_advance(trainer, &progress, error);) {
-        show_progress(resumable->console, &progress, task->training.epochs, device->data->head,
+        show_progress(resumable->console, &progress, task->training.epochs, device->data->task.head,
                       trainer_result(trainer)->resumed_seconds + clock_seconds() - started_at);
         if (progress.finished)
             return trainer;

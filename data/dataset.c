@@ -1,279 +1,179 @@
 #include "data/dataset.h"
 
 #include "base/machine.h"
+#include "data/channels.h"
 #include "data/splits/deal.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* The start of the shared memory. It never leaves the machine or outlives the run. */
+/* The arrays of a data set, by where it points to them. */
+#define AT(member) offsetof(Dataset, member)
+static const size_t pointers[] = {AT(values),      AT(starts),         AT(targets), AT(strata),      AT(groups),
+                                  AT(leaked),      AT(splits[0].rows), AT(mean),    AT(scale),       AT(task.names),
+                                  AT(task.scales), AT(recipe),         AT(origins), AT(origin_texts)};
+enum { ARRAYS = COUNT_OF(pointers) };
+
+/* The start of the shared memory, which never leaves the machine or outlives the run. The arrays follow. */
 typedef struct {
-    Shape shape;
-    ValueType type;
-    HeadKind head;
-    int classes, copies;
-    SplitManner manner;
-    bool grouped, overlapping, has_targets, validation_is_given, split_is_own, is_new_to_earlier_weights;
-    TargetScale target;
-    size_t count, value_count, split_counts[SPLIT_COUNT], name_bytes, recipe_bytes, origin_text_bytes;
-    uint64_t fingerprint;
-    double validation_share;
+    Dataset data;
+    size_t offsets[ARRAYS + 1]; /* 0 for one that is not there; the last is the end */
 } Header;
 
-typedef struct {
-    size_t labels, targets, starts, groups, leaked, rows, mean, scale, names, recipe, origins, origin_texts, values,
-        end;
-} Layout;
-
-static size_t advance(size_t *end, size_t bytes) {
-    size_t start = (*end + 63) / 64 * 64;
-    *end = start + bytes;
-    return start;
+static void **pointer_to(Dataset *data, size_t array) {
+    return (void **)((char *)data + pointers[array]);
 }
 
-static Layout lay_out(const Header *header) {
-    Layout at = {.end = sizeof *header};
-    size_t rows = header->count * (1 + (size_t)header->copies);
-    at.labels = advance(&at.end, rows * sizeof(int32_t));
-    at.targets = advance(&at.end, header->has_targets ? rows * sizeof(float) : 0);
-    at.starts = advance(&at.end, header->overlapping ? rows * sizeof(uint64_t) : 0);
-    at.groups = advance(&at.end, header->grouped ? header->count * sizeof(uint64_t) : 0);
-    at.leaked = advance(&at.end, header->count * sizeof(bool));
-    at.rows = advance(&at.end, header->count * sizeof(uint32_t));
-    at.mean = advance(&at.end, (size_t)header->shape.channels * sizeof(float));
-    at.scale = advance(&at.end, (size_t)header->shape.channels * sizeof(float));
-    at.names = advance(&at.end, header->name_bytes);
-    at.recipe = advance(&at.end, header->recipe_bytes + 1);
-    at.origins = advance(&at.end, header->origin_text_bytes ? header->count * sizeof(ExampleOrigin) : 0);
-    at.origin_texts = advance(&at.end, header->origin_text_bytes);
-    at.values = advance(&at.end, header->value_count * value_size(header->type));
-    return at;
+/* In the order of `pointers`, for so many rows. */
+static void measure_arrays(const Dataset *data, size_t rows, size_t bytes[ARRAYS]) {
+    size_t channels = (size_t)data->shape.channels, count = data->count;
+    size_t sizes[] = {(data->starts ? data->value_count : rows * (size_t)shape_size(data->shape)) *
+                          value_size(data->type),
+                      data->starts ? rows * sizeof *data->starts : 0,
+                      rows * task_target_size(&data->task) * sizeof *data->targets,
+                      count * sizeof *data->strata,
+                      data->groups ? count * sizeof *data->groups : 0,
+                      count * sizeof *data->leaked,
+                      count * sizeof(uint32_t),
+                      channels * sizeof *data->mean,
+                      channels * sizeof *data->scale,
+                      task_name_bytes(&data->task),
+                      data->task.scales ? (size_t)data->task.shape.channels * sizeof(TargetScale) : 0,
+                      data->recipe ? strlen(data->recipe) + 1 : 0,
+                      data->origins ? count * sizeof *data->origins : 0,
+                      data->origin_text_bytes};
+    _Static_assert(COUNT_OF(sizes) == ARRAYS, "one for each pointer");
+    memcpy(bytes, sizes, sizeof sizes);
 }
 
-static void point_into(Dataset *dataset) {
-    const Header *header = dataset->memory;
-    const char *memory = dataset->memory;
-    Layout at = lay_out(header);
-    dataset->shape = header->shape;
-    dataset->type = header->type;
-    dataset->head = header->head;
-    dataset->validation_is_given = header->validation_is_given;
-    dataset->classes = header->classes;
-    dataset->count = header->count;
-    dataset->copies = header->copies;
-    dataset->fingerprint = header->fingerprint;
-    dataset->validation_share = header->validation_share;
-    dataset->values = memory + at.values;
-    dataset->labels = (const int32_t *)(memory + at.labels);
-    dataset->value_count = header->value_count;
-    dataset->starts = header->overlapping ? (const uint64_t *)(memory + at.starts) : NULL;
-    dataset->targets = header->has_targets ? (const float *)(memory + at.targets) : NULL;
-    dataset->target = header->target;
-    dataset->groups = header->grouped ? (const uint64_t *)(memory + at.groups) : NULL;
-    dataset->leaked = (const bool *)(memory + at.leaked);
-    dataset->manner = header->manner;
-    dataset->split_is_own = header->split_is_own;
-    dataset->is_new_to_earlier_weights = header->is_new_to_earlier_weights;
-    dataset->mean = (const float *)(memory + at.mean);
-    dataset->scale = (const float *)(memory + at.scale);
-    dataset->class_names = memory + at.names;
-    dataset->recipe = memory + at.recipe;
-    dataset->origins = header->origin_text_bytes ? (const ExampleOrigin *)(memory + at.origins) : NULL;
-    dataset->origin_texts = memory + at.origin_texts;
-    const uint32_t *rows = (const uint32_t *)(memory + at.rows);
-    for (int split = 0; split < SPLIT_COUNT; rows += header->split_counts[split++])
-        dataset->splits[split] = (Split){rows, header->split_counts[split]};
+static Dataset point_into(const Header *header) {
+    Dataset data = header->data;
+    for (size_t i = 0; i < ARRAYS; i++)
+        *pointer_to(&data, i) = header->offsets[i] ? (char *)header + header->offsets[i] : NULL;
+    for (int split = SPLIT_VALIDATION; split < SPLIT_COUNT; split++)
+        data.splits[split].rows = data.splits[split - 1].rows + data.splits[split - 1].count;
+    data.unscaled = NULL;
+    return data;
 }
 
-/* A split is shuffled, so its small examples would each wait for the memory. */
-static void prefetch_example(const Examples *examples, Split split, size_t index) {
-    enum { AHEAD = 16 };
-    if (index + AHEAD < split.count)
-        __builtin_prefetch((const char *)examples->values +
-                           examples_start(examples, split.rows[index + AHEAD]) * value_size(examples->type));
-}
-
-/* Sums are kept per position in the example, which vectorizes, and around `origin`, which keeps them exact. */
-static void add_example(const Examples *examples, uint32_t row, const double *origin, double *sums, double *squares) {
-    size_t size = (size_t)shape_size(examples->shape), start = examples_start(examples, row);
-    for (size_t i = 0; i < size; i++) {
-        double value = examples->type == VALUES_BYTE ? (double)((const uint8_t *)examples->values)[start + i]
-                                                     : (double)((const float *)examples->values)[start + i];
-        sums[i] += value - origin[i];
-        squares[i] += (value - origin[i]) * (value - origin[i]);
-    }
-}
-
-/* A rare value, such as a flag that is set once in a thousand rows, lies tens of deviations out. All channels share one
- * grid in int8, so it would cost the others their resolution. */
-static void limit_deviations(const Examples *examples, Split train, const float *mean, float *scale) {
-    size_t size = (size_t)shape_size(examples->shape), channels = (size_t)examples->shape.channels;
-    for (size_t i = 0; i < train.count; i++) {
-        prefetch_example(examples, train, i);
-        const float *values = (const float *)examples->values + examples_start(examples, train.rows[i]);
-        for (const float *end = values + size; values < end; values += channels)
-            for (size_t channel = 0; channel < channels; channel++)
-                if (fabsf(values[channel] - mean[channel]) * scale[channel] > examples->most_deviations)
-                    scale[channel] = (float)examples->most_deviations / fabsf(values[channel] - mean[channel]);
-    }
-}
-
-static bool measure_channels(const Examples *examples, Split train, float *mean, float *scale, Error *error) {
-    size_t size = (size_t)shape_size(examples->shape), channels = (size_t)examples->shape.channels;
-    double *origin = calloc(3 * size, sizeof(double));
-    if (!origin)
-        return fail_memory(error);
-    double *sums = origin + size, *squares = sums + size, count = (double)train.count * (double)size / (double)channels;
-    for (size_t i = 0; examples->type == VALUES_FLOAT && i < size; i++)
-        origin[i] = ((const float *)examples->values)[examples_start(examples, train.rows[0]) + i % channels];
-    for (size_t i = 0; i < train.count; i++) {
-        prefetch_example(examples, train, i);
-        add_example(examples, train.rows[i], origin, sums, squares);
-    }
-    for (size_t channel = 0; channel < channels; channel++) {
-        double sum = 0, square = 0;
-        for (size_t i = channel; i < size; i += channels) {
-            sum += sums[i];
-            square += squares[i];
-        }
-        double variance = square / count - (sum / count) * (sum / count);
-        bool scaled = !examples->unscaled || !examples->unscaled[channel];
-        mean[channel] = scaled ? (float)(origin[channel] + sum / count) : 0;
-        scale[channel] = scaled && variance > 1e-30 ? (float)(1 / sqrt(variance)) : 1;
-    }
-    free(origin);
-    if (examples->most_deviations)
-        limit_deviations(examples, train, mean, scale);
-    return true;
-}
-
-static uint64_t fingerprint_of(const Examples *examples) {
+/* Stored runs know their data by it. Values count as one class. */
+static bool take_fingerprint(const Dataset *examples, const Partition *partition, uint64_t *fingerprint) {
     Shape shape = examples->shape;
-    int64_t facts[] = {shape.height, shape.width,       shape.channels,
-                       shape.flat,   examples->classes, (int64_t)examples->test_count};
-    uint64_t hash = hash_bytes(hash_bytes(0, facts, sizeof facts), examples->labels, examples->count * sizeof(int32_t));
+    size_t count = examples->count;
+    bool has_classes = head_of(examples->task.head)->has_classes;
+    int32_t *zeros = calloc(has_classes ? 1 : count + 1, sizeof *zeros);
+    if (!zeros)
+        return false;
+    int64_t facts[] = {shape.height,
+                       shape.width,
+                       shape.channels,
+                       shape.flat,
+                       task_outputs(&examples->task),
+                       (int64_t)examples->test_count};
+    uint64_t hash =
+        hash_bytes(hash_bytes(0, facts, sizeof facts), has_classes ? examples->strata : zeros, count * sizeof *zeros);
+    free(zeros);
     if (examples->validation_count)
         hash = hash_mix(hash, examples->validation_count);
-    const Partition *partition = examples->partition;
     for (int split = 0; partition && partition->is_own && split < SPLIT_COUNT; split++)
         hash = hash_bytes(hash, partition->splits[split].rows, partition->splits[split].count * sizeof(uint32_t));
     if (examples->groups)
-        hash = hash_bytes(hash, examples->groups, examples->count * sizeof(uint64_t));
+        hash = hash_bytes(hash, examples->groups, count * sizeof(uint64_t));
     if (examples->starts)
-        hash = hash_bytes(hash, examples->starts, examples->count * sizeof(uint64_t));
-    if (examples->targets)
-        hash = hash_bytes(hash_bytes(hash, &examples->target, sizeof examples->target), examples->targets,
-                          examples->count * sizeof(float));
-    return hash_bytes(hash, examples->values, examples_value_count(examples) * value_size(examples->type));
+        hash = hash_bytes(hash, examples->starts, count * sizeof(uint64_t));
+    if (examples->task.scales)
+        hash = hash_bytes(hash, examples->task.scales, (size_t)examples->task.shape.channels * sizeof(TargetScale));
+    if (!has_classes)
+        hash = hash_bytes(hash, examples->targets, count * task_target_size(&examples->task) * sizeof(float));
+    size_t bytes[ARRAYS];
+    measure_arrays(examples, count, bytes);
+    *fingerprint = hash_bytes(hash, examples->values, *bytes);
+    return true;
 }
 
-static void make_copies(const Examples *examples, uint64_t seed, char *values) {
-    Augmentation augmentation = examples->augmentation;
-    size_t bytes = example_bytes(examples->shape, examples->type),
-           end = examples->count * (1 + (size_t)augmentation.copies);
+static void make_copies(const Dataset *data, const Sharing *sharing) {
+    Augmentation augmentation = sharing->augmentation;
+    size_t bytes = example_bytes(data->shape, data->type);
+    char *values = (char *)data->values;
 #pragma omp parallel for schedule(dynamic, 256) num_threads(machine_core_count()) if (augmentation.copies)
-    for (size_t row = examples->count; row < end; row++) {
-        Random random = random_start(hash_mix(seed, row), "copy");
-        if (!examples->interrupted || !*examples->interrupted)
-            augmentation.make(augmentation.context, values + row % examples->count * bytes, &random,
-                              values + row * bytes);
+    for (size_t row = data->count; row < dataset_row_count(data); row++) {
+        Random random = random_start(hash_mix(sharing->split.seed, row), "copy");
+        if (!sharing->interrupted || !*sharing->interrupted)
+            augmentation.make(augmentation.context, values + row % data->count * bytes, &random, values + row * bytes);
     }
 }
 
-/* Fills in the starts of the examples and of their copies. */
-static void move_copies(const Examples *examples, uint64_t seed, uint64_t *starts) {
-    size_t copies = (size_t)examples->augmentation.copies, step = (size_t)examples->shape.channels;
-    Random random = random_start(seed, "copy");
-    memcpy(starts, examples->starts, examples->count * sizeof *starts);
-    for (size_t row = examples->count; row < examples->count * (1 + copies); row++) {
-        size_t example = row % examples->count;
-        Leeway leeway = examples->augmentation.leeways[example];
+static void move_copies(const Dataset *data, const Sharing *sharing) {
+    size_t step = (size_t)data->shape.channels;
+    uint64_t *starts = (uint64_t *)data->starts;
+    Random random = random_start(sharing->split.seed, "copy");
+    for (size_t row = data->count; row < dataset_row_count(data); row++) {
+        size_t example = row % data->count;
+        Leeway leeway = sharing->augmentation.leeways[example];
         size_t place = random_below(&random, (uint64_t)leeway.back + 1 + leeway.ahead);
         starts[row] = starts[example] + place * step - leeway.back * step;
     }
 }
 
-static bool fill_splits(char *memory, Header *header, const Examples *examples, SplitOptions options, Error *error) {
-    const Partition *partition = examples->partition;
-    const uint64_t *groups = partition ? partition->groups : examples->groups;
-    Layout at = lay_out(header);
-    uint32_t *rows = (uint32_t *)(memory + at.rows);
-    header->validation_share = deal_validation_share(examples, options);
-    if (groups)
-        memcpy(memory + at.groups, groups, header->count * sizeof *groups);
-    if (!partition)
-        return deal_rows(examples, options, NULL, rows, header->split_counts, error);
-    for (size_t split = 0; split < SPLIT_COUNT; rows += header->split_counts[split++]) {
-        header->split_counts[split] = partition->splits[split].count;
-        memcpy(rows, partition->splits[split].rows, header->split_counts[split] * sizeof *rows);
-    }
-    memcpy(memory + at.leaked, partition->leaked, header->count * sizeof(bool));
-    header->manner = partition->manner;
-    header->split_is_own = partition->is_own;
-    header->is_new_to_earlier_weights = partition->is_new_to_earlier_weights;
-    return true;
-}
-
-static bool fill(char *memory, Header header, const Examples *examples, SplitOptions options, Error *error) {
-    Layout at = lay_out(&header);
-    if (!fill_splits(memory, &header, examples, options, error))
+/* `source` is the header's data set, and points to what there is of the arrays. */
+static bool fill(Header *header, Dataset source, const Sharing *sharing, Error *error) {
+    size_t bytes[ARRAYS], counts[SPLIT_COUNT] = {0},
+                          target_bytes = source.count * task_target_size(&source.task) * sizeof(float);
+    measure_arrays(&source, source.count, bytes);
+    Dataset data = point_into(header);
+    for (size_t i = 0; i < ARRAYS; i++)
+        if (*pointer_to(&source, i) && bytes[i])
+            memcpy(*pointer_to(&data, i), *pointer_to(&source, i), bytes[i]);
+    if (!sharing->partition && !deal_rows(&source, sharing->split, NULL, (uint32_t *)data.splits->rows, counts, error))
         return false;
-    header.fingerprint = fingerprint_of(examples);
-    memcpy(memory, &header, sizeof header);
-    for (size_t row = 0; row <= (size_t)header.copies * header.count; row += header.count) {
-        memcpy(memory + at.labels + row * sizeof(int32_t), examples->labels, header.count * sizeof(int32_t));
-        if (examples->targets)
-            memcpy(memory + at.targets + row * sizeof(float), examples->targets, header.count * sizeof(float));
-    }
-    memcpy(memory + at.names, examples->class_names, header.name_bytes);
-    if (examples->origins && examples->origin_texts) {
-        memcpy(memory + at.origins, examples->origins, header.count * sizeof(ExampleOrigin));
-        memcpy(memory + at.origin_texts, examples->origin_texts, header.origin_text_bytes);
-    }
-    if (examples->recipe)
-        memcpy(memory + at.recipe, examples->recipe, header.recipe_bytes);
-    memcpy(memory + at.values, examples->values, examples_value_count(examples) * value_size(header.type));
-    if (examples->starts)
-        move_copies(examples, options.seed, (uint64_t *)(memory + at.starts));
-    else
-        make_copies(examples, options.seed, memory + at.values);
-    if (examples->interrupted && *examples->interrupted)
+    for (int split = 0; !sharing->partition && split < SPLIT_COUNT; split++)
+        data.splits[split].count = header->data.splits[split].count = counts[split];
+    for (size_t copy = 1; copy <= (size_t)data.copies; copy++)
+        memcpy((char *)data.targets + copy * target_bytes, data.targets, target_bytes);
+    (data.starts ? move_copies : make_copies)(&data, sharing);
+    if (sharing->interrupted && *sharing->interrupted)
         return fail(error, ERROR_INTERRUPTED, "interrupted");
-    Split train = {.rows = (const uint32_t *)(memory + at.rows), .count = header.split_counts[SPLIT_TRAIN]};
-    if (!examples->mean)
-        return measure_channels(examples, train, (float *)(memory + at.mean), (float *)(memory + at.scale), error);
-    memcpy(memory + at.mean, examples->mean, (size_t)header.shape.channels * sizeof(float));
-    memcpy(memory + at.scale, examples->scale, (size_t)header.shape.channels * sizeof(float));
-    return true;
+    return source.mean ||
+           channels_measure(&source, data.splits[SPLIT_TRAIN], (float *)data.mean, (float *)data.scale, error);
 }
 
-bool dataset_create(const Examples *examples, SplitOptions options, Dataset *dataset, Error *error) {
-    Header header = {.shape = examples->shape,
-                     .type = examples->type,
-                     .head = examples->targets ? HEAD_REGRESSION : HEAD_CLASSIFICATION,
-                     .classes = examples->classes,
-                     .grouped = examples->partition ? examples->partition->groups != NULL : examples->groups != NULL,
-                     .overlapping = examples->starts != NULL,
-                     .has_targets = examples->targets != NULL,
-                     .validation_is_given = examples->validation_count > 0,
-                     .target = examples->target,
-                     .count = examples->count,
-                     .origin_text_bytes = examples->origin_text_bytes,
-                     .copies = examples->augmentation.copies,
-                     .value_count = examples_value_count(examples)};
-    header.value_count *= header.overlapping ? 1 : 1 + (size_t)header.copies;
-    for (int i = 0; i < examples->classes; i++)
-        header.name_bytes += strlen(examples->class_names + header.name_bytes) + 1;
-    header.recipe_bytes = examples->recipe ? strlen(examples->recipe) : 0;
-    size_t bytes = lay_out(&header).end;
+static Header lay_out(const Dataset *examples, const Sharing *sharing) {
+    const Partition *partition = sharing->partition;
+    Header header = {.data = *examples};
+    Dataset *data = &header.data;
+    data->copies = sharing->augmentation.copies;
+    data->validation_share = deal_validation_share(examples, sharing->split);
+    if (partition) {
+        memcpy(data->splits, partition->splits, sizeof data->splits);
+        data->groups = partition->groups;
+        data->leaked = partition->leaked;
+        data->manner = partition->manner;
+        data->split_is_own = partition->is_own;
+        data->is_new_to_earlier_weights = partition->is_new_to_earlier_weights;
+    }
+    size_t bytes[ARRAYS], end = sizeof header;
+    measure_arrays(data, dataset_row_count(data), bytes);
+    data->value_count = *bytes / value_size(data->type);
+    for (size_t i = 0; i < ARRAYS; i++) {
+        header.offsets[i] = bytes[i] ? (end + 63) / 64 * 64 : 0;
+        end = bytes[i] ? header.offsets[i] + bytes[i] : end;
+    }
+    header.offsets[ARRAYS] = end;
+    return header;
+}
+
+bool dataset_share(const Dataset *examples, const Sharing *sharing, Dataset *dataset, Error *error) {
+    Header header = lay_out(examples, sharing);
+    if (!take_fingerprint(examples, sharing->partition, &header.data.fingerprint))
+        return fail_memory(error);
+    size_t bytes = header.offsets[ARRAYS];
     int descriptor = memfd_create("nas-data", MFD_CLOEXEC);
     void *memory = MAP_FAILED;
     if (descriptor >= 0 && ftruncate(descriptor, (off_t)bytes) == 0)
         memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, descriptor, 0);
-    bool ok = memory != MAP_FAILED ? fill(memory, header, examples, options, error)
+    bool ok = memory != MAP_FAILED ? fill(memcpy(memory, &header, sizeof header), header.data, sharing, error)
                                    : fail_errno(error, ERROR_FAILED, "cannot hold %zu bytes of data", bytes);
     if (memory != MAP_FAILED)
         munmap(memory, bytes);
@@ -293,42 +193,51 @@ bool dataset_map(int descriptor, Dataset *dataset, Error *error) {
         close(descriptor);
         return false;
     }
-    *dataset = (Dataset){.descriptor = descriptor, .memory = memory, .memory_bytes = (size_t)bytes};
-    point_into(dataset);
+    *dataset = point_into(memory);
+    dataset->descriptor = descriptor;
+    dataset->memory = memory;
+    dataset->memory_bytes = (size_t)bytes;
     return true;
 }
 
-bool dataset_of_noise(Shape shape, ValueType type, int classes, size_t count, Dataset *dataset, Error *error) {
+bool dataset_of_noise(Shape shape, ValueType type, Task task, size_t count, Dataset *dataset, Error *error) {
+    const Head *head = head_of(task.head);
+    size_t outputs = (size_t)task_outputs(&task), target_size = task_target_size(&task);
     void *values = calloc(count, example_bytes(shape, type));
-    int32_t *labels = calloc(count, sizeof *labels);
-    char *names = calloc((size_t)classes, 1);
-    float *targets = calloc(count, sizeof *targets);
-    bool ok = (values && labels && names && targets) || fail_memory(error);
+    int32_t *strata = calloc(count, sizeof *strata);
+    char *names = calloc(outputs, 1);
+    float *targets = calloc(count, target_size * sizeof *targets);
+    TargetScale *scales = calloc(outputs, sizeof *scales);
+    bool ok = (values && strata && names && targets && scales) || fail_memory(error);
     Random random = random_start(1, "noise");
     for (size_t i = 0; ok && i < count * (size_t)shape_size(shape); i++)
         if (type == VALUES_BYTE)
             ((uint8_t *)values)[i] = (uint8_t)random_bits(&random);
         else
             ((float *)values)[i] = (float)(10 * random_uniform(&random) - 3);
-    for (size_t i = 0; ok && i < count; i++)
-        labels[i] = i < 2 ? 0 : (int32_t)random_below(&random, (uint64_t)classes);
-    for (size_t i = 0; ok && classes == 1 && i < count; i++)
+    for (size_t i = 2; ok && i < count; i++)
+        targets[i] = (float)(strata[i] = (int32_t)random_below(&random, head->has_classes ? outputs : 1));
+    for (size_t i = 0; ok && !head->has_classes && i < count * target_size; i++)
         targets[i] = (float)(4 * random_uniform(&random) - 2);
-    Examples examples = {.shape = shape,
-                         .type = type,
-                         .classes = classes,
-                         .count = count,
-                         .test_count = 1,
-                         .values = values,
-                         .labels = labels,
-                         .targets = classes == 1 ? targets : NULL,
-                         .target.unit = classes == 1,
-                         .class_names = names};
-    ok = ok && dataset_create(&examples, (SplitOptions){.validation = 0.1, .seed = 1}, dataset, error);
+    for (size_t i = 0; ok && i < outputs; i++)
+        scales[i].unit = 1;
+    task.names = names;
+    task.scales = head->fit ? scales : NULL;
+    Dataset examples = {.shape = shape,
+                        .type = type,
+                        .count = count,
+                        .values = values,
+                        .task = task,
+                        .targets = targets,
+                        .strata = strata,
+                        .stratum_count = head->has_classes ? (int)outputs : 1,
+                        .test_count = 1};
+    ok = ok && dataset_share(&examples, &(Sharing){.split = {.validation = 0.1, .seed = 1}}, dataset, error);
     free(values);
-    free(labels);
+    free(strata);
     free(names);
     free(targets);
+    free(scales);
     return ok;
 }
 

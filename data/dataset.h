@@ -3,9 +3,9 @@
 
 #include "base/files.h"
 #include "base/hash.h"
-#include "base/head.h"
 #include "base/random.h"
 #include "base/shape.h"
+#include "heads/head.h"
 
 /* Doubles occur only in what a reader collects; the front end scales them to floats. */
 typedef enum { VALUES_BYTE, VALUES_FLOAT, VALUES_DOUBLE } ValueType;
@@ -36,46 +36,6 @@ typedef struct {
     size_t text, number;
 } ExampleOrigin;
 
-/* A regression's label is origin + unit * target. */
-typedef struct {
-    double origin, unit;
-} TargetScale;
-
-typedef struct {
-    Shape shape;
-    ValueType type;
-    HeadKind head;
-    int classes;
-    size_t count;
-    const void *values;     /* [row][height][width][channel], after the front end's scaling */
-    size_t value_count;     /* the copies' too */
-    int copies;             /* changed ones of each example, for training: further rows, which lie in no split */
-    const uint64_t *starts; /* by row, its first value, where examples overlap; else NULL. See dataset_start */
-    const int32_t *labels;
-    /* By row, for a regression; else NULL. It then has one class, which is named after the labels, and they are all 0.
-     */
-    const float *targets;
-    TargetScale target;     /* the training split's have mean 0 and deviation 1 */
-    const uint64_t *groups; /* these five are the partition's */
-    const bool *leaked;
-    SplitManner manner;
-    bool split_is_own, is_new_to_earlier_weights;
-    const ExampleOrigin *origins; /* by example; NULL where they have only their numbers */
-    const char *origin_texts;
-    /* Every prefix of a split but the test holds the classes in their proportions. */
-    Split splits[SPLIT_COUNT];
-    /* Per channel, over the training split. A network sees (value - mean) * scale. */
-    const float *mean, *scale;
-    const char *class_names; /* one after another, each ending with NUL */
-    const char *recipe;      /* JSON or empty: the front end's first two stages */
-    uint64_t fingerprint;    /* of the examples and labels, however they were stored */
-    double validation_share;
-    bool validation_is_given; /* that split came with the data */
-    int descriptor;
-    const void *memory;
-    size_t memory_bytes;
-} Dataset;
-
 /* How many steps along its width an example may be moved, either way, among the values that it shares with others. */
 typedef struct {
     uint32_t back, ahead;
@@ -95,52 +55,71 @@ typedef struct {
     const void *context;
 } Augmentation;
 
-/* What a reader finds. The last `test_count` examples are the test data, and `validation_count` come before them. */
+/* A reader fills it in and the front end works on it, in memory that they own. dataset_share then makes it immutable.
+ */
 typedef struct {
     Shape shape;
     ValueType type;
-    int classes;
-    size_t count, test_count;
-    const void *values;
-    const int32_t *labels;
-    const char *class_names;
-    /* These may be 0. */
-    size_t validation_count;
-    const uint64_t *starts; /* as in a Dataset */
-    size_t value_count;     /* with `starts` */
-    const float *targets;
-    TargetScale target;
-    const uint64_t *groups; /* examples of one group stay in one split */
-    const bool *unscaled;   /* per channel */
-    const ExampleOrigin *origins;
+    size_t count;
+    const void *values;        /* [row][height][width][channel] */
+    size_t value_count;        /* the copies' too */
+    int copies;                /* changed ones of each example, for training: further rows, which lie in no split */
+    const uint64_t *starts;    /* by row, its first value, where examples overlap; else NULL. See dataset_start */
+    const bool *unscaled;      /* per channel, whether it is a flag that is not to be standardized; or NULL */
+    const float *mean, *scale; /* per channel. A network sees (value - mean) * scale */
+    const char *recipe;        /* JSON or NULL: the front end's first two stages */
+
+    Task task;
+    const float *targets; /* [row][task_target_size] */
+
+    /* By example, what each split gets its share of: the class, or a range of values. */
+    const int32_t *strata;
+    int stratum_count;
+    size_t validation_count, test_count; /* the last examples, where those splits came with the data */
+    /* Every prefix of a split but the test holds the strata in their proportions. */
+    Split splits[SPLIT_COUNT];
+    const uint64_t *groups; /* these five are as in a Partition */
+    const bool *leaked;
+    SplitManner manner;
+    bool split_is_own, is_new_to_earlier_weights;
+    double validation_share;
+
+    const ExampleOrigin *origins; /* by example; NULL where they have only their numbers */
     const char *origin_texts;
     size_t origin_text_bytes;
-    bool are_files; /* or windows of files, whose names the origins have */
-    const char *recipe;
-    const Partition *partition; /* without one they are dealt at random */
-    const float *mean, *scale;  /* per channel, in place of those of the training split */
-    const volatile sig_atomic_t *interrupted;
-    Augmentation augmentation;
-    double most_deviations; /* a channel is scaled down until no training value lies further from its mean */
-} Examples;
+    bool are_files;       /* or windows of files, whose names the origins have */
+    uint64_t fingerprint; /* of the examples and labels, however they were stored */
+
+    int descriptor; /* of `memory`, once it is shared */
+    const void *memory;
+    size_t memory_bytes;
+} Dataset;
 
 typedef struct {
     double validation; /* the share of the training data; if negative, a tenth, or a fifth of a small set */
     uint64_t seed;
 } SplitOptions;
 
-/* Copies the examples. Without test data, a tenth of each class is set aside for it. */
-bool dataset_create(const Examples *examples, SplitOptions options, Dataset *dataset, Error *error);
+typedef struct {
+    SplitOptions split;
+    const Partition *partition; /* without one the examples are dealt at random */
+    Augmentation augmentation;
+    const volatile sig_atomic_t *interrupted;
+} Sharing;
+
+/* Copies the examples, with their splits and their changed copies, into memory that other processes can map. Without a
+ * `mean`, they are standardized by the training split. */
+bool dataset_share(const Dataset *examples, const Sharing *sharing, Dataset *dataset, Error *error);
 /* Maps another process's data set from its `descriptor`, which this one then owns. */
 bool dataset_map(int descriptor, Dataset *dataset, Error *error);
-/* Seeded noise with random labels, for timing and checking back ends. One class makes it a regression. */
-bool dataset_of_noise(Shape shape, ValueType type, int classes, size_t count, Dataset *dataset, Error *error);
+/* Seeded noise with random targets, for timing and checking back ends. */
+bool dataset_of_noise(Shape shape, ValueType type, Task task, size_t count, Dataset *dataset, Error *error);
 /* Accepts a zeroed one. */
 void dataset_free(Dataset *dataset);
 
 size_t dataset_count_leaked(const Dataset *data, SplitKind split);
 
-/* Values, starts, labels and targets have this many. */
+/* Values, starts and targets have this many. */
 static inline size_t dataset_row_count(const Dataset *data) {
     return data->count * (1 + (size_t)data->copies);
 }
@@ -155,28 +134,24 @@ static inline size_t dataset_start(const Dataset *data, size_t row) {
     return data->starts ? data->starts[row] : row * (size_t)shape_size(data->shape);
 }
 
-static inline size_t examples_start(const Examples *examples, size_t row) {
-    return examples->starts ? examples->starts[row] : row * (size_t)shape_size(examples->shape);
-}
-
-static inline size_t examples_value_count(const Examples *examples) {
-    return examples->starts ? examples->value_count : examples->count * (size_t)shape_size(examples->shape);
+static inline Cases dataset_cases(const Dataset *data, Split split) {
+    return (Cases){.task = &data->task, .targets = data->targets, .rows = split.rows, .count = split.count};
 }
 
 /* Whether they are worth threads. */
-static inline bool examples_are_many(const Examples *examples) {
+static inline bool dataset_is_large(const Dataset *examples) {
     return examples->count > 10000;
 }
 
 /* `at` counts values from the first example's first. */
-static inline double examples_value(const Examples *examples, size_t at) {
+static inline double dataset_number(const Dataset *examples, size_t at) {
     return examples->type == VALUES_DOUBLE  ? ((const double *)examples->values)[at]
            : examples->type == VALUES_FLOAT ? (double)((const float *)examples->values)[at]
                                             : (double)((const uint8_t *)examples->values)[at];
 }
 
 /* Empty if they have no origins. */
-static inline const char *examples_file(const Examples *examples, size_t row) {
+static inline const char *dataset_file(const Dataset *examples, size_t row) {
     return examples->origins ? examples->origin_texts + examples->origins[row].text : "";
 }
 
@@ -202,7 +177,7 @@ static inline const void *dataset_example(const Dataset *data, size_t row) {
 }
 
 /* Of the example whose values begin at `start`. */
-static inline uint64_t examples_hash(const Examples *examples, size_t start) {
+static inline uint64_t dataset_hash(const Dataset *examples, size_t start) {
     return hash_bytes(0, (const char *)examples->values + start * value_size(examples->type),
                       example_bytes(examples->shape, examples->type));
 }

@@ -14,7 +14,7 @@ json_t *front_end_describe(const Dataset *data) {
     }
     json_t *description = json_pack("{ss so so}", "values", data->type == VALUES_BYTE ? "uint8" : "float32", "mean",
                                     mean, "scale", scale);
-    json_object_update_missing_new(description, json_loads(data->recipe, 0, NULL));
+    json_object_update_missing_new(description, json_loads(data->recipe ? data->recipe : "{}", 0, NULL));
     return description;
 }
 
@@ -23,13 +23,6 @@ static bool read_channel(FrontEnd *front_end, size_t channel) {
     front_end->scalings[channel] = NO_SCALING;
     return !scalings || (front_end->type == VALUES_FLOAT &&
                          scaling_from_json(json_array_get(scalings, channel), &front_end->scalings[channel]));
-}
-
-static bool read_target(FrontEnd *front_end) {
-    const json_t *target = json_object_get(front_end->description, "target");
-    front_end->target =
-        (TargetScale){.origin = json_get_number(target, "origin"), .unit = json_get_number(target, "unit")};
-    return !target || front_end->target.unit > 0;
 }
 
 static const json_t *log_channels(const FrontEnd *front_end) {
@@ -55,14 +48,12 @@ static bool features_fit(const FrontEnd *front_end) {
 
 bool front_end_read(json_t *description, Shape shape, FrontEnd *front_end, Error *error) {
     size_t channels = (size_t)shape.channels;
-    int64_t reading = json_get_integer(json_object_get(description, "data"), "reading");
     const json_t *sound = json_object_get(description, "sound"), *log = json_object_get(description, "log");
     *front_end = (FrontEnd){
         .kind = json_object_get(description, "columns") ? FRONT_END_TABLE
                 : sound                                 ? FRONT_END_SOUND
                 : log                                   ? FRONT_END_LOGS
                                                         : FRONT_END_VALUES,
-        .reading = reading > READING_FIRST ? READING_LATEST : READING_FIRST,
         .shape = shape,
         .type = strcmp(json_get_text(description, "values"), "uint8") == 0 && !shape.flat ? VALUES_BYTE : VALUES_FLOAT,
         .mean = numbers_floats_of(json_object_get(description, "mean"), channels),
@@ -70,13 +61,11 @@ bool front_end_read(json_t *description, Shape shape, FrontEnd *front_end, Error
         .hop = json_get_integer(log, "hop"),
         .row_seconds = json_get_number(log, "step") * json_get_number(log, "time_seconds"),
         .description = json_incref(description)};
-    if (reading > READING_LATEST)
-        return fail(error, ERROR_INPUT, "data.reading %lld is from a later release", (long long)reading);
     if (sound && !sound_format_from_json(sound, &front_end->sound, error))
         return fail_at(error, "the preprocessing of sound");
     if (json_is_true(json_object_get(description, "clips")) && !front_end->sound.longest_clip)
         front_end->sound.longest_clip = sound_longest_single(&front_end->sound);
-    bool ok = front_end->mean && front_end->scale && features_fit(front_end) && read_target(front_end);
+    bool ok = front_end->mean && front_end->scale && features_fit(front_end);
     if (ok && !(front_end->scalings = calloc(channels, sizeof(Scaling))))
         return fail_memory(error);
     for (size_t channel = 0; ok && channel < channels; channel++)

@@ -11,9 +11,6 @@
 #include "data/scaling.h"
 #include "data/sound/format.h"
 
-/* The revision of the rules by which files are read (data.reading). Stored runs and models keep theirs. */
-typedef enum { READING_FIRST = 1, READING_LATEST = 2 } Reading;
-
 typedef enum {
     FRONT_END_VALUES, /* pixels or an array's entries, as they are */
     FRONT_END_TABLE,
@@ -23,12 +20,10 @@ typedef enum {
 
 typedef struct {
     FrontEndKind kind;
-    Reading reading;
     Shape shape;
     ValueType type;      /* bytes or floats */
-    Scaling *scalings;   /* per channel; NO_SCALING for bytes and under the first reading */
+    Scaling *scalings;   /* per channel; NO_SCALING for bytes */
     float *mean, *scale; /* per channel */
-    TargetScale target;  /* of a regression; its unit is 0 for a classification */
     SoundFormat sound;   /* of FRONT_END_SOUND */
     int64_t hop;         /* of FRONT_END_LOGS: the rows from one window's start to the next */
     double row_seconds;  /* of FRONT_END_LOGS: the time between rows; 0 if the logs did not tell */

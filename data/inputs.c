@@ -39,7 +39,7 @@ static bool read_pictures(Pass *pass, const SourceFile *const *files, size_t cou
                     reader->front_end->kind == FRONT_END_VALUES ? "arrays that are no pictures" : "tables");
     uint8_t *pixels = calloc(count, bytes);
     char *failures[PICTURES_AT_ONCE] = {0};
-    PictureTarget target = {.revision = pass->source.revision, .shape = reader->front_end->shape, .pixels = pixels};
+    PictureTarget target = {.shape = reader->front_end->shape, .pixels = pixels};
     Decoding decoding = {
         .files = files, .count = count, .decode = picture_file_decode, .context = &target, .most_broken = count};
     bool ok = pixels ? source_decode(&pass->source, &decoding, failures, error) : fail_memory(error);
@@ -162,9 +162,7 @@ static bool read_source(Pass *pass, Error *error) {
 
 bool inputs_read(InputReader *reader, const char *path, Error *error) {
     Pass pass = {.reader = reader, .values = calloc((size_t)shape_size(reader->front_end->shape), sizeof(float))};
-    SourceOptions options = {.revision = (int)reader->front_end->reading};
-    bool ok =
-        pass.values ? source_open(path, options, &pass.source, error) && read_source(&pass, error) : fail_memory(error);
+    bool ok = pass.values ? source_open(path, &pass.source, error) && read_source(&pass, error) : fail_memory(error);
     source_close(&pass.source);
     free(pass.values);
     return ok;

@@ -38,9 +38,9 @@ static bool choose_reader(Source *source, const DataOptions *options, const Read
 bool data_load(const char *path, const DataOptions *options, Dataset *dataset, Error *error) {
     Source source;
     const Reader *reader = NULL;
-    Collection collection = {.reading = data_options_reading(options)};
-    bool ok = source_open(path, (SourceOptions){.revision = (int)collection.reading}, &source, error) &&
-              choose_reader(&source, options, &reader, error) && reader->read(&source, options, &collection, error);
+    Collection collection = {0};
+    bool ok = source_open(path, &source, error) && choose_reader(&source, options, &reader, error) &&
+              reader->read(&source, options, &collection, error);
     source_close(&source);
     ok = ok && (collection_prepare(&collection, options, reader->name, dataset, error) ||
                 (error->kind != ERROR_INTERRUPTED && fail_at(error, "%s", path)));
@@ -48,12 +48,12 @@ bool data_load(const char *path, const DataOptions *options, Dataset *dataset, E
     return ok;
 }
 
-bool data_load_for(const FrontEnd *front_end, const char *path, const SplitRecord *split, Dataset *dataset,
-                   Error *error) {
+bool data_load_for(const FrontEnd *front_end, const Task *task, const char *path, const SplitRecord *split,
+                   Dataset *dataset, Error *error) {
     DataOptions options;
     if (!data_options_read(json_object_get(front_end->description, "data"), &options, error))
         return false;
-    data_options_follow(&options, front_end);
+    data_options_follow(&options, front_end, task);
     options.notifier = &(Notifier){0};
     options.copies = 0;
     options.exact = split;

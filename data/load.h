@@ -8,6 +8,6 @@ enum { MOST_EXAMPLES = 100000000, MOST_EXAMPLE_VALUES = 1 << 24, MOST_DATA_CLASS
 /* Tells the notifier what it read. Errors name file, place and cause. */
 bool data_load(const char *path, const DataOptions *options, Dataset *dataset, Error *error);
 /* Reads through a model's front end, and splits as its training did, or by `split` if that is not NULL. Data that
- * cannot be split so is all in the training split. The classes are the data's. */
-bool data_load_for(const FrontEnd *front_end, const char *path, const SplitRecord *split, Dataset *dataset,
-                   Error *error);
+ * cannot be split so is all in the training split. */
+bool data_load_for(const FrontEnd *front_end, const Task *task, const char *path, const SplitRecord *split,
+                   Dataset *dataset, Error *error);

@@ -61,7 +61,7 @@ static Neighbour nearest_to(const Neighbourhood *all, const float *points, size_
         for (size_t lane = 0; lane < LANES; lane++)
             distance += sums[lane];
         if (other != own && distance < nearest.distance)
-            nearest = (Neighbour){.distance = distance, .label = all->data->labels[all->compared.rows[other]]};
+            nearest = (Neighbour){.distance = distance, .label = all->data->strata[all->compared.rows[other]]};
     }
     return nearest;
 }
@@ -76,7 +76,7 @@ static bool lands_on_another_class(const Neighbourhood *all, size_t index, int s
             int move = length * shift / lengths;
             take_points(all, row, down ? move : 0, down ? 0 : move, moved);
             Neighbour nearest = nearest_to(all, moved, index);
-            if (nearest.label != all->data->labels[row] && nearest.distance <= NEAR_ENOUGH * distance)
+            if (nearest.label != all->data->strata[row] && nearest.distance <= NEAR_ENOUGH * distance)
                 return true;
         }
     return false;
@@ -85,7 +85,7 @@ static bool lands_on_another_class(const Neighbourhood *all, size_t index, int s
 static bool is_lost(const Neighbourhood *all, const Neighbour *unmoved, size_t count, int label, int shift) {
     double tried = 0, right = 0, moved = 0, kept = 0;
     for (size_t i = 0; i < count; i++) {
-        bool own = all->data->labels[all->compared.rows[i]] == label;
+        bool own = all->data->strata[all->compared.rows[i]] == label;
         tried += own;
         right += own && unmoved[i].label == label;
     }
@@ -93,7 +93,7 @@ static bool is_lost(const Neighbourhood *all, const Neighbour *unmoved, size_t c
     if (right < LEAST_OF_A_CLASS || right < LEAST_RIGHT_SHARE * tried)
         return false;
     for (size_t i = 0; i < count && moved < wanted && kept <= most_kept; i++)
-        if (all->data->labels[all->compared.rows[i]] == label && unmoved[i].label == label) {
+        if (all->data->strata[all->compared.rows[i]] == label && unmoved[i].label == label) {
             moved++;
             kept += !lands_on_another_class(all, i, shift, unmoved[i].distance);
         }
@@ -113,7 +113,7 @@ bool traits_movable(const Dataset *data, int shift) {
     size_t count = all.compared.count < MOVED ? all.compared.count : MOVED;
     for (size_t i = 0; movable && i < count; i++)
         unmoved[i] = nearest_to(&all, all.points[i], i);
-    for (int label = 0; movable && label < data->classes; label++)
+    for (int label = 0; movable && label < data->stratum_count; label++)
         movable = !is_lost(&all, unmoved, count, label, shift);
     free(all.points);
     return movable;

@@ -35,30 +35,25 @@ static bool read_rule(const json_t *settings, DataOptions *options, Error *error
 }
 
 bool data_options_read(const json_t *settings, DataOptions *options, Error *error) {
-    static const char *const tasks[] = {
-        [TASK_OF_CLASSES] = "classification", [TASK_OF_VALUES] = "regression", [TASK_FROM_LABELS] = "auto", NULL};
     const json_t *validation = given(settings, "validation"), *seed = given(settings, "seed");
-    int task = text_find(tasks, json_get_text(settings, "task"));
-    *options =
-        (DataOptions){.split = {.validation = !validation                  ? 0.1
-                                              : json_is_number(validation) ? json_number_value(validation)
-                                                                           : -1,
-                                .seed = seed ? (uint64_t)json_get_integer(settings, "seed") : 1},
-                      .task = task < 0 ? TASK_OF_CLASSES : (DataTask)task,
-                      .label = json_string_value(given(settings, "label")),
-                      .group = json_string_value(given(settings, "group")),
-                      .layout = json_string_value(given(settings, "layout")),
-                      .label_setting = given(settings, "label"),
-                      .reading = json_get_integer(settings, "reading") > READING_FIRST ? READING_LATEST : READING_FIRST,
-                      .ignore = given(settings, "ignore"),
-                      .categorical = given(settings, "categorical"),
-                      .test = json_array_size(given(settings, "test")) ? given(settings, "test") : NULL,
-                      .window = given(settings, "window"),
-                      .hop = given(settings, "hop"),
-                      .step = given(settings, "step"),
-                      .rate = (int)json_get_integer(settings, "rate"),
-                      .bands = (int)json_get_integer(settings, "bands"),
-                      .copies = given(settings, "copies") ? (int)json_get_integer(settings, "copies") : -1};
+    *options = (DataOptions){.split = {.validation = !validation                  ? 0.1
+                                                     : json_is_number(validation) ? json_number_value(validation)
+                                                                                  : -1,
+                                       .seed = seed ? (uint64_t)json_get_integer(settings, "seed") : 1},
+                             .head = head_named(json_get_text(settings, "task")),
+                             .label = json_string_value(given(settings, "label")),
+                             .group = json_string_value(given(settings, "group")),
+                             .layout = json_string_value(given(settings, "layout")),
+                             .label_setting = given(settings, "label"),
+                             .ignore = given(settings, "ignore"),
+                             .categorical = given(settings, "categorical"),
+                             .test = json_array_size(given(settings, "test")) ? given(settings, "test") : NULL,
+                             .window = given(settings, "window"),
+                             .hop = given(settings, "hop"),
+                             .step = given(settings, "step"),
+                             .rate = (int)json_get_integer(settings, "rate"),
+                             .bands = (int)json_get_integer(settings, "bands"),
+                             .copies = given(settings, "copies") ? (int)json_get_integer(settings, "copies") : -1};
     if (json_is_number(options->label_setting)) {
         options->label_digits = label_number(json_number_value(options->label_setting));
         options->label = options->label_digits.text;
@@ -68,23 +63,23 @@ bool data_options_read(const json_t *settings, DataOptions *options, Error *erro
     return read_rule(settings, options, error) && read_picture_shape(settings, options, error);
 }
 
-void data_options_follow(DataOptions *options, const FrontEnd *front_end) {
+void data_options_follow(DataOptions *options, const FrontEnd *front_end, const Task *task) {
     if (examples_are_pictures(front_end->shape, front_end->type)) {
         options->height = front_end->shape.height;
         options->width = front_end->shape.width;
         options->channels = front_end->shape.channels;
     }
-    options->task = front_end->target.unit ? TASK_OF_VALUES : TASK_OF_CLASSES;
+    options->head = task->head;
+    options->task = task;
     options->front_end = front_end;
 }
 
 json_t *data_options_describe(const DataOptions *options, double validation_share) {
-    json_t *reading = options->reading == READING_FIRST ? NULL : json_integer(READING_LATEST);
-    return json_pack("{sf sI sO* ss* ss* so* sO* sO* sO* sO* sO* ss*}", "validation", validation_share, "seed",
+    return json_pack("{sf sI sO* ss* ss* sO* sO* sO* sO* sO* ss*}", "validation", validation_share, "seed",
                      (json_int_t)options->split.seed, "label", options->label_setting, "group", options->group,
-                     "layout", options->layout, "reading", reading, "ignore", options->ignore, "categorical",
-                     options->categorical, "test", options->test, "window", options->window, "hop", options->hop,
-                     "split", options->rule == SPLIT_RULE_RANDOM ? NULL : rule_names[options->rule]);
+                     "layout", options->layout, "ignore", options->ignore, "categorical", options->categorical, "test",
+                     options->test, "window", options->window, "hop", options->hop, "split",
+                     options->rule == SPLIT_RULE_RANDOM ? NULL : rule_names[options->rule]);
 }
 
 bool data_options_samples(const char *key, const json_t *length, double rate, int64_t *samples, Error *error) {

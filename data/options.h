@@ -4,8 +4,6 @@
 #include "data/front_end.h"
 #include "data/splits/record.h"
 
-typedef enum { TASK_OF_CLASSES, TASK_OF_VALUES, TASK_FROM_LABELS } DataTask;
-
 typedef enum { SPLIT_RULE_AUTO, SPLIT_RULE_RANDOM, SPLIT_RULE_TIME } SplitRule;
 
 /* What the networks of a run that resumes take and give. What the readers would choose gives way to it. Zeroed for a
@@ -20,12 +18,11 @@ typedef struct {
 typedef struct {
     SplitOptions split;
     SplitRule rule;
-    DataTask task;
+    HeadKind head; /* HEAD_COUNT to have the labels decide */
     const char *label, *group, *layout;
     json_t *label_setting; /* a text, or a column's number, which `label` then spells */
     Label label_digits;
     int height, width, channels;
-    Reading reading;              /* 0 is the latest */
     json_t *ignore, *categorical; /* lists of a table's columns */
     json_t *test;                 /* a list of groups */
     json_t *window, *hop;         /* samples as a number, or a duration as a text */
@@ -37,6 +34,7 @@ typedef struct {
     const void *limits;
     const Notifier *notifier;
     const FrontEnd *front_end;  /* a model's, to use instead of fitting one */
+    const Task *task;           /* and that model's */
     bool adapts;                /* for a new model, so that what does not suit these examples may change */
     bool is_unsplit;            /* all examples are in the training split */
     const SplitRecord *exact;   /* the split that a run had of the same examples */
@@ -47,18 +45,23 @@ typedef struct {
 /* From an object with the keys of `data`, of a run or of a model. Sets the members up to `copies`. */
 bool data_options_read(const json_t *settings, DataOptions *options, Error *error);
 /* Has the data read through a model's front end, which the options then borrow. */
-void data_options_follow(DataOptions *options, const FrontEnd *front_end);
+void data_options_follow(DataOptions *options, const FrontEnd *front_end, const Task *task);
 /* What a model stores of them, so that its data can be read and split again. */
 json_t *data_options_describe(const DataOptions *options, double validation_share);
 
 /* The length that a setting such as data.window gives, where a second has `rate` samples. */
 bool data_options_samples(const char *key, const json_t *length, double rate, int64_t *samples, Error *error);
 
+/* Whether the labels are known to be values, or to name classes. Until they are read, they may be neither. */
+static inline bool data_options_want_values(const DataOptions *options) {
+    return options->head != HEAD_COUNT && !head_of(options->head)->has_classes;
+}
+
+static inline bool data_options_want_classes(const DataOptions *options) {
+    return options->head != HEAD_COUNT && head_of(options->head)->has_classes;
+}
+
 /* Whether a model or a run depends on the examples as they were, so that a fault can only be warned of. */
 static inline bool data_options_are_bound(const DataOptions *options) {
     return options->run.outputs || (options->front_end && !options->adapts);
-}
-
-static inline Reading data_options_reading(const DataOptions *options) {
-    return options->reading ? options->reading : READING_LATEST;
 }

@@ -11,17 +11,11 @@
 enum { MOST_SIDE = 64, MOST_LINES = 8, MOST_POINTS = 200, MOST_CELLS = 40 };
 
 json_t *portrait_answer(const Dataset *data, double answer) {
-    if (data->targets) /* a target is a float, whose further digits are not the user's */
-        return json_from_number(
-            text_to_number(path_format("%.7g", data->target.unit * answer + data->target.origin).text, NULL));
-    const char *name = data->class_names;
-    for (int i = 0; i < (int)answer && i + 1 < data->classes; i++)
-        name += strlen(name) + 1;
-    return json_from_text(name);
+    return head_of(data->task.head)->decode_target(&data->task, answer);
 }
 
 json_t *portrait_label(const Dataset *data, uint32_t row) {
-    return portrait_answer(data, data->targets ? (double)data->targets[row] : data->labels[row]);
+    return portrait_answer(data, data->targets[row * task_target_size(&data->task)]);
 }
 
 static json_t *picture_json(const Picture *picture, Error *error) {

@@ -11,10 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* With 255 steps from -8 to 8, a step of int8 is a sixteenth of a deviation. */
-#define MOST_DEVIATIONS 8
-/* In deviations of the training labels. Only held-out ones can lie so far out, and their squares still fit a float. */
-#define LARGEST_TARGET 1e12
 /* A new model keeps the scale of an earlier one's labels while it is within this factor of theirs. */
 #define MOST_TARGET_DRIFT 4
 
@@ -57,64 +53,69 @@ static bool check_model_input(const Collection *collection, const FrontEnd *fron
 }
 
 /* The front end's second stage. It is added to the description. */
-static bool scale_values(Collection *collection, Examples *examples, const DataOptions *options, json_t *description,
-                         Error *error) {
+static bool scale_values(Collection *collection, Dataset *examples, Split train, const DataOptions *options,
+                         json_t *description, Error *error) {
     const FrontEnd *given = options->front_end;
     if (examples->type == VALUES_BYTE)
         return true;
     size_t channels = (size_t)examples->shape.channels;
-    bool first = options->reading == READING_FIRST;
-    Scaling *scalings = given || first ? calloc(channels, sizeof *scalings)
-                                       : scalings_fit(examples, examples->partition->splits[SPLIT_TRAIN]);
+    Scaling *scalings = given ? calloc(channels, sizeof *scalings) : scalings_fit(examples, train);
     if (!scalings)
         return fail_memory(error);
     json_auto_t *list = json_array();
     for (size_t i = 0; i < channels; i++) {
-        scalings[i] = given ? given->scalings[i] : first ? NO_SCALING : scalings[i];
+        scalings[i] = given ? given->scalings[i] : scalings[i];
         json_array_append_new(list, scaling_to_json(&scalings[i]));
     }
     scalings_apply(scalings, examples, collection->values.bytes);
     free(scalings);
     examples->type = VALUES_FLOAT;
-    examples->most_deviations = first ? 0 : MOST_DEVIATIONS;
-    return first || json_object_set(description, "scaling", list) == 0 || fail_memory(error);
+    return json_object_set(description, "scaling", list) == 0 || fail_memory(error);
 }
 
 /* What a load works on, between the reader and the data set. */
 typedef struct {
     Collection *collection;
-    Examples examples;
+    Dataset examples;
     Kinship kinship;
     Partition partition;
     Buffer class_names;
-    double *label_values; /* of a regression */
+    double *label_values; /* where the head has no classes */
+    TargetScale scale;
     float *targets;
 } Loading;
 
-/* A regression has ranges of values for classes until it is split. */
+/* Values get ranges for their strata. */
 static bool read_labels(Loading *loading, const DataOptions *options, Error *error) {
     Collection *collection = loading->collection;
-    Examples *examples = &loading->examples;
+    Dataset *examples = &loading->examples;
     Tally tally;
-    bool ok = tally_labels(collection, &tally, error);
-    if (ok && (options->task == TASK_OF_VALUES ||
-               (options->task == TASK_FROM_LABELS && targets_are_measurements(collection, &tally, options->notifier))))
-        ok = (loading->label_values = calloc(examples->count + 1, sizeof(double)))
-                 ? targets_read(collection, &tally, loading->label_values, &examples->classes, error)
-                 : fail_memory(error);
-    else if (ok)
-        ok = classes_number(collection, &tally, &loading->class_names, &examples->classes, error) &&
-             (options->is_unsplit || classes_check(collection, &tally, examples->classes, error));
-    if (ok && !loading->label_values)
+    if (!tally_labels(collection, &tally, error))
+        return false;
+    HeadKind head =
+        options->head != HEAD_COUNT ? options->head : targets_choose_head(collection, &tally, options->notifier);
+    bool ok;
+    if (head_of(head)->has_classes) {
+        ok = classes_number(collection, &tally, &loading->class_names, &examples->stratum_count, error) &&
+             (options->is_unsplit || classes_check(collection, &tally, examples->stratum_count, error));
         classes_warn_of_spellings(&tally, options->notifier);
-    examples->class_names = loading->class_names.bytes;
+        examples->task = task_of(head, examples->stratum_count);
+        examples->task.names = loading->class_names.bytes;
+    } else {
+        loading->label_values = calloc(examples->count + 1, sizeof(double));
+        ok = loading->label_values
+                 ? targets_read(collection, &tally, loading->label_values, &examples->stratum_count, error)
+                 : fail_memory(error);
+        examples->task = task_of(head, 1);
+        examples->task.names = collection->label_name.text[0] ? collection->label_name.text : "value";
+    }
     free(tally.labels);
     return ok;
 }
 
 static bool encode(Loading *loading, const DataOptions *options, Error *error) {
     Collection *collection = loading->collection;
-    Examples *examples = &loading->examples;
+    Dataset *examples = &loading->examples;
     if ((collection->encode && !collection->encode(collection, loading->partition.splits[SPLIT_TRAIN], error)) ||
         !resize_all(collection, options, error) ||
         (options->front_end && !check_model_input(collection, options->front_end, error)))
@@ -124,7 +125,6 @@ static bool encode(Loading *loading, const DataOptions *options, Error *error) {
     examples->values = collection->values.bytes;
     examples->starts = (const uint64_t *)collection->starts.bytes;
     examples->value_count = collection->values.size / value_size(collection->type);
-    examples->augmentation = collection->augmentation;
     examples->unscaled = (const bool *)collection->unscaled.bytes;
     return true;
 }
@@ -149,7 +149,7 @@ static bool set_aside_telltales(Loading *loading, const DataOptions *options, bo
 }
 
 static bool leave_out_far_labels(Loading *loading, const DataOptions *options, Error *error) {
-    const Examples *examples = &loading->examples;
+    const Dataset *examples = &loading->examples;
     Reach reach;
     if (!far_labels_find(loading->label_values, examples->count, &reach))
         return fail_memory(error);
@@ -190,7 +190,7 @@ static bool keep_unsplit(Loading *loading, const DataOptions *options, Error *er
  * tables keep. */
 static bool split(Loading *loading, const DataOptions *options, Error *error) {
     Collection *collection = loading->collection;
-    Examples *examples = &loading->examples;
+    Dataset *examples = &loading->examples;
     Partition *partition = &loading->partition;
     Splitting splitting = splitting_of(loading, options);
     bool uses_groups;
@@ -232,78 +232,98 @@ static bool finish(Loading *loading, Error *error) {
     return kinship_mark_leaks(&loading->kinship, &loading->examples, &loading->partition, error);
 }
 
-static bool fit_target(Loading *loading, const DataOptions *options, Error *error) {
-    TargetScale *target = &loading->examples.target;
-    const FrontEnd *given = options->front_end;
-    if ((!given || options->adapts) &&
-        !targets_fit(loading->label_values, loading->partition.splits[SPLIT_TRAIN], target, error))
+static bool fit_scale(Loading *loading, const DataOptions *options, Error *error) {
+    Task *task = &loading->examples.task;
+    Split train = loading->partition.splits[SPLIT_TRAIN];
+    TargetScale *own = &loading->scale;
+    const TargetScale *given = options->task ? options->task->scales : NULL;
+    task->scales = given;
+    if (!head_of(task->head)->fit || (given && !options->adapts))
+        return true;
+    if (!head_of(task->head)->fit(loading->label_values, train.rows, train.count, own, error))
         return false;
-    double drift = given && options->adapts
-                       ? fmax(given->target.unit / target->unit,
-                              hypot(target->unit, target->origin - given->target.origin) / given->target.unit)
-                       : 1;
-    if (given && drift <= MOST_TARGET_DRIFT)
-        *target = given->target;
+    if (!given ||
+        fmax(given->unit / own->unit, hypot(own->unit, own->origin - given->origin) / given->unit) > MOST_TARGET_DRIFT)
+        task->scales = own;
     return true;
 }
 
-/* The one output of a regression is named after its labels. */
-static bool scale_targets(Loading *loading, const DataOptions *options, json_t *description, Error *error) {
-    Examples *examples = &loading->examples;
-    Collection *collection = loading->collection;
-    if (!fit_target(loading, options, error))
-        return false;
-    if (!(loading->targets = calloc(examples->count, sizeof(float))))
-        return fail_memory(error);
-    for (size_t i = 0; i < examples->count; i++) {
-        double target = (loading->label_values[i] - examples->target.origin) / examples->target.unit;
-        loading->targets[i] = (float)fmin(fmax(target, -LARGEST_TARGET), LARGEST_TARGET);
+/* Data that a model is tried on may lack some of its classes, which keep their numbers. */
+static bool number_as_model(Loading *loading, const Task *model, double *numbers, Error *error) {
+    Task *task = &loading->examples.task;
+    json_auto_t *own = task_names_to_json(task);
+    json_auto_t *index = json_object();
+    const char *name = model->names;
+    for (int i = 0; i < task_outputs(model); i++, name += strlen(name) + 1)
+        json_object_set_new(index, name, json_integer(i));
+    for (size_t i = 0; i < json_array_size(own); i++) {
+        const json_t *number = json_object_get(index, json_string_value(json_array_get(own, i)));
+        if (!number)
+            return fail(error, ERROR_INPUT, "its classes differ, as %s is none of the model's",
+                        label_json(json_array_get(own, i)).text);
+        numbers[i] = json_number_value(number);
     }
-    examples->targets = loading->targets;
-    examples->class_names = collection->label_name.text[0] ? collection->label_name.text : "value";
-    json_t *target = json_pack("{sf sf}", "origin", examples->target.origin, "unit", examples->target.unit);
-    return json_object_set_new(description, "target", target) == 0 || fail_memory(error);
+    *task = *model;
+    return true;
+}
+
+static bool read_targets(Loading *loading, const DataOptions *options, Error *error) {
+    Dataset *examples = &loading->examples;
+    size_t size = task_target_size(&examples->task);
+    double *numbers = calloc((size_t)examples->stratum_count + 1, sizeof *numbers);
+    examples->targets = loading->targets = calloc(examples->count + 1, size * sizeof(float));
+    bool ok = numbers && loading->targets ? fit_scale(loading, options, error) : fail_memory(error);
+    for (int i = 0; ok && i < examples->stratum_count; i++)
+        numbers[i] = i;
+    if (ok && options->task && !options->adapts && !loading->label_values)
+        ok = number_as_model(loading, options->task, numbers, error);
+    for (size_t row = 0; ok && row < examples->count; row++)
+        head_of(examples->task.head)
+            ->read_targets(&examples->task,
+                           loading->label_values ? loading->label_values[row] : numbers[examples->strata[row]],
+                           loading->targets + row * size);
+    free(numbers);
+    return ok;
 }
 
 /* Fits the front end on the training split, and takes all examples through it. */
 static bool create(Loading *loading, const DataOptions *options, Dataset *dataset, Error *error) {
     Collection *collection = loading->collection;
-    Examples *examples = &loading->examples;
+    Dataset *examples = &loading->examples;
     json_auto_t *description =
         json_pack("{so}", "data", data_options_describe(options, deal_validation_share(examples, options->split)));
     json_object_update(description, collection->recipe);
-    if ((loading->label_values && !scale_targets(loading, options, description, error)) ||
-        !scale_values(collection, examples, options, description, error) ||
+    if (!read_targets(loading, options, error) ||
+        !scale_values(collection, examples, loading->partition.splits[SPLIT_TRAIN], options, description, error) ||
         (options->earlier && !follow_earlier_split(loading, options, error)) ||
         (!options->is_unsplit && !finish(loading, error)))
         return false;
-    if (loading->label_values) {
-        memset(collection->labels.bytes, 0, collection->labels.size);
-        examples->classes = 1;
-    }
     if (options->front_end && !options->adapts) {
         examples->mean = options->front_end->mean;
         examples->scale = options->front_end->scale;
     }
+    Sharing sharing = {.split = options->split,
+                       .partition = &loading->partition,
+                       .augmentation = collection->augmentation,
+                       .interrupted = options->notifier->interrupted};
     Buffer text = {0};
     json_write(&text, description);
     examples->recipe = text.bytes;
-    bool ok = text.failed ? fail_memory(error) : dataset_create(examples, options->split, dataset, error);
+    bool ok = text.failed ? fail_memory(error) : dataset_share(examples, &sharing, dataset, error);
     buffer_free(&text);
     return ok;
 }
 
-static Examples examples_of(const Collection *collection, const DataOptions *options) {
-    return (Examples){.count = collection_count(collection),
-                      .validation_count = collection->validation_count,
-                      .test_count = collection->test_count,
-                      .labels = (const int32_t *)collection->labels.bytes,
-                      .groups = (const uint64_t *)collection->groups.bytes,
-                      .origins = (const ExampleOrigin *)collection->origins.items.bytes,
-                      .origin_texts = collection->origins.texts.bytes,
-                      .origin_text_bytes = collection->origins.texts.size,
-                      .are_files = collection->are_files,
-                      .interrupted = options->notifier->interrupted};
+static Dataset examples_of(const Collection *collection) {
+    return (Dataset){.count = collection_count(collection),
+                     .validation_count = collection->validation_count,
+                     .test_count = collection->test_count,
+                     .strata = (const int32_t *)collection->labels.bytes,
+                     .groups = (const uint64_t *)collection->groups.bytes,
+                     .origins = (const ExampleOrigin *)collection->origins.items.bytes,
+                     .origin_texts = collection->origins.texts.bytes,
+                     .origin_text_bytes = collection->origins.texts.size,
+                     .are_files = collection->are_files};
 }
 
 bool collection_prepare(Collection *collection, const DataOptions *options, const char *format, Dataset *dataset,
@@ -314,8 +334,7 @@ bool collection_prepare(Collection *collection, const DataOptions *options, cons
         return fail_memory(error);
     if (options->group && !collection->groups.size)
         return fail(error, ERROR_INPUT, "data.group is set, but this format has no groups");
-    Loading loading = {.collection = collection, .examples = examples_of(collection, options)};
-    loading.examples.partition = &loading.partition;
+    Loading loading = {.collection = collection, .examples = examples_of(collection)};
     Progress progress = progress_start(options->notifier);
     bool ok = read_labels(&loading, options, error) &&
               (options->is_unsplit ? keep_unsplit : split)(&loading, options, error) &&

@@ -30,7 +30,6 @@ ClueKind clue_kind_of_name(const char *name);
 
 /* What a reader collects: training examples first, then those of the validation and test splits, if it has them. */
 struct Collection {
-    Reading reading; /* set before the reader starts */
     Shape shape;
     ValueType type;
     Buffer values;
@@ -45,7 +44,7 @@ struct Collection {
     const char *clock_name; /* of a table's column, which has the number `clock_column` */
     size_t clock_column;
     Origins origins;
-    bool are_files; /* as in Examples */
+    bool are_files; /* as in Dataset */
     size_t validation_count, test_count;
     bool numeric_labels;       /* see collection_label */
     bool decimal_comma;        /* in such labels */

@@ -105,25 +105,25 @@ static double bounded(double value) {
 }
 
 /* In the order of the rows, which is that of the memory. */
-static void find_extremes(const Examples *examples, const bool *trained_on, Scaling *scalings) {
+static void find_extremes(const Dataset *examples, const bool *trained_on, Scaling *scalings) {
     size_t size = (size_t)shape_size(examples->shape), channels = (size_t)examples->shape.channels;
     for (size_t channel = 0; channel < channels; channel++)
         scalings[channel] = (Scaling){.least = INFINITY, .most = -INFINITY};
     for (size_t row = 0; row < examples->count; row++)
-        for (size_t at = examples_start(examples, row), end = at + size; trained_on[row] && at < end;)
+        for (size_t at = dataset_start(examples, row), end = at + size; trained_on[row] && at < end;)
             for (Scaling *scaling = scalings; scaling < scalings + channels; scaling++) {
-                double value = examples_value(examples, at++);
+                double value = dataset_number(examples, at++);
                 scaling->least = value < scaling->least ? value : scaling->least;
                 scaling->most = value > scaling->most ? value : scaling->most;
             }
 }
 
-static Scaling fit_channel(const Examples *examples, Split train, size_t channel, Scaling extremes) {
+static Scaling fit_channel(const Dataset *examples, Split train, size_t channel, Scaling extremes) {
     size_t channels = (size_t)examples->shape.channels, places = (size_t)shape_size(examples->shape) / channels;
     size_t count = train.count * places < SAMPLED_VALUES ? train.count * places : SAMPLED_VALUES;
     double values[SAMPLED_VALUES + 2];
     for (size_t i = 0; i < count; i++)
-        values[i] = examples_value(examples, examples_start(examples, train.rows[i % train.count]) +
+        values[i] = dataset_number(examples, dataset_start(examples, train.rows[i % train.count]) +
                                                  hash_mix(0, i) % places * channels + channel);
     values[count++] = extremes.least;
     values[count++] = extremes.most;
@@ -164,12 +164,12 @@ static double explained_by_steps(const double *values, const double *sorted, con
 
 /* A label may rise steeply at the low end of a feature and then level off, as with an age or a dose. A network is slow
  * to learn such a bend, and it cannot undo a compression along whose tail the label keeps rising. */
-static Scaling straighten(const Examples *examples, Split sample, size_t feature, Scaling extremes, Scaling best) {
+static Scaling straighten(const Dataset *examples, Split sample, size_t feature, Scaling extremes, Scaling best) {
     static const double quantiles[] = {0.25, 0.5, 0.75};
     double values[SAMPLED_VALUES], sorted[SAMPLED_VALUES], least = bounded(extremes.least);
     sample.count = sample.count < SAMPLED_VALUES ? sample.count : SAMPLED_VALUES;
     for (size_t i = 0; i < sample.count; i++)
-        sorted[i] = values[i] = bounded(examples_value(examples, examples_start(examples, sample.rows[i]) + feature));
+        sorted[i] = values[i] = bounded(dataset_number(examples, dataset_start(examples, sample.rows[i]) + feature));
     numbers_sort(sorted, sample.count);
     Scaling candidates[1 + COUNT_OF(quantiles)] = {linear_scaling(least, bounded(extremes.most))};
     for (size_t i = 0; i < COUNT_OF(quantiles); i++) {
@@ -187,7 +187,7 @@ static Scaling straighten(const Examples *examples, Split sample, size_t feature
     return best;
 }
 
-Scaling *scalings_fit(const Examples *examples, Split train) {
+Scaling *scalings_fit(const Dataset *examples, Split train) {
     size_t channels = (size_t)examples->shape.channels;
     bool *trained_on = calloc(examples->count, sizeof *trained_on);
     Scaling *scalings = trained_on ? calloc(channels, sizeof *scalings) : NULL;
@@ -199,7 +199,7 @@ Scaling *scalings_fit(const Examples *examples, Split train) {
             Scaling extremes = scalings[channel];
             bool unscaled = examples->unscaled && examples->unscaled[channel];
             scalings[channel] = unscaled ? NO_SCALING : fit_channel(examples, train, channel, extremes);
-            if (!unscaled && examples->targets && examples->shape.flat)
+            if (!unscaled && !head_of(examples->task.head)->has_classes && examples->shape.flat)
                 scalings[channel] = straighten(examples, train, channel, extremes, scalings[channel]);
         }
     }
@@ -207,11 +207,11 @@ Scaling *scalings_fit(const Examples *examples, Split train) {
     return scalings;
 }
 
-void scalings_apply(const Scaling *scalings, const Examples *examples, void *values) {
-    size_t count = examples_value_count(examples), channels = (size_t)examples->shape.channels;
+void scalings_apply(const Scaling *scalings, const Dataset *examples, void *values) {
+    size_t count = examples->value_count, channels = (size_t)examples->shape.channels;
     for (size_t at = 0; at < count;)
         for (size_t channel = 0; channel < channels; channel++, at++) {
-            float value = scaling_apply(&scalings[channel], examples_value(examples, at));
+            float value = scaling_apply(&scalings[channel], dataset_number(examples, at));
             memcpy((char *)values + at * sizeof value, &value, sizeof value);
         }
 }

@@ -31,9 +31,9 @@ bool scaling_needs_double(const Scaling *scaling);
 
 /* One for each channel of float or double examples, from the training rows. A regression's flat features also go by
  * their `targets`. NULL if memory runs out. */
-Scaling *scalings_fit(const Examples *examples, Split train);
+Scaling *scalings_fit(const Dataset *examples, Split train);
 /* Replaces the examples' `values` by floats, in place. */
-void scalings_apply(const Scaling *scalings, const Examples *examples, void *values);
+void scalings_apply(const Scaling *scalings, const Dataset *examples, void *values);
 
 json_t *scaling_to_json(const Scaling *scaling);
 /* Null is NO_SCALING. */

@@ -9,16 +9,16 @@ enum { RARE_CLASS_RATIO = 10 };
 enum { GRID = 12, CELLS = GRID * GRID, MOST_COMPARED = 1500 };
 
 bool traits_uneven(const Dataset *data) {
-    size_t *counts = calloc((size_t)data->classes, sizeof *counts), least = SIZE_MAX, most = 0;
+    size_t *counts = calloc((size_t)data->stratum_count, sizeof *counts), least = SIZE_MAX, most = 0;
     Split train = data->splits[SPLIT_TRAIN];
     for (size_t i = 0; counts && i < train.count; i++)
-        counts[data->labels[train.rows[i]]]++;
-    for (int i = 0; counts && i < data->classes; i++) {
+        counts[data->strata[train.rows[i]]]++;
+    for (int i = 0; counts && i < data->stratum_count; i++) {
         least = counts[i] && counts[i] < least ? counts[i] : least;
         most = counts[i] > most ? counts[i] : most;
     }
     free(counts);
-    return most > 0 && most > RARE_CLASS_RATIO * least;
+    return head_of(data->task.head)->balance && most > 0 && most > RARE_CLASS_RATIO * least;
 }
 
 typedef struct {
@@ -76,7 +76,7 @@ bool traits_mirrorable(const Dataset *data) {
                     squared_distance(thumbnails[i].cells, side ? thumbnails[j].mirrored : thumbnails[j].cells);
                 if (distance < least[side]) {
                     least[side] = distance;
-                    right[side] = data->labels[train.rows[i]] == data->labels[train.rows[j]];
+                    right[side] = data->strata[train.rows[i]] == data->strata[train.rows[j]];
                 }
             }
         mirror_nearer += least[1] <= least[0];

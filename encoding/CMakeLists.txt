@@ -1,1 +1,1 @@
-nas_folder(encoding USES nas_base)
+nas_folder(encoding USES nas_heads)

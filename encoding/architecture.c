@@ -1,6 +1,7 @@
 #include "encoding/architecture.h"
 
 #include "base/hash.h"
+#include "heads/head.h"
 
 #include <stdio.h>
 
@@ -105,5 +106,7 @@ bool architecture_check_task(const Architecture *architecture, Shape input, int 
     return fail(error, ERROR_INPUT,
                 "the architecture has input %s and %d classes, but the data has input %s and %d classes%s",
                 label_shape(architecture->input).text, architecture->classes, label_shape(input).text, classes,
-                (classes == 1) != (architecture->classes == 1) ? "; 1 class stands for a regression (data.task)" : "");
+                head_for_outputs(classes) != head_for_outputs(architecture->classes)
+                    ? "; 1 class stands for a regression (data.task)"
+                    : "");
 }

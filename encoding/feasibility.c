@@ -114,8 +114,6 @@ static void check_latency(ChipCheck *check, Verdict *verdict) {
 }
 
 static Footprint footprint_of(ChipCheck *check) {
-    if (check->limits.planner == 1)
-        return footprint_in_release_1(&check->plan);
     chip_plan_memory(&check->plan);
     return footprint_on(&check->plan, check->limits.processor.core);
 }
@@ -135,7 +133,7 @@ static void check_footprint(ChipCheck *check, Verdict *verdict) {
     /* A convolution that runs the next layer's pool would take more RAM without it. */
     bool runs_next[MOST_LAYERS + 1] = {0};
     const ChipStep *steps = check->plan.steps;
-    for (int i = 1; i < check->plan.step_count && check->limits.planner != 1; i++)
+    for (int i = 1; i < check->plan.step_count; i++)
         runs_next[steps[i].op->layer] |= steps[i + steps[i].fused].op->layer != steps[i].op->layer;
     for (int layers = 1; layers <= most; layers++) {
         if (runs_next[layers - 1])
@@ -262,7 +260,6 @@ Graph *architecture_lower(const Architecture *architecture, Error *error) {
 
 json_t *footprint_to_json(const Architecture *architecture, Limits limits) {
     ChipCheck check;
-    limits.planner = LATEST_PLANNER; /* whichever screened it, the export has today's kernels */
     Verdict whole = add_up(&check, architecture, limits);
     if (whole.fault || architecture_has_custom_layer(architecture))
         return json_pack("{sn sn sn sn}", "ram_bytes", "flash_bytes", "instructions", "latency_seconds");

@@ -12,7 +12,6 @@ typedef struct {
     InputForm form;
     double latency_seconds;
     Processor processor;
-    int64_t planner; /* 1 screens by the RAM and flash that the first release's kernels took */
 } Limits;
 
 #define NO_LIMITS                    \

@@ -5,9 +5,6 @@
 #include "encoding/ends.h"
 #include "encoding/latency.h"
 
-/* The values of chip.planner. */
-enum { LATEST_PLANNER = 2 };
-
 typedef struct {
     InputForm form;
     ChipStep steps[MOST_OPS + 1];
@@ -24,6 +21,3 @@ void chip_plan_steps(Shape input, InputForm form, const Op *ops, int op_count, b
 void chip_plan_memory(ChipPlan *plan);
 
 Footprint footprint_on(const ChipPlan *plan, Core core);
-/* What the steps took with the kernels of the first release. Its runs were screened by that, and take the
- * same course when they resume. */
-Footprint footprint_in_release_1(const ChipPlan *plan);

@@ -23,39 +23,41 @@ static const CFrontEnd *c_front_end(const Model *model) {
 }
 
 static void describe_head(CFile *file, const Model *model) {
-    switch (model->head) {
-    case HEAD_CLASSIFICATION:
+    json_auto_t *names = task_names_to_json(&model->task.task);
+    switch (model_head(model)->way_out) {
+    case WAY_OUT_SOFTMAX:
         c_code(file, "\n#define MODEL_CLASSES %d\n", model->graph->classes);
         c_code(file, "/* As in: static const char *const names[] = MODEL_CLASS_NAMES; */\n");
-        c_add_names(file, "MODEL_CLASS_NAMES", model->class_names);
+        c_add_names(file, "MODEL_CLASS_NAMES", names);
         break;
-    case HEAD_REGRESSION:
+    case WAY_OUT_SCALE:
         c_code(file, "\n#define MODEL_CLASSES 1 /* the length of `scores` */\n#define MODEL_VALUE_NAME \"");
-        c_add_literal(&file->out, model_class_name(model, 0));
+        c_add_literal(&file->out, model->task.task.names);
         c_code(file, "\"\n");
         break;
     }
 }
 
-static const char *what_it_gives(HeadKind head) {
-    switch (head) {
-    case HEAD_CLASSIFICATION:
+static const char *what_it_gives(WayOut way_out) {
+    switch (way_out) {
+    case WAY_OUT_SOFTMAX:
         return "returns the class, and writes a probability for each to `scores`";
-    case HEAD_REGRESSION:
+    case WAY_OUT_SCALE:
         return "returns 0, and writes the value to `scores[0]`, in the label's unit";
     }
     __builtin_unreachable();
 }
 
 static void define_head(CFile *file, const Model *model) {
-    switch (model->head) {
-    case HEAD_CLASSIFICATION:
+    switch (model_head(model)->way_out) {
+    case WAY_OUT_SOFTMAX:
         c_add_runtime(&file->out, "softmax");
         c_template(file, "classification");
         break;
-    case HEAD_REGRESSION:
+    case WAY_OUT_SCALE:
         c_code(file, "\n#define VALUE_ORIGIN (%s)\n#define VALUE_UNIT %s\n",
-               c_float((float)model->front_end.target.origin).text, c_float((float)model->front_end.target.unit).text);
+               c_float((float)model->task.task.scales->origin).text,
+               c_float((float)model->task.task.scales->unit).text);
         c_template(file, "regression");
         break;
     }
@@ -77,7 +79,7 @@ static void add_header(CFile *file, const Int8Model *int8) {
     c_code(file,
            "/* An int8 model, written by nas-export " NAS_VERSION ". Its memory is static, so calls must not overlap.\n"
            " * A prediction %s. */\n",
-           what_it_gives(int8->model->head));
+           what_it_gives(model_head(int8->model)->way_out));
     c_code(file, "#ifndef MODEL_H\n#define MODEL_H\n\n#include <stdint.h>\n\n");
     c_code(file, "#define MODEL_ARENA_BYTES %lld\n#define MODEL_RAM_BYTES %lld\n#define MODEL_FLASH_BYTES %lld\n\n",
            (long long)plan->arena_bytes, (long long)plan->footprint.ram_bytes, (long long)plan->footprint.flash_bytes);

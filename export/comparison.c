@@ -1,7 +1,7 @@
 #include "export/comparison.h"
 
 #include "base/machine.h"
-#include "nn/head.h"
+#include "heads/head.h"
 #include "nn/predictor.h"
 
 #include <float.h>
@@ -101,9 +101,9 @@ static bool compare_classes(const Dataset *data, Split split, Answers answers, C
         return fail_memory(error);
     size_t same = 0;
     for (size_t i = 0; i < split.count; i++) {
-        int label = data->labels[split.rows[i]],
-            fp32 = most_probable(answers.fp32 + i * answers.outputs, data->classes),
-            int8 = most_probable(answers.int8 + i * answers.outputs, data->classes);
+        int label = (int)data->targets[split.rows[i]],
+            fp32 = most_probable(answers.fp32 + i * answers.outputs, (int)answers.outputs),
+            int8 = most_probable(answers.int8 + i * answers.outputs, (int)answers.outputs);
         right[label].fp32 += fp32 == label;
         right[label].int8 += int8 == label;
         all.fp32 += fp32 == label;
@@ -114,7 +114,7 @@ static bool compare_classes(const Dataset *data, Split split, Answers answers, C
     comparison->int8 = (double)all.int8 / (double)split.count;
     comparison->harm = ((double)all.fp32 - (double)all.int8) / (HARMLESS_ACCURACY * (double)split.count);
     comparison->agreement = (double)same / (double)split.count;
-    find_harmed_class(right, data->classes, comparison);
+    find_harmed_class(right, (int)answers.outputs, comparison);
     free(right);
     return true;
 }
@@ -124,8 +124,8 @@ static void compare_values(const Int8Model *exported, const Dataset *data, Split
                            Comparison *comparison) {
     double fp32_squares = 0, int8_squares = 0, squares_apart = 0;
     for (size_t i = 0; i < split.count; i++) {
-        double label = regression_value(data->target, data->targets[split.rows[i]]),
-               fp32 = regression_value(exported->model->front_end.target, answers.fp32[i]),
+        double label = task_value(&data->task, 0, data->targets[split.rows[i]]),
+               fp32 = task_value(&exported->model->task.task, 0, answers.fp32[i]),
                int8 = exported->value_form.offset + answers.int8[i];
         fp32_squares += (fp32 - label) * (fp32 - label);
         int8_squares += (int8 - label) * (int8 - label);
@@ -139,10 +139,10 @@ static void compare_values(const Int8Model *exported, const Dataset *data, Split
 
 static bool compare(const Int8Model *int8, const Dataset *data, Split split, Answers answers, Comparison *comparison,
                     Error *error) {
-    switch (int8->model->head) {
-    case HEAD_CLASSIFICATION:
+    switch (model_head(int8->model)->way_out) {
+    case WAY_OUT_SOFTMAX:
         return compare_classes(data, split, answers, comparison, error);
-    case HEAD_REGRESSION:
+    case WAY_OUT_SCALE:
         compare_values(int8, data, split, answers, comparison);
         return true;
     }
@@ -155,7 +155,7 @@ bool comparison_make(const Int8Model *int8, const Dataset *data, Split split, Co
     Answers answers = {.fp32 = calloc(split.count, outputs * sizeof(float)),
                        .int8 = calloc(split.count, outputs * sizeof(float)),
                        .outputs = outputs};
-    *comparison = (Comparison){.head = model->head, .count = split.count, .harmed_class = -1};
+    *comparison = (Comparison){.head = model->task.task.head, .count = split.count, .harmed_class = -1};
     bool ok = ((answers.fp32 && answers.int8) || fail_memory(error)) &&
               answer_in_fp32(model, data, split, answers, error) && answer_in_int8(int8, data, split, answers, error) &&
               compare(int8, data, split, answers, comparison, error);
@@ -179,26 +179,20 @@ bool comparison_of_part(const Int8Model *int8, const Dataset *data, Split split,
 
 Label comparison_scores(const Comparison *comparison) {
     Label label = {0};
-    switch (comparison->head) {
-    case HEAD_CLASSIFICATION:
-        snprintf(label.text, sizeof label.text, "accuracy: %.2f%% in fp32, %.2f%% in int8", 100 * comparison->fp32,
-                 100 * comparison->int8);
-        break;
-    case HEAD_REGRESSION:
-        snprintf(label.text, sizeof label.text, "RMSE: %.5g in fp32, %.5g in int8", comparison->fp32, comparison->int8);
-        break;
-    }
+    snprintf(label.text, sizeof label.text, "%.12s: %.14s in fp32, %.14s in int8", head_score(comparison->head).title,
+             head_label_score(comparison->head, comparison->fp32, 2).text,
+             head_label_score(comparison->head, comparison->int8, 2).text);
     return label;
 }
 
 Label comparison_agreement(const Comparison *comparison) {
     Label label = {0};
-    switch (comparison->head) {
-    case HEAD_CLASSIFICATION:
+    switch (head_of(comparison->head)->way_out) {
+    case WAY_OUT_SOFTMAX:
         snprintf(label.text, sizeof label.text, "same class in fp32 and in int8: %.0f of %zu examples",
                  comparison->agreement * (double)comparison->count, comparison->count);
         break;
-    case HEAD_REGRESSION:
+    case WAY_OUT_SCALE:
         snprintf(label.text, sizeof label.text, "RMS difference in fp32 and in int8: %.5g", comparison->agreement);
         break;
     }
@@ -210,24 +204,24 @@ static void warn_of_classes(const Comparison *comparison, const Model *model, co
         notify_warning(notifier, WARNING_PRECISION, "int8 costs this model %.1f points of accuracy on %s examples",
                        100 * (comparison->fp32 - comparison->int8), label_count((int64_t)comparison->count).text);
     if (comparison->harmed_class >= 0)
-        notify_warning(notifier, WARNING_PRECISION, "of the class %s, int8 gets %zu examples right where fp32 gets %zu",
-                       label_json(json_array_get(model->class_names, (size_t)comparison->harmed_class)).text,
-                       comparison->harmed_int8, comparison->harmed_fp32);
+        notify_warning(
+            notifier, WARNING_PRECISION, "of the class \"%.60s\", int8 gets %zu examples right where fp32 gets %zu",
+            task_name(&model->task.task, comparison->harmed_class), comparison->harmed_int8, comparison->harmed_fp32);
 }
 
 void comparison_warn(const Comparison *comparison, const Model *model, const Notifier *notifier) {
     if (comparison->harm <= 1 && comparison->harmed_class < 0)
         return;
-    switch (model->head) {
-    case HEAD_CLASSIFICATION:
+    switch (model_head(model)->way_out) {
+    case WAY_OUT_SOFTMAX:
         warn_of_classes(comparison, model, notifier);
         break;
-    case HEAD_REGRESSION:
+    case WAY_OUT_SCALE:
         notify_warning(notifier, WARNING_PRECISION, "int8 adds %.1f%% to this model's RMSE on %s examples",
                        100 * HARMLESS_RMSE * comparison->harm, label_count((int64_t)comparison->count).text);
         break;
     }
-    if (model->front_end.type == VALUES_FLOAT && model->front_end.reading == READING_FIRST)
+    if (model->front_end.type == VALUES_FLOAT && !json_object_get(model->front_end.description, "scaling"))
         notify(notifier, "this model does not scale its numbers robustly, so outliers or sentinels such as -999 may "
                          "leave the others too few steps of int8; a new run does");
 }

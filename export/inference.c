@@ -64,11 +64,11 @@ static float value_of(TargetScale target, ValueForm form, float output) {
 
 static int run_head(const Int8Model *int8, float *scores) {
     const Model *model = int8->model;
-    switch (model->head) {
-    case HEAD_CLASSIFICATION:
+    switch (model_head(model)->way_out) {
+    case WAY_OUT_SOFTMAX:
         return softmax(scores, model->graph->classes);
-    case HEAD_REGRESSION:
-        scores[0] = value_of(model->front_end.target, int8->value_form, scores[0]);
+    case WAY_OUT_SCALE:
+        scores[0] = value_of(model->task.task.scales[0], int8->value_form, scores[0]);
         return 0;
     }
     __builtin_unreachable();

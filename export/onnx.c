@@ -137,13 +137,13 @@ static Value translate(Translation *t, const Op *op) {
 
 /* Returns the name of the graph's output. */
 static const char *translate_head(Translation *t, const char *x) {
-    switch (t->model->head) {
-    case HEAD_CLASSIFICATION:
+    switch (model_head(t->model)->way_out) {
+    case WAY_OUT_SOFTMAX:
         onnx_node(&t->graph, "Softmax", INPUTS(x));
         return "probabilities";
-    case HEAD_REGRESSION:
-        x = onnx_with_number(&t->graph, "Mul", x, t->model->front_end.target.unit);
-        onnx_with_number(&t->graph, "Add", x, t->model->front_end.target.origin);
+    case WAY_OUT_SCALE:
+        x = onnx_with_number(&t->graph, "Mul", x, t->model->task.task.scales->unit);
+        onnx_with_number(&t->graph, "Add", x, t->model->task.task.scales->origin);
         return "value";
     }
     __builtin_unreachable();
@@ -200,7 +200,8 @@ static void describe_port(Port *port, const char *name, Shape shape, bool double
 
 static bool save(const Model *model, Onnx__GraphProto *graph, const char *path, Error *error) {
     Buffer texts[2] = {{0}}, bytes = {0};
-    json_write(&texts[0], model->class_names);
+    json_auto_t *names = task_names_to_json(&model->task.task);
+    json_write(&texts[0], names);
     json_write(&texts[1], model->front_end.description);
     Onnx__StringStringEntryProto entries[2] = {ONNX__STRING_STRING_ENTRY_PROTO__INIT,
                                                ONNX__STRING_STRING_ENTRY_PROTO__INIT};
@@ -244,7 +245,7 @@ bool onnx_write(const Model *model, const char *path, Error *error) {
     describe_port(&input, "input", onnx_input_shape(&model->front_end), front_end_needs_doubles(&model->front_end));
     describe_port(&output, translate_all(&t), flat_shape(model->graph->classes), false);
     Onnx__GraphProto graph = ONNX__GRAPH_PROTO__INIT;
-    graph.name = (char *)head_names[model->head];
+    graph.name = (char *)head_names[model->task.task.head];
     graph.n_node = t.graph.nodes.size / sizeof(void *);
     graph.node = (Onnx__NodeProto **)t.graph.nodes.bytes;
     graph.n_initializer = t.graph.initializers.size / sizeof(void *);

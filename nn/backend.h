@@ -3,7 +3,7 @@
 
 #include "data/dataset.h"
 #include "encoding/graph.h"
-#include "nn/loss.h"
+#include "heads/loss.h"
 #include "nn/noise.h"
 #include "nn/update.h"
 #include "run/training.h"

@@ -13,8 +13,9 @@ enum { MOST_MISTAKES = 12 };
 /* One for each row; the caller frees them. */
 static Prediction *predict_split(Network *network, Split split, Error *error) {
     const Dataset *data = network->device->data;
-    const Head *head = head_of(data->head);
-    size_t width = (size_t)data->classes, most_rows = width > MANY_OUTPUTS ? ROWS_PER_CALL_OF_MANY : ROWS_PER_CALL;
+    const Head *head = head_of(data->task.head);
+    size_t width = (size_t)task_outputs(&data->task),
+           most_rows = width > MANY_OUTPUTS ? ROWS_PER_CALL_OF_MANY : ROWS_PER_CALL;
     float *outputs = calloc(most_rows, width * sizeof *outputs);
     Prediction *predictions = calloc(split.count + 1, sizeof *predictions);
     bool ok = (outputs && predictions) || fail_memory(error);
@@ -22,7 +23,8 @@ static Prediction *predict_split(Network *network, Split split, Error *error) {
         size_t count = split.count - done < most_rows ? split.count - done : most_rows;
         ok = network->device->backend->infer(network, split.rows + done, count, outputs, error);
         for (size_t i = 0; ok && i < count; i++)
-            predictions[done + i] = head->predict(data, split.rows[done + i], outputs + i * width);
+            predictions[done + i] =
+                head->predict(&data->task, cases_targets(dataset_cases(data, split), done + i), outputs + i * width);
     }
     free(outputs);
     if (ok)
@@ -31,19 +33,27 @@ static Prediction *predict_split(Network *network, Split split, Error *error) {
     return NULL;
 }
 
+static Cases cases_of(const Dataset *data, Split split, const Prediction *predictions) {
+    Cases cases = dataset_cases(data, split);
+    cases.predictions = predictions;
+    return cases;
+}
+
 bool evaluate(Network *network, const Training *training, Split split, Scores *scores, Error *error) {
     const Dataset *data = network->device->data;
     Prediction *predictions = predict_split(network, split, error);
-    bool ok = predictions && head_of(data->head)->score(training, data, split, predictions, scores, error);
+    bool ok = predictions && head_of(data->task.head)
+                                 ->evaluate(cases_of(data, split, predictions), training->metric,
+                                            training->class_weights == CLASS_WEIGHTS_BALANCED, scores, error);
     free(predictions);
     return ok;
 }
 
 /* The wrong answers with the largest losses, worst first. */
-static json_t *mistakes_of(const Dataset *data, Split split, const Prediction *predictions) {
+static json_t *mistakes_of(Split split, const Prediction *predictions) {
     size_t worst[MOST_MISTAKES + 1], count = 0;
     for (size_t i = 0; i < split.count; i++) {
-        if (!data->targets && predictions[i].value == data->labels[split.rows[i]])
+        if (!predictions[i].is_wrong)
             continue;
         size_t at = count;
         for (; at > 0 && predictions[i].loss > predictions[worst[at - 1]].loss; at--)
@@ -70,7 +80,8 @@ static bool add_unleaked(const Dataset *data, Split split, Prediction *predictio
             rows[unleaked.count++] = split.rows[i];
         }
     bool wanted = unleaked.count && unleaked.count < split.count;
-    json_auto_t *scores = wanted ? head_of(data->head)->describe_test(data, unleaked, predictions, error) : NULL;
+    json_auto_t *scores =
+        wanted ? head_of(data->task.head)->describe_test(cases_of(data, unleaked, predictions), error) : NULL;
     const char *key;
     json_t *score;
     json_object_foreach (scores, key, score)
@@ -91,9 +102,10 @@ json_t *evaluate_test(Device *device, const Graph *graph, const float *values, i
         return NULL;
     Prediction *predictions =
         device->backend->write_values(network, values, error) ? predict_split(network, split, error) : NULL;
-    json_auto_t *fields = predictions ? head_of(data->head)->describe_test(data, split, predictions, error) : NULL;
+    json_auto_t *fields =
+        predictions ? head_of(data->task.head)->describe_test(cases_of(data, split, predictions), error) : NULL;
     if (fields)
-        json_object_update_new(fields, json_pack("{so ss}", "mistakes", mistakes_of(data, split, predictions),
+        json_object_update_new(fields, json_pack("{so ss}", "mistakes", mistakes_of(split, predictions),
                                                  "data_fingerprint", label_hash(data->fingerprint).text));
     bool ok = fields && add_unleaked(data, split, predictions, fields, error);
     free(predictions);

@@ -1,8 +1,8 @@
 /* Scores a network on a split, by the head of its data. */
 #pragma once
 
+#include "heads/head.h"
 #include "nn/backend.h"
-#include "nn/head.h"
 
 /* `training` says how the examples are weighed. */
 bool evaluate(Network *network, const Training *training, Split split, Scores *scores, Error *error);

@@ -10,7 +10,7 @@ enum { MOST_MATRIX_CHANNELS = 256 };
 
 typedef struct {
     LaunchList *list;
-    const Task *next, *end;
+    const StepTask *next, *end;
 } Planner;
 
 static bool is_narrow_matrix(const Op *op) {
@@ -26,7 +26,7 @@ static Engine product_engine(const Op *op) {
     return false EACH_DEPTHWISE_WINDOW(OR_WINDOW) ? ENGINE_DEPTHWISE : ENGINE_UNFUSED;
 }
 
-static Engine engine_of(const Task *task) {
+static Engine engine_of(const StepTask *task) {
     switch (task->kind) {
     case TASK_GATHER:
         return ENGINE_GATHER;
@@ -50,12 +50,12 @@ static Engine engine_of(const Task *task) {
 }
 
 /* Whether it is a product or a pool that takes its neighbours along. */
-static bool takes_neighbours(const Task *task) {
+static bool takes_neighbours(const StepTask *task) {
     Engine engine = engine_of(task);
     return engine == ENGINE_MATRIX || engine == ENGINE_DEPTHWISE || engine == ENGINE_POOL;
 }
 
-static bool touches(const Task *task, int buffer) {
+static bool touches(const StepTask *task, int buffer) {
     bool found = false;
     for (int i = 0; task && i < BUFFERS_PER_TASK; i++)
         found |= task->buffers[i] == buffer;
@@ -63,8 +63,8 @@ static bool touches(const Task *task, int buffer) {
 }
 
 /* Takes the next task if it is of this kind, and has this buffer in that place. */
-static const Task *take(Planner *planner, TaskKind kind, int place, int buffer) {
-    const Task *task = planner->next;
+static const StepTask *take(Planner *planner, TaskKind kind, int place, int buffer) {
+    const StepTask *task = planner->next;
     return task < planner->end && task->kind == kind && task->buffers[place] == buffer ? planner->next++ : NULL;
 }
 
@@ -83,8 +83,8 @@ static bool is_cheap(const Chain *chain) {
 }
 
 /* Whether only `reader`'s op and the chain's own backward pass want the output of `pointwise`. */
-static bool has_one_reader(const Planner *planner, const Task *pointwise, const Task *reader) {
-    for (const Task *task = reader; task < planner->end; task++)
+static bool has_one_reader(const Planner *planner, const StepTask *pointwise, const StepTask *reader) {
+    for (const StepTask *task = reader; task < planner->end; task++)
         if (touches(task, pointwise->buffers[2]) && task->op != reader->op &&
             !(task->kind == TASK_POINTWISE_BACKWARD && task->chain == pointwise->chain))
             return false;
@@ -93,8 +93,8 @@ static bool has_one_reader(const Planner *planner, const Task *pointwise, const 
 
 /* Takes the next task if it is a chain that the task after it can apply as it reads. Where the chain's output is needed
  * again, that has to be the matrix kernel, which stores it on the way. */
-static const Task *take_chain_before(Planner *planner) {
-    const Task *pointwise = planner->next, *reader = pointwise + 1;
+static const StepTask *take_chain_before(Planner *planner) {
+    const StepTask *pointwise = planner->next, *reader = pointwise + 1;
     if (pointwise->kind != TASK_POINTWISE)
         return NULL;
     const Chain *chain = &planner->list->tasks.chains[pointwise->chain];
@@ -109,7 +109,7 @@ static const Task *take_chain_before(Planner *planner) {
 
 static Launch plan_forward(Planner *planner) {
     Launch launch = {.before = take_chain_before(planner), .output = NO_BUFFER};
-    const Task *task = planner->next++;
+    const StepTask *task = planner->next++;
     launch.engine = engine_of(task);
     launch.input = task->buffers[0];
     *(launch.engine == ENGINE_POINTWISE ? &launch.after : &launch.task) = task;
@@ -122,14 +122,14 @@ static Launch plan_forward(Planner *planner) {
 }
 
 /* The gradient that a backward task starts from. */
-static int gradient_of(const Task *task) {
+static int gradient_of(const StepTask *task) {
     bool second = task->kind == TASK_WEIGHT_GRADIENT || task->kind == TASK_ACCUMULATE;
     return task->buffers[task->kind == TASK_POINTWISE_BACKWARD ? 2 : second];
 }
 
 /* Adds what follows to a launch that has made a gradient. */
 static void take_gradient_on(Planner *planner, Launch *launch) {
-    const Task *next = planner->next;
+    const StepTask *next = planner->next;
     /* Other blocks would still be reading what this one adds to. */
     bool reads_sum = next < planner->end && touches(launch->before, next->buffers[0]);
     launch->accumulate = reads_sum ? NULL : take(planner, TASK_ACCUMULATE, 1, launch->output);
@@ -142,7 +142,7 @@ static void take_gradient_on(Planner *planner, Launch *launch) {
 }
 
 static Launch plan_backward(Planner *planner) {
-    const Task *task = planner->next;
+    const StepTask *task = planner->next;
     Launch launch = {.engine = ENGINE_POINTWISE, .backward = true, .input = gradient_of(task)};
     if (task->kind == TASK_NORM_BACKWARD) {
         launch.before = planner->next++;
@@ -172,7 +172,7 @@ bool launch_list_create(const Graph *graph, LaunchList *list, Error *error) {
     if (!task_list_create(graph, RECOMPUTE_NOTHING, tasks, error))
         return false;
     list->launches = calloc((size_t)tasks->task_count, sizeof(Launch));
-    list->makers = calloc((size_t)tasks->buffer_count, sizeof(const Task *));
+    list->makers = calloc((size_t)tasks->buffer_count, sizeof(const StepTask *));
     if (!list->launches || !list->makers)
         return fail_memory(error);
     Planner planner = {.list = list, .next = tasks->tasks, .end = tasks->tasks + tasks->task_count};
@@ -198,7 +198,7 @@ Shape launch_padded_input(const Op *op) {
 }
 
 /* Padding for cuDNN is a launch of its own, and so is the sum of the plain kernel's parts. */
-static bool needs_second_launch(const Task *task) {
+static bool needs_second_launch(const StepTask *task) {
     return task->op->kind == OP_DEPTHWISE ? task->kind == TASK_WEIGHT_GRADIENT
                                           : !shape_equal(launch_padded_input(task->op), task->op->in);
 }
@@ -208,7 +208,7 @@ int launch_list_step_launches(const LaunchList *list, TrainingOptimizer optimize
     int count = of_every_step + list->count;
     bool has_parts = false, has_muon = false;
     for (const Launch *launch = list->launches; launch < list->launches + list->count; launch++) {
-        const Task *task = launch->task;
+        const StepTask *task = launch->task;
         count += task && launch->engine == ENGINE_UNFUSED && needs_second_launch(task);
         has_parts |= launch_has_weight_parts(launch);
         has_muon |= task && task->kind == TASK_PRODUCT && update_rule(optimizer, task->op, ROLE_MATRIX) == UPDATE_MUON;
@@ -222,8 +222,8 @@ static double stored_bytes(const LaunchList *list, int buffer) {
 
 static double launch_bytes(const LaunchList *list, const Launch *launch) {
     /* A weights' gradient reads its input through the chain that made it. */
-    const Task *maker = launch_has_weight_parts(launch) ? list->makers[launch->task->buffers[0]] : NULL;
-    const Task *tasks[] = {launch->before, maker, launch->task, launch->data, launch->accumulate, launch->after};
+    const StepTask *maker = launch_has_weight_parts(launch) ? list->makers[launch->task->buffers[0]] : NULL;
+    const StepTask *tasks[] = {launch->before, maker, launch->task, launch->data, launch->accumulate, launch->after};
     double bytes = 0;
     for (int buffer = 0; buffer < list->tasks.buffer_count; buffer++) {
         bool touched = false;

@@ -24,12 +24,12 @@ typedef enum {
 typedef struct {
     Engine engine;
     bool backward;
-    const Task *before;     /* TASK_POINTWISE or TASK_NORM_BACKWARD, which makes `input` */
-    const Task *task;       /* the engine's own; backward, a fused product's is its TASK_WEIGHT_GRADIENT */
-    const Task *data;       /* and this is its TASK_DATA_GRADIENT */
-    const Task *accumulate; /* adds to `output` */
-    const Task *after;      /* TASK_BATCH_STATISTICS, TASK_POINTWISE or TASK_POINTWISE_BACKWARD */
-    int input, output;      /* buffers, of a launch that takes neighbours */
+    const StepTask *before;     /* TASK_POINTWISE or TASK_NORM_BACKWARD, which makes `input` */
+    const StepTask *task;       /* the engine's own; backward, a fused product's is its TASK_WEIGHT_GRADIENT */
+    const StepTask *data;       /* and this is its TASK_DATA_GRADIENT */
+    const StepTask *accumulate; /* adds to `output` */
+    const StepTask *after;      /* TASK_BATCH_STATISTICS, TASK_POINTWISE or TASK_POINTWISE_BACKWARD */
+    int input, output;          /* buffers, of a launch that takes neighbours */
 } Launch;
 
 typedef struct {
@@ -37,7 +37,7 @@ typedef struct {
     Launch *launches;
     int count, forward_count;
     /* By buffer: NULL if it is stored. Otherwise it has no memory, and whoever reads it does this task anew. */
-    const Task **makers;
+    const StepTask **makers;
 } LaunchList;
 
 /* A Gram matrix and its scaling, three products for each Newton-Schulz step but the last, and the weights' change. */

@@ -57,13 +57,11 @@ static json_t *as_text(json_t *value) {
 }
 
 static json_t *metadata_of(const Architecture *architecture, const Dataset *data) {
-    json_t *front_end = front_end_describe(data), *names = json_array();
-    const char *name = data->class_names;
-    for (int i = 0; i < data->classes; i++, name += strlen(name) + 1)
-        json_array_append_new(names, json_from_text(name));
-    return json_pack("{ss ss so so so so}", "checksum", UNSEALED_CHECKSUM, "nas_format", label_count(MODEL_FORMAT).text,
-                     "architecture", as_text(architecture_to_json(architecture)), "preprocessing", as_text(front_end),
-                     "class_names", as_text(names), "data_fingerprint", json_sprintf("%016" PRIx64, data->fingerprint));
+    return json_pack("{ss ss so so so so so}", "checksum", UNSEALED_CHECKSUM, "nas_format",
+                     label_count(MODEL_FORMAT).text, "architecture", as_text(architecture_to_json(architecture)),
+                     "preprocessing", as_text(front_end_describe(data)), "task", as_text(task_to_json(&data->task)),
+                     "class_names", as_text(task_names_to_json(&data->task)), "data_fingerprint",
+                     json_sprintf("%016" PRIx64, data->fingerprint));
 }
 
 static bool encode(const Architecture *architecture, const Graph *graph, const float *values, const Range *ranges,
@@ -123,21 +121,14 @@ static json_t *read_embedded(const json_t *metadata, const char *key, Error *err
 
 static bool read_front_end(const json_t *metadata, Model *model, Error *error) {
     json_auto_t *description = read_embedded(metadata, "preprocessing", error);
-    if (!description || !front_end_read(description, model->graph->input, &model->front_end, error))
-        return false;
-    model->head = head_of_outputs(model->graph->classes);
-    return (model->head == HEAD_REGRESSION) == (model->front_end.target.unit != 0) ||
-           fail(error, ERROR_INPUT, "the preprocessing's \"target\" does not fit the architecture");
+    return description && front_end_read(description, model->graph->input, &model->front_end, error);
 }
 
-static bool read_class_names(const json_t *metadata, Model *model, Error *error) {
-    model->class_names = read_embedded(metadata, "class_names", error);
-    if (!model->class_names)
-        return false;
-    bool ok = json_array_size(model->class_names) == (size_t)model->graph->classes;
-    for (int i = 0; ok && i < model->graph->classes; i++)
-        ok = model_class_name(model, i) != NULL;
-    return ok || fail(error, ERROR_INPUT, "the class names do not fit the architecture");
+static bool read_task(const json_t *metadata, Model *model, Error *error) {
+    json_auto_t *task = read_embedded(metadata, "task", error);
+    return task && task_from_json(task, &model->task, error) &&
+           (task_outputs(&model->task.task) == model->graph->classes ||
+            fail(error, ERROR_INPUT, "the class names do not fit the architecture"));
 }
 
 static bool read_ranges(const json_t *metadata, Model *model, Error *error) {
@@ -154,7 +145,7 @@ static bool read_metadata(const json_t *metadata, Model *model, Error *error) {
         return false;
     model->graph = architecture_lower(&model->architecture, error);
     model->data_fingerprint = strtoull(json_get_text(metadata, "data_fingerprint"), NULL, 16);
-    return model->graph && read_front_end(metadata, model, error) && read_class_names(metadata, model, error) &&
+    return model->graph && read_front_end(metadata, model, error) && read_task(metadata, model, error) &&
            read_ranges(metadata, model, error);
 }
 
@@ -217,6 +208,6 @@ void model_free(Model *model) {
     free(model->values);
     free(model->ranges);
     front_end_free(&model->front_end);
-    json_decref(model->class_names);
+    task_free(&model->task);
     *model = (Model){0};
 }

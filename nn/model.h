@@ -10,8 +10,7 @@ typedef struct {
     Graph *graph;
     float *values;
     FrontEnd front_end;
-    HeadKind head;
-    json_t *class_names;
+    OwnedTask task;
     Range *ranges;             /* per tensor; NULL if the file has none */
     uint64_t data_fingerprint; /* of the data that it was trained on; 0 if the file has none */
 } Model;
@@ -26,6 +25,6 @@ bool model_decode(const void *bytes, size_t size, Model *model, Error *error);
 bool model_load(const char *path, Model *model, Error *error);
 void model_free(Model *model);
 
-static inline const char *model_class_name(const Model *model, int index) {
-    return json_string_value(json_array_get(model->class_names, (size_t)index));
+static inline const Head *model_head(const Model *model) {
+    return head_of(model->task.task.head);
 }

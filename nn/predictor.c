@@ -1,12 +1,11 @@
 #include "nn/predictor.h"
 
+#include "heads/head.h"
 #include "nn/backends.h"
-#include "nn/head.h"
 
 #include <stdlib.h>
 
 bool predictor_open(Predictor *predictor, const Model *model, Error *error) {
-    static const int32_t labels[PREDICTOR_BATCH] = {0};
     const Graph *graph = model->graph;
     *predictor = (Predictor){.model = model};
     if (!graph_check_size(graph, PREDICTOR_BATCH, error))
@@ -17,10 +16,9 @@ bool predictor_open(Predictor *predictor, const Model *model, Error *error) {
         return fail_memory(error);
     predictor->data = (Dataset){.shape = graph->input,
                                 .type = VALUES_FLOAT,
-                                .classes = graph->classes,
+                                .task = model->task.task,
                                 .count = PREDICTOR_BATCH,
                                 .values = predictor->inputs,
-                                .labels = labels,
                                 .mean = model->front_end.mean,
                                 .scale = model->front_end.scale};
     NetworkOptions options = {
@@ -31,22 +29,15 @@ bool predictor_open(Predictor *predictor, const Model *model, Error *error) {
     return predictor->network && backend->write_values(predictor->network, model->values, error);
 }
 
-int most_probable(const float *probabilities, int classes) {
-    int best = 0;
-    for (int i = 1; i < classes; i++)
-        best = probabilities[i] > probabilities[best] ? i : best;
-    return best;
-}
-
 bool predictor_run(Predictor *predictor, size_t count, Error *error) {
     uint32_t rows[PREDICTOR_BATCH];
     for (uint32_t i = 0; i < PREDICTOR_BATCH; i++)
         rows[i] = i;
     if (!predictor->device->backend->infer(predictor->network, rows, count, predictor->probabilities, error))
         return false;
-    int classes = predictor->data.classes;
+    const Task *task = &predictor->data.task;
     for (size_t i = 0; i < count; i++)
-        head_of(predictor->model->head)->way_out(predictor->probabilities + i * (size_t)classes, classes);
+        head_way_out(task, predictor->probabilities + i * (size_t)task_outputs(task));
     return true;
 }
 

@@ -21,6 +21,3 @@ bool predictor_open(Predictor *predictor, const Model *model, Error *error);
 /* Fills in the probabilities of the first `count` inputs. */
 bool predictor_run(Predictor *predictor, size_t count, Error *error);
 void predictor_close(Predictor *predictor);
-
-/* The first of the largest. */
-int most_probable(const float *probabilities, int classes);

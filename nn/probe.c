@@ -170,7 +170,7 @@ static bool probe_network(ProbeNetwork network, Probe tried, Probe cpu, int inde
 bool backend_probe(const Backend *backend, int device_index, Precision precision, Error *error) {
     Dataset data = {0};
     Probe tried = {.precision = precision}, cpu = {.precision = PRECISION_FP32};
-    bool ok = dataset_of_noise(input, VALUES_BYTE, CLASSES, 64, &data, error) &&
+    bool ok = dataset_of_noise(input, VALUES_BYTE, task_of(HEAD_CLASSIFICATION, CLASSES), 64, &data, error) &&
               (tried.device = backend->open(device_index, &data, error)) &&
               (cpu.device = cpu_backend.open(0, &data, error));
     for (size_t i = 0; ok && i < COUNT_OF(networks); i++)

@@ -141,11 +141,11 @@ static bool run_example(const Graph *graph, const float *values, const Dataset *
 /* The first `count` training rows, and up to as many more of the classes that those have too few of. */
 static uint32_t *choose_sample(const Dataset *data, size_t *count) {
     Split train = data->splits[SPLIT_TRAIN];
-    uint32_t *rows = calloc(2 * *count, sizeof *rows), *taken = calloc((size_t)data->classes, sizeof *taken);
+    uint32_t *rows = calloc(2 * *count, sizeof *rows), *taken = calloc((size_t)data->stratum_count, sizeof *taken);
     size_t first = *count;
     *count = 0;
     for (size_t i = 0; rows && taken && i < train.count && *count < 2 * first; i++)
-        if (taken[data->labels[train.rows[i]]]++ < LEAST_OF_A_CLASS || i < first)
+        if (taken[data->strata[train.rows[i]]]++ < LEAST_OF_A_CLASS || i < first)
             rows[(*count)++] = train.rows[i];
     free(taken);
     if (*count)
@@ -164,7 +164,7 @@ static int by_class(const void *a, const void *b, void *labels) {
 static float reach_of(double *extremes, const Dataset *data, Split sample, double clipped_share) {
     double typical = 0;
     for (size_t first = 0, end = 0; first < sample.count; first = end) {
-        while (end < sample.count && data->labels[sample.rows[end]] == data->labels[sample.rows[first]])
+        while (end < sample.count && data->strata[sample.rows[end]] == data->strata[sample.rows[first]])
             end++;
         numbers_sort(extremes + first, end - first);
         typical = fmax(typical, extremes[(first + end - 1) / 2]);
@@ -185,7 +185,7 @@ Range *ranges_measure_with(const Graph *graph, const float *values, const Datase
     Range *ranges = calloc(tensors, sizeof *ranges);
     bool ok = extremes && ranges;
     if (ok)
-        qsort_r(rows, count, sizeof *rows, by_class, (void *)data->labels);
+        qsort_r(rows, count, sizeof *rows, by_class, (void *)data->strata);
 #pragma omp parallel for num_threads(options.threads) reduction(&& : ok)
     for (size_t i = 0; i < count; i++)
         ok = extremes && run_example(graph, values, data, sample, i, extremes) && ok;

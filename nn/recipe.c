@@ -69,3 +69,13 @@ NetworkOptions recipe_options(const Training *training, Shape input, size_t exam
                                              .shift_w = shift < input.width ? shift : input.width - 1},
                             .memory_bytes = UNSET};
 }
+
+Loss recipe_loss(const Training *training, Cases train, float *room) {
+    const Head *head = head_of(train.task->head);
+    bool balanced = head->balance && training->class_weights == CLASS_WEIGHTS_BALANCED;
+    if (balanced)
+        head->balance(train, room);
+    return (Loss){.kind = head->loss,
+                  .label_smoothing = (float)training->label_smoothing,
+                  .class_weights = balanced ? room : NULL};
+}

@@ -13,3 +13,5 @@ double recipe_share(const Training *training, double part);
 Step recipe_step(const Training *training, double rate, int64_t index, uint32_t seed);
 /* For one thread, any memory, and a loss that weighs all examples alike. A training takes its loss from its head. */
 NetworkOptions recipe_options(const Training *training, Shape input, size_t examples);
+/* What a training on these cases minimizes. It may point into `room`, which has a float for each output. */
+Loss recipe_loss(const Training *training, Cases train, float *room);

@@ -167,7 +167,7 @@ static json_t *train(Service *service, const json_t *job, const TrainingTask *ta
     Trainer *trainer = start_or_load(service, shared ? &group.device : service->device, task, &mailbox, error);
     bool ok = trainer && train_to_the_end(service, trainer, &mailbox, error) &&
               store_model(json_get_text(job, "model"), task, trainer_result(trainer), data, error);
-    json_t *answer = ok ? answer_of(trainer_result(trainer), data->head) : NULL;
+    json_t *answer = ok ? answer_of(trainer_result(trainer), data->task.head) : NULL;
     trainer_free(trainer);
     return answer;
 }
@@ -188,7 +188,7 @@ static json_t *train_job(Service *service, const json_t *job, Error *error) {
                          .threads = threads_of(job),
                          .memory_bytes = memory_of(job)};
     if (!architecture_from_json(json_object_get(job, "architecture"), &architecture, error) ||
-        !architecture_check_task(&architecture, data->shape, data->classes, error) ||
+        !architecture_check_task(&architecture, data->shape, task_outputs(&data->task), error) ||
         !training_from_json(json_object_get(job, "training"), &task.training, error))
         return NULL;
     Model start = {0};
@@ -221,8 +221,9 @@ static json_t *part_job(Service *service, const json_t *job, Error *error) {
 
 static json_t *test_job(Device *device, const json_t *job, Error *error) {
     Model model;
-    bool ok = model_load(json_get_text(job, "model"), &model, error) &&
-              architecture_check_task(&model.architecture, device->data->shape, device->data->classes, error);
+    bool ok =
+        model_load(json_get_text(job, "model"), &model, error) &&
+        architecture_check_task(&model.architecture, device->data->shape, task_outputs(&device->data->task), error);
     json_t *scores = ok ? evaluate_test(device, model.graph, model.values, threads_of(job), error) : NULL;
     model_free(&model);
     return scores ? json_pack("{si so}", "cost", 0, "metrics", scores) : NULL;

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
-#include "nn/head.h"
+#include "heads/head.h"
 #include "nn/recipe.h"
 
 #include <math.h>
@@ -19,11 +19,11 @@ static Split at_most(Split split, int64_t count) {
 static bool create_network(Session *session, Device *device, Error *error) {
     const TrainingTask *task = session->task;
     const Dataset *data = device->data;
-    float *room = calloc((size_t)data->classes, sizeof *room);
+    float *room = calloc((size_t)task_outputs(&data->task), sizeof *room);
     if (!room)
         return fail_memory(error);
     NetworkOptions options = recipe_options(&task->training, data->shape, session->fold.train.count);
-    options.loss = head_of(data->head)->loss(&task->training, data, session->fold.train, room);
+    options.loss = recipe_loss(&task->training, dataset_cases(data, session->fold.train), room);
     options.threads = task->threads;
     options.memory_bytes = task->memory_bytes;
     session->batch = (size_t)options.batch;

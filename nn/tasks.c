@@ -26,9 +26,9 @@ static int new_buffer(TaskList *list, Shape shape) {
     return list->buffer_count++;
 }
 
-static Task *add_task(TaskList *list, TaskKind kind, int first, int second, int third) {
-    Task *task = &list->tasks[list->task_count];
-    *task = (Task){.kind = kind, .buffers = {first, second, third}};
+static StepTask *add_task(TaskList *list, TaskKind kind, int first, int second, int third) {
+    StepTask *task = &list->tasks[list->task_count];
+    *task = (StepTask){.kind = kind, .buffers = {first, second, third}};
     for (int i = 0; i < BUFFERS_PER_TASK; i++)
         if (task->buffers[i] != NO_BUFFER)
             list->buffers[task->buffers[i]].last_task = list->task_count;
@@ -83,7 +83,7 @@ static int forward_chain(Builder *builder, int first) {
     TensorState *in = &builder->tensors[start], *out = &builder->tensors[next];
     int x = in->buffer;
     if (chain.norm) {
-        Task *statistics = add_task(list, TASK_BATCH_STATISTICS, x, NO_BUFFER, NO_BUFFER);
+        StepTask *statistics = add_task(list, TASK_BATCH_STATISTICS, x, NO_BUFFER, NO_BUFFER);
         statistics->chain = list->chain_count;
         statistics->needs_batch = true;
     }
@@ -163,7 +163,7 @@ static void backward_chain(Builder *builder, int tensor) {
     const Chain *chain = &list->chains[out->chain];
     int gradient = out->gradient, x = reads_input_backward(chain) ? out->input : NO_BUFFER, dx = gradient;
     int y = reads_output_backward(chain) ? value_of(builder, tensor) : NO_BUFFER;
-    Task *pointwise_backward = add_task(list, TASK_POINTWISE_BACKWARD, x, y, gradient);
+    StepTask *pointwise_backward = add_task(list, TASK_POINTWISE_BACKWARD, x, y, gradient);
     pointwise_backward->chain = out->chain;
     pointwise_backward->needs_batch = chain->norm != NULL;
     if (out->chain_start == tensor)
@@ -218,7 +218,7 @@ bool task_list_create(const Graph *graph, Recomputation recomputation, TaskList 
         .graph = graph, .recomputation = recomputation, .list = list, .tensors = calloc(tensors, sizeof(TensorState))};
     *list = (TaskList){0};
     list->chains = calloc(tensors, sizeof(Chain));
-    list->tasks = calloc(most_tasks, sizeof(Task));
+    list->tasks = calloc(most_tasks, sizeof(StepTask));
     list->buffers = calloc(most_tasks, sizeof(TensorBuffer));
     bool ok = builder.tensors && list->chains && list->tasks && list->buffers;
     for (size_t i = 0; ok && i < tensors; i++)
@@ -245,7 +245,7 @@ void task_list_free(TaskList *list) {
     free(list->buffers);
 }
 
-bool task_pass(const Task *task, PassKind *kind) {
+bool task_pass(const StepTask *task, PassKind *kind) {
     *kind = task->kind == TASK_PRODUCT ? PASS_FORWARD : task->kind == TASK_DATA_GRADIENT ? PASS_DATA : PASS_WEIGHTS;
     return task->kind == TASK_PRODUCT || task->kind == TASK_DATA_GRADIENT || task->kind == TASK_WEIGHT_GRADIENT;
 }

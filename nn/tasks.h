@@ -36,7 +36,7 @@ typedef struct {
     int chain;
     bool needs_batch; /* what follows waits for all tiles */
     int phase;        /* for the back end to fill in */
-} Task;
+} StepTask;
 
 typedef struct {
     size_t image_floats;
@@ -48,7 +48,7 @@ typedef struct {
 
 typedef struct {
     Chain *chains;
-    Task *tasks;
+    StepTask *tasks;
     TensorBuffer *buffers;
     int chain_count, task_count, buffer_count;
     int forward_count; /* the tasks up to and with TASK_LOSS */
@@ -69,4 +69,4 @@ typedef enum { RECOMPUTE_NOTHING, RECOMPUTE_NORMS } Recomputation;
 bool task_list_create(const Graph *graph, Recomputation recomputation, TaskList *list, Error *error);
 void task_list_free(TaskList *list);
 /* The pass of a convolution's or a dense layer's task; false for any other task. */
-bool task_pass(const Task *task, PassKind *kind);
+bool task_pass(const StepTask *task, PassKind *kind);

@@ -7,7 +7,7 @@
  * One that is saved and loaded ends with the same bits as one that is not, unless `training.seconds` hurries it. */
 #pragma once
 
-#include "nn/head.h"
+#include "heads/head.h"
 #include "nn/timing.h"
 #include "run/checkpoint.h"
 #include "run/status.h"

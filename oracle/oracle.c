@@ -53,7 +53,7 @@ static json_t *start_event(const Oracle *oracle) {
     strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&(time_t){time(NULL)}, &parts));
     const Settings *settings = oracle_settings(oracle);
     return json_pack("{ss si ss ss ss ss ss si so? so}", "event", "start", "format", RUN_FORMAT, "version", NAS_VERSION,
-                     "date", date, "task", head_names[head_of_outputs(oracle->space.classes)], "backend",
+                     "date", date, "task", head_names[settings->data.task], "backend",
                      settings->oracle.command ? "command" : backend_names[settings->oracle.backend], "precision",
                      precision_names[settings->training.precision], "workers", oracle->farm.workers, "data",
                      oracle->data_path ? json_from_text(oracle->data_path) : NULL, "ranks",

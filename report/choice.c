@@ -7,10 +7,6 @@
 #include <stdio.h>
 #include <string.h>
 
-HeadKind choice_head(const json_t *result) {
-    return head_named(json_get_text(result, "task"));
-}
-
 static double score_at(const json_t *entry, const char *key) {
     return json_is_number(json_object_get(entry, key)) ? json_get_number(entry, key) : NAN;
 }
@@ -69,7 +65,7 @@ typedef struct {
 /* A winner that weighed its classes alike has given up plain accuracy for the rare ones, which a baseline may ignore.
  */
 static Yardstick yardstick_of(const json_t *result) {
-    HeadKind head = choice_head(result);
+    HeadKind head = result_head(result);
     size_t index;
     const json_t *baseline;
     json_array_foreach (json_object_get(result, "baselines"), index, baseline)
@@ -81,7 +77,7 @@ static Yardstick yardstick_of(const json_t *result) {
 }
 
 void choice_add_verdict(Buffer *out, const json_t *result) {
-    HeadKind head = choice_head(result);
+    HeadKind head = result_head(result);
     Yardstick yardstick = yardstick_of(result);
     double sign = head_score(head).is_share ? 1 : -1, best = -INFINITY,
            ours = sign * score_at(result, yardstick.key.text);
@@ -117,7 +113,7 @@ static void add_table(Buffer *out, HeadKind head, const json_t *entries,
 }
 
 void choice_add_text(Buffer *out, const json_t *result) {
-    HeadKind head = choice_head(result);
+    HeadKind head = result_head(result);
     const json_t *models = json_object_get(result, "models"), *baselines = json_object_get(result, "baselines");
     if (json_array_size(models) > 1) {
         buffer_printf(out, "\nthe finished models, from cheap to dear, with their %s:\n", head_score(head).title);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/files.h"
-#include "base/head.h"
 #include "base/json.h"
+#include "run/result.h"
 
 enum { CHOICE_COLUMNS = 8 };
 
@@ -13,7 +13,6 @@ typedef struct {
     Path remark;
 } ChoiceRow;
 
-HeadKind choice_head(const json_t *result);
 /* Of a result, a model or a baseline, on "validation" or "test"; NaN if it has none. */
 double choice_score(HeadKind head, const json_t *entry, const char *split);
 /* A NULL entry gives the headings. */

@@ -8,7 +8,7 @@
 #include <string.h>
 
 static void add_winner_sentence(Buffer *text, const json_t *result) {
-    HeadKind head = choice_head(result);
+    HeadKind head = result_head(result);
     double test = choice_score(head, result, "test"), examples = json_get_number(result, "test_examples");
     buffer_printf(text, "The search tried %s networks in %s.", label_count(json_get_integer(result, "trials")).text,
                   label_seconds(json_get_number(result, "seconds")).text);
@@ -35,7 +35,7 @@ static void add_size_sentence(Buffer *text, const RunRecord *record) {
                   label_bytes(json_get_number(result, "flash_bytes")).text);
     if (chip && json_get_number(result, "latency_seconds") > 0)
         buffer_printf(text, " One answer takes an estimated %s on a %s at %g MHz.",
-                      choice_model_row(choice_head(result), result).cells[CHOICE_COLUMNS - 2].text,
+                      choice_model_row(result_head(result), result).cells[CHOICE_COLUMNS - 2].text,
                       json_get_text(chip, "core"), json_get_number(chip, "mhz"));
 }
 
@@ -162,7 +162,7 @@ void section_models(Buffer *out, const RunRecord *record) {
          .factor = 1.0 / 1024,
          .caption = "What its weights and its code take of the program memory."}};
     const json_t *models = json_object_get(record->result, "models");
-    HeadKind head = choice_head(record->result);
+    HeadKind head = result_head(record->result);
     if (!json_array_size(models))
         return;
     buffer_printf(out, "<section><h2>The finished models, and their %s</h2>", head_score(head).title);
@@ -185,7 +185,7 @@ void section_baselines(Buffer *out, const json_t *result) {
     if (!json_array_size(baselines))
         return;
     buffer_add_text(out, "<section><h2>Classic models, for comparison</h2>");
-    add_table(out, choice_head(result), baselines, choice_baseline_row);
+    add_table(out, result_head(result), baselines, choice_baseline_row);
     buffer_add_text(out, "<p>They had the same examples, a small share of the time, and no limit on their size. They "
                          "are not exported.</section>\n");
 }

@@ -43,7 +43,7 @@ static void add_result(Buffer *out, const json_t *result) {
                   json_get_number(result, "cost"));
     ResultScore scores[MOST_RESULT_SCORES];
     for (size_t i = 0, count = result_scores(result, scores); i < count; i++)
-        buffer_printf(out, ", %s %s", scores[i].short_title, scores[i].value.text);
+        buffer_printf(out, ", %s %s", scores[i].short_title.text, scores[i].value.text);
     if (result_weights_note(result))
         buffer_printf(out, "\n%-12s %s", "weights", result_weights_note(result));
     if (json_get_integer(result, "parameters"))

@@ -57,7 +57,7 @@ void figure_network(Buffer *out, const json_t *winner, bool decided) {
         if (i < count)
             layer_describe(&details, &network.layers[i]);
         add_row(out, i + 1, i < count ? network.layers[i].type->name : "output",
-                i < count ? buffer_text(&details) : head_output_layer(head_of_outputs(network.classes)),
+                i < count ? buffer_text(&details) : head_output_layer(head_for_outputs(network.classes)),
                 i < known ? &summaries[i] : NULL, largest);
         buffer_free(&details);
     }

@@ -1,7 +1,5 @@
 file(GLOB preset_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/*.json)
 nas_embed(presets ${preset_files})
-file(GLOB preset_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/format-1/*.json)
-nas_embed(format_1_presets ${preset_files})
 
-nas_folder(run USES nas_encoding Threads::Threads)
-target_sources(nas_run PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/presets.c ${CMAKE_CURRENT_BINARY_DIR}/format_1_presets.c)
+nas_folder(run USES nas_encoding nas_migration Threads::Threads)
+target_sources(nas_run PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/presets.c)

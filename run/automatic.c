@@ -1,6 +1,6 @@
 #include "run/automatic.h"
 
-#include "base/head.h"
+#include "heads/head.h"
 #include "run/auto_space.h"
 #include "run/baseline.h"
 #include "run/designs.h"
@@ -133,16 +133,16 @@ static void settle_trials(Settler *settler, Circumstances circumstances, const B
 }
 
 /* Without data, the head is not known for sure. */
-static void settle_metric(Settler *settler, Circumstances circumstances, HeadKind head) {
-    settle(settler, "search.metric", json_string(metric_names[head == HEAD_REGRESSION ? METRIC_RMSE : METRIC_LOSS]));
+static void settle_metric(Settler *settler, Circumstances circumstances) {
+    HeadKind kind = settler->settings->data.task;
+    settle(settler, "search.metric", json_string(metric_names[head_of(kind)->usual_metric]));
     Metric metric = settler->settings->training.metric;
-    if (settler->failed || !circumstances.examples || metric == METRIC_LOSS ||
-        (metric == METRIC_RMSE) == (head == HEAD_REGRESSION))
+    if (settler->failed || !circumstances.examples || head_of(kind)->metrics >> metric & 1)
         return;
     settler->failed = true;
     error_set(settler->error, ERROR_INPUT,
               "search.metric: %s is no score of a %s, which is what the data is read as (data.task)",
-              metric_names[metric], head_names[head]);
+              metric_names[metric], head_names[kind]);
 }
 
 static void settle_class_weights(Settler *settler, Circumstances circumstances, const Notifier *notifier) {
@@ -159,8 +159,7 @@ static void settle_class_weights(Settler *settler, Circumstances circumstances, 
 static void settle_augmentation(Settler *settler, Circumstances circumstances, Shape input, const Notifier *notifier) {
     const Settings *settings = settler->settings;
     /* A measured value may be a position or an angle, which a flip or a shift would change. */
-    bool classifies = head_of_outputs((int)settings->space.classes) == HEAD_CLASSIFICATION,
-         movable = circumstances.pictures && classifies;
+    bool may_move = head_of(settings->data.task)->targets_survive_moves, movable = circumstances.pictures && may_move;
     bool flip = movable && circumstances.mirrorable;
     if (movable && (settings_is_auto(settings, "training.flip") || settings_is_auto(settings, "final.flip")))
         notify(notifier, "final.flip is %s, since mirrored pictures %s their classes", flip ? "true" : "false",
@@ -170,7 +169,7 @@ static void settle_augmentation(Settler *settler, Circumstances circumstances, S
     double work = settings->search.seconds * circumstances.speed_macs / fmax((double)circumstances.examples, 1);
     int shift = !movable ? 0 : (int)round(side * (work > 9e8 ? 0.11 : work > 1e8 || work < 0 ? 0.07 : 0.03));
     /* Several sensors over time. A single channel may be a spectrum, where the place of a peak is the class. */
-    if (classifies && settings->limits.form.floats && input.height == 1 && input.channels > 1)
+    if (may_move && settings->limits.form.floats && input.height == 1 && input.channels > 1)
         shift = (int)round(input.width * SERIES_SHIFT);
     bool asked = settings_is_auto(settings, "training.shift") || settings_is_auto(settings, "final.shift");
     if (shift && asked && circumstances.is_movable && !circumstances.is_movable(circumstances.data, shift)) {
@@ -231,6 +230,7 @@ bool automatic_settle(Settings *settings, Circumstances circumstances, const Not
     if (!shape_from_json(settings->space.input, &input, error))
         return fail_at(error, "space.input");
     bool own_seeds = settings_is_auto(settings, "space.seeds") || settings->search.from;
+    settle(&settler, "data.task", json_string(head_names[head_for_outputs((int)settings->space.classes)]));
     settle(&settler, "space.layers", json_integer(auto_space_layers(input)));
     bool has_all_types = settings_is_auto(settings, "space.types") && !settings->oracle.command;
     settle(&settler, "space.types", auto_space_types(input, settings->limits, !settings->oracle.command));
@@ -246,8 +246,7 @@ bool automatic_settle(Settings *settings, Circumstances circumstances, const Not
     settle_by_shape(&settler, circumstances, &brief);
     settle(&settler, "training.learning_rate", learning_rate(&settings->training, input));
     settle(&settler, "final.learning_rate", learning_rate(&settings->final, input));
-    HeadKind head = head_of_outputs((int)settings->space.classes);
-    settle_metric(&settler, circumstances, head);
+    settle_metric(&settler, circumstances);
     settle_class_weights(&settler, circumstances, notifier);
     settle_augmentation(&settler, circumstances, input, notifier);
     if (settler.failed || !settings_check_seeds(settings, own_seeds, error))

@@ -1,6 +1,7 @@
 #include "run/config.h"
 
 #include "base/files.h"
+#include "migration/migration.h"
 #include "run/earlier.h"
 #include "run/presets.h"
 
@@ -15,8 +16,8 @@ typedef struct {
 } Draft;
 
 static bool is_group(const char *key) {
-    static const char *const groups[] = {"data",  "space",  "limits", "chip", "training",
-                                         "final", "search", "oracle", NULL};
+    static const char *const groups[] = {"data",  "space",  "limits", "chip",  "training",
+                                         "final", "search", "oracle", "input", NULL};
     return text_find(groups, key) >= 0;
 }
 
@@ -57,6 +58,7 @@ static bool assign_document(Draft *draft, json_t *document, Error *error) {
     if (json_get_integer(document, "format") > RUN_FORMAT)
         return fail(error, ERROR_INPUT, "format %lld is from a later release; this one reads up to %d",
                     (long long)json_get_integer(document, "format"), RUN_FORMAT);
+    migrate_config(document);
     const char *key;
     json_t *value;
     json_object_foreach (document, key, value)
@@ -74,11 +76,6 @@ static bool refuse_preset(const char *name, const char *what, Error *error) {
     return false;
 }
 
-/* For a run's config.json, which names any later one. */
-static void assume_first_planner(json_t *values) {
-    json_object_set_new(values, "chip.planner", json_integer(1));
-}
-
 static bool start_from_preset(Draft *draft, const char *name, Error *error);
 
 static bool start_from_document(Draft *draft, json_t *document, Error *error) {
@@ -88,14 +85,12 @@ static bool start_from_document(Draft *draft, json_t *document, Error *error) {
     /* A run's config.json means what it meant to the release that wrote it, whatever the presets have become. */
     bool of_a_run = json_object_get(document, "format");
     if (of_a_run)
-        draft->presets = format_1_presets;
+        draft->presets = migration_presets();
     if (!json_is_null(base) && !start_from_preset(draft, base ? json_string_value(base) : "default", error))
         return fail_at(error, "base");
     /* It is complete, so what it leaves out of `final` is inherited. */
-    if (of_a_run) {
+    if (of_a_run)
         inherit_all_final_keys(draft->values);
-        assume_first_planner(draft->values);
-    }
     return assign_document(draft, document, error);
 }
 
@@ -128,6 +123,8 @@ static bool assign_text(Draft *draft, const char *assignment, Error *error) {
     if (!equals)
         return fail(error, ERROR_INPUT, "--set %s: expected KEY=VALUE", assignment);
     Path key = path_format("%.*s", (int)(equals - assignment), assignment);
+    if (strncmp(key.text, "input", strlen("input")) == 0)
+        return fail(error, ERROR_INPUT, "%s is a fact about the data, and no setting", key.text);
     json_auto_t *value = json_read_line(equals + 1, strlen(equals + 1), error);
     if (!value && (equals[1] == '[' || equals[1] == '{'))
         return fail_at(error, "%s", key.text);
@@ -148,7 +145,6 @@ static bool read_stored(const char *folder, json_t **values, Path *fingerprint, 
         return fail(error, ERROR_INPUT, "%s is not a run's: it has no \"format\". Choose another folder", path.text);
     Draft draft = {.values = *values = settings_fallbacks()};
     json_object_set(draft.values, "base", json_object_get(document, "base"));
-    assume_first_planner(draft.values);
     *fingerprint = path_format("%s", json_get_text(document, "data_fingerprint"));
     return assign_document(&draft, document, error) || fail_at(error, "%s", path.text);
 }
@@ -194,8 +190,7 @@ static bool refuse_changes(const char *folder, const json_t *stored, const json_
 
 /* How the data is read is always taken over. So are the limits and the space, unless there is a config. */
 static bool is_inherited(const char *key, bool has_config) {
-    static const char *const by_the_budget[] = {"data.limit", "data.validation_limit", "data.folds", "chip.planner",
-                                                NULL};
+    static const char *const by_the_budget[] = {"data.limit", "data.validation_limit", "data.folds", NULL};
     static const char *const of_the_space[] = {"space.layers", "space.types", NULL};
     bool limits = strncmp(key, "limits.", 7) == 0 || strncmp(key, "chip.", 5) == 0 || text_find(of_the_space, key) >= 0;
     return text_find(by_the_budget, key) < 0 && (strncmp(key, "data.", 5) == 0 || (limits && !has_config));
@@ -235,8 +230,6 @@ bool config_load(const ConfigRequest *request, Settings *settings, Error *error)
     if (request->folder && !read_stored(request->folder, &stored, &fingerprint, error))
         return false;
     Draft draft = {.values = values, .stored = stored, .seeds_inherited = stored != NULL, .presets = presets};
-    if (stored)
-        json_object_set(values, "chip.planner", json_object_get(stored, "chip.planner"));
     if (!start(&draft, request->config, error) || (request->from && !start_from_run(&draft, request, error)))
         return false;
     for (size_t i = 0; i < request->assignment_count; i++)
@@ -255,8 +248,8 @@ bool config_load(const ConfigRequest *request, Settings *settings, Error *error)
                                                                            : false;
     /* The data and the devices have the last word on these, so config_check_stored compares them later. */
     static const char *const unsettled[] = {
-        "space.input",      "space.float_input", "space.double_input", "space.streamed_input", "space.sound_frame",
-        "space.sound_step", "space.classes",     "training.precision", "final.precision",      NULL};
+        "space.input", "input.floats",  "input.doubles",      "input.streamed",  "input.frame",
+        "input.step",  "space.classes", "training.precision", "final.precision", NULL};
     return !stored || refuse_changes(request->folder, stored, values, unsettled, error);
 }
 

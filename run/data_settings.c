@@ -5,14 +5,12 @@
 #define AT(member) offsetof(DataSettings, member)
 #define LARGE 0x1p53
 
-static const char *const task_names[] = {"classification", "regression", NULL};
-
 const Rule data_rules[] = {
     {"validation", RULE_NUMBER, MAY_BE_AUTO, AT(validation), "0.1", 1e-4, 0.9, NULL},
     {"limit", RULE_WHOLE, MAY_BE_NULL | MAY_BE_AUTO, AT(limit), "null", 1, LARGE, NULL},
     {"validation_limit", RULE_WHOLE, MAY_BE_NULL | MAY_BE_AUTO, AT(validation_limit), "null", 1, LARGE, NULL},
     {"folds", RULE_WHOLE, MAY_BE_AUTO, AT(folds), "1", 1, MOST_FOLDS, NULL},
-    {"task", RULE_CHOICE, MAY_BE_AUTO, AT(task), "\"classification\"", 0, 0, task_names},
+    {"task", RULE_CHOICE, MAY_BE_AUTO, AT(task), "\"classification\"", 0, 0, head_names},
     {"label", RULE_TEXT_OR_WHOLE, MAY_BE_NULL, AT(label), "null", 1, 1e5, NULL},
     {"group", RULE_TEXT, MAY_BE_NULL, AT(group), "null", 0, 0, NULL},
     {"split", RULE_TEXT, MAY_BE_NULL, AT(split), "null", 0, 0, NULL},
@@ -29,6 +27,5 @@ const Rule data_rules[] = {
     {"seed", RULE_WHOLE, MAY_BE_NULL, AT(seed), "null", 0, LARGE, NULL},
     {"ignore", RULE_LIST, MAY_BE_NULL, AT(ignore), "null", 0, 0, NULL},
     {"categorical", RULE_LIST, MAY_BE_NULL, AT(categorical), "null", 0, 0, NULL},
-    {"reading", RULE_WHOLE, 0, AT(reading), "1", 1, 2, NULL},
     {0},
 };

@@ -82,21 +82,23 @@ bool earlier_read_models(const Earlier *earlier, ModelTaker *take, void *context
     return ok;
 }
 
-static json_t *front_end_of(const char *path, Error *error) {
+static json_t *reading_of(const char *path, Error *error) {
     Buffer model = {0};
     json_auto_t *header = model_file_read(path, &model, error);
-    json_t *value = json_loads(json_get_text(json_object_get(header, "__metadata__"), "preprocessing"), 0, NULL);
+    const json_t *metadata = json_object_get(header, "__metadata__");
+    json_t *value = json_pack("{so so}", "front_end", json_loads(json_get_text(metadata, "preprocessing"), 0, NULL),
+                              "task", json_loads(json_get_text(metadata, "task"), 0, NULL));
     buffer_free(&model);
     if (header && !value)
         error_set(error, ERROR_INPUT, "%s is damaged", path);
     return value;
 }
 
-json_t *earlier_front_end(const Earlier *earlier, Error *error) {
-    json_t *found = front_end_of(path_join(earlier->folder.text, "model.safetensors").text, error);
+json_t *earlier_reading(const Earlier *earlier, Error *error) {
+    json_t *found = reading_of(path_join(earlier->folder.text, "model.safetensors").text, error);
     bool has_ended = path_exists(path_join(earlier->folder.text, "model.safetensors").text);
     for (size_t i = 0; !found && !has_ended && i < earlier->history.final_count; i++)
-        found = front_end_of(
+        found = reading_of(
             path_join(earlier->folder.text, history_model_name(earlier->history.finals[i].model).text).text, error);
     return found;
 }

@@ -24,5 +24,5 @@ typedef bool ModelTaker(void *context, uint64_t architecture, const Buffer *mode
 /* Of the models whose weights a training may start from. One that is damaged or gone gets a warning. */
 bool earlier_read_models(const Earlier *earlier, ModelTaker *take, void *context, const Notifier *notifier,
                          Error *error);
-/* The "preprocessing" of its models, or NULL if it has none. */
-json_t *earlier_front_end(const Earlier *earlier, Error *error);
+/* How its models read their data, as "front_end" and "task"; or NULL if it has none. */
+json_t *earlier_reading(const Earlier *earlier, Error *error);

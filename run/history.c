@@ -3,6 +3,7 @@
 #include "base/warnings.h"
 #include "encoding/architecture.h"
 #include "run/ranking.h"
+#include "run/result.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -281,7 +282,7 @@ bool history_take(void *context, const json_t *event, JournalPlace place, Error 
                                      .offered_seconds = json_get_number(event, "run_offered_seconds")};
         break;
     case EVENT_START:
-        history->head = head_named(json_get_text(event, "task"));
+        history->head = result_head(event);
         replace(&history->start, event);
         replace(&history->stop, NULL);
         forget_warnings_of_models(history);

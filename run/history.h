@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "base/head.h"
+#include "heads/head.h"
 #include "run/baseline.h"
 #include "run/journal.h"
 #include "run/trial.h"

@@ -1,6 +1,7 @@
 #include "run/model_file.h"
 
 #include "base/hash.h"
+#include "migration/migration.h"
 #include "run/finalist_file.h"
 
 #include <libgen.h>
@@ -50,7 +51,10 @@ json_t *model_file_header(const void *bytes, size_t size, size_t *tensor_bytes, 
     json_auto_t *header = json_read_line((const char *)bytes + sizeof header_bytes, header_bytes, error);
     if (!header)
         error_add_place(error, "header");
-    return header && check(header, bytes, size, error) ? json_incref(header) : NULL;
+    if (!header || !check(header, bytes, size, error))
+        return NULL;
+    migrate_model(json_object_get(header, "__metadata__"));
+    return json_incref(header);
 }
 
 static bool differ_only_in_ranges(const Buffer *a, const Buffer *b) {

@@ -10,21 +10,24 @@ typedef struct {
     const Architecture *architecture;
     const Training *training; /* says what the cost measures */
     Limits limits;
-    const char *class_names; /* each ending with NUL; or NULL */
-    bool refitted;           /* the model was trained on the validation split too, after that had been scored */
+    Task task;
+    bool refitted; /* the model was trained on the validation split too, after that had been scored */
     int64_t epochs, trials;
     double seconds, utilization;
 } Result;
 
 json_t *result_to_json(const Result *result);
 
+/* Of a result or of a "start" event. Where that names none that we know, it is the first. */
+HeadKind result_head(const json_t *result);
+
 /* A score of a result, for people. */
 typedef struct {
-    const char *title, *short_title; /* "test accuracy", and "test" */
+    Label title, short_title; /* "test accuracy", and "test" */
     Label value;
 } ResultScore;
 
-enum { MOST_RESULT_SCORES = 9 };
+enum { MOST_RESULT_SCORES = 8 };
 
 /* Those that the result has. Returns their count. */
 size_t result_scores(const json_t *result, ResultScore scores[MOST_RESULT_SCORES]);

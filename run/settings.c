@@ -19,11 +19,6 @@ static const Rule rules[] = {
     {"space.seeds", RULE_LIST, MAY_BE_NULL | MAY_BE_AUTO, AT(space.seeds), "[]", 0, 0, NULL},
     {"space.shrink_seeds", RULE_FLAG, 0, AT(space.shrink_seeds), "false", 0, 0, NULL},
     {"space.input", RULE_LIST, 0, AT(space.input), "[32, 32, 3]", 0, 0, NULL},
-    {"space.float_input", RULE_FLAG, 0, AT(limits.form.floats), "false", 0, 0, NULL},
-    {"space.double_input", RULE_FLAG, 0, AT(limits.form.doubles), "false", 0, 0, NULL},
-    {"space.streamed_input", RULE_FLAG, 0, AT(limits.form.streamed), "false", 0, 0, NULL},
-    {"space.sound_frame", RULE_WHOLE, 0, AT(limits.form.frame), "0", 0, 1e6, NULL},
-    {"space.sound_step", RULE_WHOLE, 0, AT(limits.form.step), "0", 0, 1e6, NULL},
     {"space.classes", RULE_WHOLE, 0, AT(space.classes), "10", 1, MOST_CLASSES, NULL},
     {"limits.parameters", RULE_WHOLE, MAY_BE_NULL, AT(limits.parameters), "null", 0, LARGE, NULL},
     {"limits.macs", RULE_WHOLE, MAY_BE_NULL, AT(limits.macs), "null", 0, LARGE, NULL},
@@ -32,9 +27,6 @@ static const Rule rules[] = {
     {"limits.latency", RULE_SECONDS, MAY_BE_NULL, AT(limits.latency_seconds), "null", 1e-6, 1e6, NULL},
     {"chip.core", RULE_CHOICE, 0, AT(limits.processor.core), "\"cortex-m4\"", 0, 0, core_names},
     {"chip.mhz", RULE_NUMBER, 0, AT(limits.processor.mhz), "80", 0.01, 10000, NULL},
-    /* A run that was stored without it gets 1, from config.c. Every new run must fit today's kernels, even one whose
-     * config has no base. */
-    {"chip.planner", RULE_WHOLE, 0, AT(limits.planner), "2", 1, LATEST_PLANNER, NULL},
     {"final.candidates", RULE_WHOLE, MAY_BE_AUTO, AT(finalists), "1", 1, 1000, NULL},
     {"final.group", RULE_WHOLE, MAY_BE_AUTO | MAY_CHANGE, AT(group), "1", 1, MOST_GROUP_MEMBERS, NULL},
     {"final.models", RULE_WHOLE, MAY_BE_AUTO, AT(models), "1", 1, MOST_MODEL_SIZES, NULL},
@@ -66,6 +58,17 @@ static const Rule rules[] = {
     {0},
 };
 
+/* No settings, but what the limits need to know of the data. A run's config has them, for commands that read no data.
+ */
+static const Rule facts[] = {
+    {"input.floats", RULE_FLAG, 0, AT(limits.form.floats), "false", 0, 0, NULL},
+    {"input.doubles", RULE_FLAG, 0, AT(limits.form.doubles), "false", 0, 0, NULL},
+    {"input.streamed", RULE_FLAG, 0, AT(limits.form.streamed), "false", 0, 0, NULL},
+    {"input.frame", RULE_WHOLE, 0, AT(limits.form.frame), "0", 0, 1e6, NULL},
+    {"input.step", RULE_WHOLE, 0, AT(limits.form.step), "0", 0, 1e6, NULL},
+    {0},
+};
+
 /* The groups of settings that have their rules in files of their own. */
 static const struct {
     const char *prefix;
@@ -81,13 +84,14 @@ static void add_fallbacks(json_t *values, const char *prefix, const Rule *list) 
 json_t *settings_fallbacks(void) {
     json_t *values = json_pack("{sn}", "base");
     add_fallbacks(values, "", rules);
+    add_fallbacks(values, "", facts);
     add_fallbacks(values, "data.", data_rules);
     add_fallbacks(values, "training.", training_rules);
     return values;
 }
 
 const Rule *settings_rule(const char *key, Error *error) {
-    const Rule *found = rule_find(rules, key);
+    const Rule *found = rule_find(rules, key) ? rule_find(rules, key) : rule_find(facts, key);
     if (found)
         return found;
     Suggestion nearest = {.word = key};
@@ -126,7 +130,7 @@ bool settings_from_values(json_t *values, Settings *settings, Error *error) {
     json_incref(values);
     settings_free(settings);
     settings->values = values;
-    if (!read_rules(values, "", rules, settings, error) ||
+    if (!read_rules(values, "", rules, settings, error) || !read_rules(values, "", facts, settings, error) ||
         !read_rules(values, "data.", data_rules, &settings->data, error) ||
         !read_rules(values, "training.", training_rules, &settings->training, error))
         return false;

@@ -5,7 +5,6 @@ static const char *const schedule_names[] = {"constant", "one_cycle", NULL};
 static const char *const augmentation_names[] = {"random", "cycling", NULL};
 const char *const class_weight_names[] = {"none", "balanced", NULL};
 const char *const precision_names[] = {"fp32", "bf16", "tf32", "auto", NULL};
-const char *const metric_names[] = {"loss", "accuracy", "balanced_accuracy", "rmse", NULL};
 
 #define AT(member) offsetof(Training, member)
 

@@ -1,6 +1,7 @@
 /* The recipe of one training: the keys under `training` and `final`, and a job's `training` object. */
 #pragma once
 
+#include "heads/head.h"
 #include "run/rule.h"
 
 typedef enum { TRAINING_ADAMW, TRAINING_MUON } TrainingOptimizer;
@@ -8,8 +9,6 @@ typedef enum { SCHEDULE_CONSTANT, SCHEDULE_ONE_CYCLE } Schedule;
 typedef enum { AUGMENTATION_RANDOM, AUGMENTATION_CYCLING } AugmentationOrder;
 typedef enum { CLASS_WEIGHTS_NONE, CLASS_WEIGHTS_BALANCED } ClassWeights;
 typedef enum { PRECISION_FP32, PRECISION_BF16, PRECISION_TF32, PRECISION_AUTO } Precision;
-/* What the validation cost measures. */
-typedef enum { METRIC_LOSS, METRIC_ACCURACY, METRIC_BALANCED_ACCURACY, METRIC_RMSE } Metric;
 
 enum { MOST_FOLDS = 20, MOST_GROUP_MEMBERS = 1024 };
 
@@ -34,7 +33,7 @@ typedef struct {
 } Training;
 
 extern const Rule training_rules[];
-extern const char *const precision_names[], *const metric_names[], *const class_weight_names[];
+extern const char *const precision_names[], *const class_weight_names[];
 
 /* Reads a job's object. Missing keys take their fallbacks and unknown ones are ignored. */
 bool training_from_json(const json_t *object, Training *training, Error *error);

@@ -25,7 +25,8 @@ static json_t *write_result(Oracle *oracle, const Observation *seen, const json_
                       .training = test ? &oracle_settings(oracle)->final : &oracle_settings(oracle)->training,
                       .architecture = &winner,
                       .limits = oracle_space(oracle)->limits,
-                      .class_names = oracle_data(oracle)->class_names,
+                      .task = oracle_data(oracle)->count ? oracle_data(oracle)->task
+                                                         : task_of(oracle_history(oracle)->head, winner.classes),
                       .refitted = json_is_true(json_object_get(event, "refitted")),
                       .epochs = seen->epochs,
                       .trials = oracle_history(oracle)->finished,

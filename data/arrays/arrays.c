@@ -14,12 +14,8 @@ static const char *const extensions[] = {".npy", NULL};
 static const char *const example_words[] = {"x", "images", "features", "data", "inputs", "arr_0", NULL};
 static const char *const label_words[] = {"y", "labels", "label", "targets", "target", "arr_1", NULL};
 
-static SplitKind split_of(const Source *source, const char *name, size_t length) {
-    return (source->revision == 1 ? split_named_plainly : split_in_name)(name, length);
-}
-
 /* The word alone is the training split's. Else one that names the split comes before or after it. */
-static bool is_named(const Source *source, const char *name, const char *word, SplitKind split) {
+static bool is_named(const char *name, const char *word, SplitKind split) {
     size_t length = strcspn(name, "."), size = strlen(word);
     if (length <= size)
         return length == size && split == SPLIT_TRAIN && strncasecmp(name, word, size) == 0;
@@ -27,7 +23,7 @@ static bool is_named(const Source *source, const char *name, const char *word, S
     const char *other = strncasecmp(name, word, size) == 0              ? name + size + 1
                         : strncasecmp(name + rest + 1, word, size) == 0 ? name
                                                                         : NULL;
-    return other && strcspn(other, "_- ") >= rest && split_of(source, other, rest) == split;
+    return other && strcspn(other, "_- ") >= rest && split_in_name(other, rest) == split;
 }
 
 static const SourceFile *find(const Source *source, const char *const *words, SplitKind split) {
@@ -37,10 +33,9 @@ static const SourceFile *find(const Source *source, const char *const *words, Sp
             if (!name_has_extension(name, extensions))
                 continue;
             Path folder = path_format("%.*s", (int)(base > name ? base - name - 1 : 0), name);
-            SplitKind above = split_of(source, name_base(folder.text), strlen(name_base(folder.text)));
-            if (above != SPLIT_COUNT && is_named(source, base, *words, SPLIT_TRAIN)
-                    ? above == split
-                    : is_named(source, base, *words, split))
+            SplitKind above = split_in_name(name_base(folder.text), strlen(name_base(folder.text)));
+            if (above != SPLIT_COUNT && is_named(base, *words, SPLIT_TRAIN) ? above == split
+                                                                            : is_named(base, *words, split))
                 return &source->files[i];
         }
     return NULL;
@@ -83,12 +78,10 @@ static bool load(Source *source, const SourceFile *file, Loaded *loaded, Error *
             fail_at(error, "%s", loaded->place.text));
 }
 
-/* The narrowest that loses nothing. Revision 1 had no doubles. */
-static ValueType type_for(const Source *source, const Array *array, const Layout *layout) {
+/* The narrowest that loses nothing. */
+static ValueType type_for(const Array *array, const Layout *layout) {
     bool wide = array->item_bytes == 8 || (array->item_bytes == 4 && array->kind != 'f');
-    return layout_holds_bytes(array, layout) ? VALUES_BYTE
-           : wide && source->revision > 1    ? VALUES_DOUBLE
-                                             : VALUES_FLOAT;
+    return layout_holds_bytes(array, layout) ? VALUES_BYTE : wide ? VALUES_DOUBLE : VALUES_FLOAT;
 }
 
 /* For when an earlier split fitted in a narrower type than this one does. */
@@ -128,7 +121,7 @@ static bool add_examples(Gathering *gathering, const Array *array, size_t *count
                     collection->shape.channels);
     gathering->letters = layout.letters;
     collection->shape = shape;
-    ValueType type = type_for(gathering->source, array, &layout);
+    ValueType type = type_for(array, &layout);
     if (type > collection->type)
         widen(collection, type);
     *count = layout.count;
@@ -158,7 +151,7 @@ static bool add_one_hot(const Array *array, size_t row, Buffer *out, Error *erro
 }
 
 /* Appends a text for each example, from a list, a column, a row, or one-hot rows. */
-static bool add_texts(const Loaded *loaded, const Loaded *examples, size_t count, DataTask task, Buffer *out,
+static bool add_texts(const Loaded *loaded, const Loaded *examples, size_t count, bool of_classes, Buffer *out,
                       Error *error) {
     const Array *array = &loaded->array;
     bool plain = array->count == count && (array->sizes[0] == count || array->sizes[0] == 1);
@@ -168,7 +161,7 @@ static bool add_texts(const Loaded *loaded, const Loaded *examples, size_t count
                     array->axes > 2 ? "arrays, not labels" : "entries");
     for (size_t i = 0; i < count; i++) {
         double number = plain && array->kind == 'f' ? npy_number(array, i) : 0;
-        if (!isfinite(number) || (task == TASK_OF_CLASSES && number != floor(number)))
+        if (!isfinite(number) || (of_classes && number != floor(number)))
             return fail(error, ERROR_INPUT, "%s: the entry at index %zu is %s", loaded->place.text, i,
                         isnan(number) ? "NaN"
                         : isinf(number)
@@ -203,7 +196,7 @@ static bool add_groups(Gathering *gathering, SplitKind split, const Loaded *exam
     Loaded groups = {0};
     Buffer texts = {0};
     bool ok = !file || (load(gathering->source, file, &groups, error) &&
-                        add_texts(&groups, examples, count, TASK_FROM_LABELS, &texts, error));
+                        add_texts(&groups, examples, count, false, &texts, error));
     const char *text = buffer_text(&texts);
     for (size_t i = 0; ok && i < count; i++, text += file ? strlen(text) + 1 : 0)
         buffer_add(&gathering->collection->groups, &(uint64_t){hash_text(!file, text)}, sizeof(uint64_t));
@@ -228,7 +221,8 @@ static bool add_split(Gathering *gathering, SplitKind split, size_t *count, Erro
     Loaded examples = {0}, labels = {0};
     bool ok = load(source, x, &examples, error) && load(source, y, &labels, error) &&
               (add_examples(gathering, &examples.array, count, error) || fail_at(error, "%s", examples.place.text)) &&
-              add_texts(&labels, &examples, *count, gathering->options->task, &gathering->label_texts, error) &&
+              add_texts(&labels, &examples, *count, data_options_want_classes(gathering->options),
+                        &gathering->label_texts, error) &&
               (!gathering->options->group || add_groups(gathering, split, &examples, *count, error));
     gathering->count += *count;
     buffer_free(&examples.content);

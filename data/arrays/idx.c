@@ -38,10 +38,10 @@ static bool has_plain_names(const Source *source) {
 }
 
 /* Of a file of training images; 0 for any other. */
-static size_t prefix_length(const Source *source, const SourceFile *file) {
+static size_t prefix_length(const SourceFile *file) {
     const char *name = name_base(file->name), *dashed = strstr(name, "train-images-idx3-ubyte"),
                *rest = dashed ? dashed : strstr(name, "train-images.idx3-ubyte");
-    return rest && source->revision > 1 ? (size_t)(rest - name) : 0;
+    return rest ? (size_t)(rest - name) : 0;
 }
 
 /* Among several, data.label picks the one that holds it. */
@@ -50,7 +50,7 @@ static bool choose_prefix(IdxSet *set, const char *word, Error *error) {
     size_t count = 0, chosen = 0;
     Path last = {0};
     for (const SourceFile *file = set->source->files; file < set->source->files + set->source->count; file++) {
-        Path prefix = path_format("%.*s", (int)prefix_length(set->source, file), name_base(file->name));
+        Path prefix = path_format("%.*s", (int)prefix_length(file), name_base(file->name));
         if (!prefix.text[0] || strcmp(prefix.text, last.text) == 0)
             continue;
         buffer_printf(&all, "%s%s", count++ ? ", " : "", (last = prefix).text);
@@ -134,7 +134,7 @@ static bool read_split(const IdxSet *set, const char *const *parts, Collection *
 
 static bool recognizes(const Source *source) {
     for (size_t i = 0; i < source->count; i++)
-        if (prefix_length(source, &source->files[i]))
+        if (prefix_length(&source->files[i]))
             return true;
     return has_plain_names(source);
 }
@@ -146,8 +146,7 @@ static bool read_idx(Source *source, const DataOptions *options, Collection *col
     IdxSet set = {.source = source};
     return (has_plain_names(source) || choose_prefix(&set, options->label, error)) &&
            read_split(&set, parts[SPLIT_TRAIN], collection, &(size_t){0}, error) &&
-           (source->revision == 1 ||
-            read_split(&set, parts[SPLIT_VALIDATION], collection, &collection->validation_count, error)) &&
+           read_split(&set, parts[SPLIT_VALIDATION], collection, &collection->validation_count, error) &&
            read_split(&set, parts[SPLIT_TEST], collection, &collection->test_count, error);
 }
 

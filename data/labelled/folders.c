@@ -286,24 +286,3 @@ bool folders_label(const Labelling *labelling, Error *error) {
     json_decref(tree.classes);
     return ok;
 }
-
-bool folders_label_as_first_read(const Labelling *labelling, Error *error) {
-    LabelledFiles *files = labelling->files;
-    size_t root = root_length(files), unsplit = 0;
-    bool has_splits = false;
-    for (LabelledFile *item = files->items; item < files->items + files->count; item++) {
-        const char *path = item->file->name + root;
-        item->split = split_named_plainly(path, strcspn(path, "/"));
-        has_splits |= item->split == SPLIT_TRAIN && below(path) && below(below(path));
-        unsplit += item->split == SPLIT_COUNT;
-    }
-    has_splits &= 2 * unsplit < files->count;
-    for (LabelledFile *item = files->items; item < files->items + files->count; item++) {
-        const char *path = item->file->name + root, *class = has_splits && below(path) ? below(path) : path;
-        item->split = has_splits ? item->split : SPLIT_TRAIN;
-        if (item->split != SPLIT_COUNT && below(class) && !(item->label = strndup(class, strcspn(class, "/"))))
-            return fail_memory(error);
-    }
-    labelling_remove_unlabelled(labelling, "lie in no class folder");
-    return true;
-}

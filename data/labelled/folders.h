@@ -5,8 +5,6 @@
 
 /* Gives each file its split and class, and removes those that have none. Fails unless there are two classes. */
 bool folders_label(const Labelling *labelling, Error *error);
-/* The same under the first reading, which knew only train/CLASS, val/CLASS and test/CLASS, or CLASS. */
-bool folders_label_as_first_read(const Labelling *labelling, Error *error);
 /* For files whose labels come from elsewhere. Unless the folders give splits, all are for training. If they do, a file
  * outside them gets SPLIT_COUNT. */
 void folders_assign_splits(LabelledFiles *files);

@@ -153,8 +153,6 @@ static bool label_unasked(const Labelling *labelling, const Lists *lists, Error 
 
 static bool label_files(const Labelling *labelling, const Lists *lists, Error *error) {
     const char *label = labelling->options->label;
-    if (labelling->source->revision == 1)
-        return folders_label_as_first_read(labelling, error);
     if (!label)
         return label_unasked(labelling, lists, error);
     if (lists_have_column(lists, label) || (lists->count && !looks_like_pattern(label)))
@@ -182,8 +180,7 @@ bool labelled_recognizes(const Source *source, const FileKind *kind) {
 bool labelled_find(const Labelling *labelling, Error *error) {
     LabelledFiles *files = labelling->files;
     Lists lists = {0};
-    bool ok =
-        labelled_gather(labelling, error) && (labelling->source->revision == 1 || lists_find(labelling, &lists, error));
+    bool ok = labelled_gather(labelling, error) && lists_find(labelling, &lists, error);
     if (ok)
         tell_other_files(labelling, &lists);
     ok = ok && label_files(labelling, &lists, error) &&
@@ -284,13 +281,13 @@ bool labelled_collect(const LabelledFiles *files, Collection *collection, Error 
 }
 
 bool labelled_are_values(const Labelling *labelling) {
-    if (labelling->options->task != TASK_FROM_LABELS)
-        return labelling->options->task == TASK_OF_VALUES;
-    Collection labels = {.reading = data_options_reading(labelling->options)};
+    if (labelling->options->head != HEAD_COUNT)
+        return data_options_want_values(labelling->options);
+    Collection labels = {0};
     Tally tally = {0};
     bool values = labelled_collect(labelling->files, &labels, &(Error){0}) &&
                   tally_labels(&labels, &tally, &(Error){0}) &&
-                  targets_are_measurements(&labels, &tally, &(Notifier){0});
+                  !head_of(targets_choose_head(&labels, &tally, &(Notifier){0}))->has_classes;
     free(tally.labels);
     collection_free(&labels);
     return values;

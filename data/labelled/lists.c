@@ -107,7 +107,7 @@ static bool consider(const Labelling *labelling, const SourceFile *file, Lists *
     *list = (List){.file = file, .split = split_in_path(file->name)};
     Buffer content = {0};
     bool ok = source_read(labelling->source, file, &content, error) &&
-              (sheet_parse(&content, &list->sheet, error) ||
+              (sheet_parse(&content, NULL, &list->sheet, error) ||
                fail_at(error, "%s", source_place(labelling->source, file).text));
     buffer_free(&content);
     bool names_files = ok && find_file_column(&lists->lookup, list);
@@ -330,7 +330,7 @@ static void drop_gaps(const Labelling *labelling) {
             json_object_set_new_nocheck(counts, item->label, json_integer(json_get_integer(counts, item->label) + 1));
     const char *class = gaps_find_class(counts, labelling->notifier);
     for (LabelledFile *item = items; item < end; item++)
-        if (item->label && gaps_include(item->label, class, labelling->options->task))
+        if (item->label && gaps_include(item->label, class, labelling->options))
             labelled_drop(item);
 }
 

@@ -133,8 +133,7 @@ bool classes_number(Collection *collection, Tally *tally, Buffer *names, int *cl
     int32_t *numbers = replacements + tally->count, *labels = (int32_t *)collection->labels.bytes;
     for (size_t label = 0; label < tally->count; label++)
         replacements[label] = (int32_t)label;
-    if (collection->reading != READING_FIRST)
-        merge_spellings(tally, replacements);
+    merge_spellings(tally, replacements);
     for (size_t label = 0; label < tally->count; label++)
         if (label_count_total(&tally->labels[label])) {
             numbers[label] = (*classes)++;
@@ -147,7 +146,6 @@ bool classes_number(Collection *collection, Tally *tally, Buffer *names, int *cl
 }
 
 bool classes_check(const Collection *collection, const Tally *tally, int classes, Error *error) {
-    return check_count(collection, tally, classes, error) &&
-           (collection->reading == READING_FIRST ||
-            (check_split_fits(tally, SPLIT_VALIDATION, error) && check_split_fits(tally, SPLIT_TEST, error)));
+    return check_count(collection, tally, classes, error) && check_split_fits(tally, SPLIT_VALIDATION, error) &&
+           check_split_fits(tally, SPLIT_TEST, error);
 }

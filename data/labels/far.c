@@ -70,7 +70,7 @@ bool far_labels_find(const double *values, size_t count, Reach *reach) {
     return ok;
 }
 
-size_t far_labels_tell(const Examples *examples, const double *values, Reach reach, const Notifier *notifier) {
+size_t far_labels_tell(const Dataset *examples, const double *values, Reach reach, const Notifier *notifier) {
     Buffer named = {0};
     size_t count = 0;
     for (size_t row = 0; row < examples->count; row++)

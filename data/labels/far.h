@@ -11,7 +11,7 @@ typedef struct {
 /* False if memory runs out. */
 bool far_labels_find(const double *values, size_t count, Reach *reach);
 /* Names them, and returns how many there are. */
-size_t far_labels_tell(const Examples *examples, const double *values, Reach reach, const Notifier *notifier);
+size_t far_labels_tell(const Dataset *examples, const double *values, Reach reach, const Notifier *notifier);
 
 static inline bool label_is_far(Reach reach, double value) {
     return value < reach.least || value > reach.most;

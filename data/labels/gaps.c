@@ -28,6 +28,6 @@ const char *gaps_find_class(const json_t *counts, const Notifier *notifier) {
     return found;
 }
 
-bool gaps_include(const char *label, const char *class, DataTask task) {
-    return cell_is_missing_label(label, task == TASK_OF_VALUES) && !(class && strcasecmp(label, class) == 0);
+bool gaps_include(const char *label, const char *class, const DataOptions *options) {
+    return cell_is_missing_label(label, data_options_want_values(options)) && !(class && strcasecmp(label, class) == 0);
 }

@@ -8,4 +8,4 @@
  * of each label, and may be NULL. Returns the key of such a word, which it tells of, or NULL. */
 const char *gaps_find_class(const json_t *counts, const Notifier *notifier);
 /* `class` is what that returned. */
-bool gaps_include(const char *label, const char *class, DataTask task);
+bool gaps_include(const char *label, const char *class, const DataOptions *options);

@@ -56,7 +56,7 @@ static bool looks_measured(Histogram labels, const char *name) {
                             : one_hill || counts || (holes && (hardly_repeat || scattered));
 }
 
-bool targets_are_measurements(const Collection *collection, const Tally *tally, const Notifier *notifier) {
+HeadKind targets_choose_head(const Collection *collection, const Tally *tally, const Notifier *notifier) {
     Histogram labels = collection->numeric_labels ? histogram_of(collection, tally) : (Histogram){0};
     bool measured = looks_measured(labels, collection->label_name.text);
     if (measured)
@@ -64,7 +64,7 @@ bool targets_are_measurements(const Collection *collection, const Tally *tally, 
     else if (labels.distinct > 2 && !labels.words)
         notify(notifier,
                "data: the labels are numbers, and are taken for classes; data.task=regression predicts them as values");
-    return measured;
+    return measured ? HEAD_REGRESSION : HEAD_CLASSIFICATION;
 }
 
 static int assign_ranges(const double *values, size_t count, size_t pool, int32_t *labels) {
@@ -94,17 +94,4 @@ bool targets_read(Collection *collection, const Tally *tally, double *values, in
     }
     *ranges = assign_ranges(values, count, tally->totals[SPLIT_TRAIN], labels);
     return tally->totals[SPLIT_TRAIN] || fail(error, ERROR_INPUT, "there are no training examples with a label");
-}
-
-bool targets_fit(const double *values, Split train, TargetScale *scale, Error *error) {
-    double first = values[train.rows[0]], sum = 0, squares = 0, count = (double)train.count;
-    for (size_t i = 0; i < train.count; i++)
-        sum += values[train.rows[i]] - first;
-    scale->origin = first + sum / count;
-    for (size_t i = 0; i < train.count; i++)
-        squares += (values[train.rows[i]] - scale->origin) * (values[train.rows[i]] - scale->origin);
-    scale->unit = sqrt(squares / count);
-    return scale->unit > 0 ||
-           fail(error, ERROR_INPUT, "all training examples have the label %s, so there is nothing to learn",
-                label_number(first).text);
 }

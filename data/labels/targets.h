@@ -3,10 +3,9 @@
 
 #include "data/labels/tally.h"
 
-/* What `data.task=auto` comes to: whether the training labels are plainly measurements. It says what it decided. */
-bool targets_are_measurements(const Collection *collection, const Tally *tally, const Notifier *notifier);
+/* What `data.task=auto` comes to: a regression if the training labels are plainly measurements. It says what it
+ * decided. */
+HeadKind targets_choose_head(const Collection *collection, const Tally *tally, const Notifier *notifier);
 /* Sets a value for each example, and replaces the labels by `*ranges` ranges of values that are equally full, so that
  * the splits get their share of each. Fails on a label that is no number. */
 bool targets_read(Collection *collection, const Tally *tally, double *values, int *ranges, Error *error);
-/* From the training split. Fails if its values are all the same. */
-bool targets_fit(const double *values, Split train, TargetScale *scale, Error *error);

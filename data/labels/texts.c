@@ -34,12 +34,6 @@ static bool is_plainly_whole(const char *text, double number) {
 }
 
 static bool read_number(const Collection *collection, Spelling *spelling) {
-    if (collection->reading == READING_FIRST) {
-        char *end;
-        spelling->number = text_to_number(spelling->text, &end);
-        spelling->by_value = true;
-        return end != spelling->text && !*end && fabs(spelling->number) < 0x1p53;
-    }
     bool is_number = cell_number(spelling->text, collection->decimal_comma, &spelling->number);
     spelling->by_value = is_number && is_plainly_whole(spelling->text, spelling->number);
     return is_number && isfinite(spelling->number);

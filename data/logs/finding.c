@@ -10,8 +10,7 @@ static bool read_sample(const Labelling *labelling, LogSample *sample, Error *er
     size_t tried = files->count < SAMPLED_LOGS ? files->count : SAMPLED_LOGS;
     for (size_t i = 0; i < tried; i++) {
         TableFile *file = &sample->files[sample->count];
-        if (table_file_read(labelling->source, files->items[i * files->count / tried].file, (SheetOptions){0}, file,
-                            error))
+        if (table_file_read(labelling->source, files->items[i * files->count / tried].file, NULL, file, error))
             sample->count++;
         else
             table_file_free(file);

@@ -8,7 +8,7 @@ static bool recognizes(const Source *source) {
 }
 
 bool logs_are_meant(const Source *source, const DataOptions *options) {
-    if (options->reading == READING_FIRST || !recognizes(source))
+    if (!recognizes(source))
         return false;
     if (options->front_end)
         return options->front_end->kind == FRONT_END_LOGS;

@@ -166,7 +166,7 @@ static bool match_columns(TableFile *file, const LogLayout *layout, bool for_pre
 
 bool log_read(Buffer *content, const LogLayout *layout, bool for_prediction, LogRecording *recording, Error *error) {
     TableFile file = {0};
-    bool ok = sheet_parse(content, &file.sheet, error) && match_columns(&file, layout, for_prediction, error);
+    bool ok = sheet_parse(content, NULL, &file.sheet, error) && match_columns(&file, layout, for_prediction, error);
     recording->rows = ok ? file.sheet.row_count - file.has_header : 0;
     recording->file_rows_per_row = 1;
     ok = ok && read_channels(&file, layout, recording, error) && read_times(&file, layout, recording, error);

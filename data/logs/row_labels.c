@@ -77,7 +77,7 @@ static json_t *find_events(const Logs *logs, size_t rows) {
 bool logs_survey_labels(Logs *logs, Error *error) {
     const DataOptions *options = logs->options;
     size_t rows = 0;
-    logs->classes = options->task == TASK_OF_VALUES ? NULL : list_runs(logs, &rows);
+    logs->classes = data_options_want_values(options) ? NULL : list_runs(logs, &rows);
     if (options->front_end && !options->adapts) {
         logs->events = json_incref(json_object_get(json_object_get(options->front_end->description, "log"), "events"));
         return true;

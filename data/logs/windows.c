@@ -39,7 +39,7 @@ static void cut_stretch(Cutting *cutting, size_t index, Stretch stretch, size_t 
     for (size_t start = stretch.start; start + logs->window <= stretch.end && cutting->count <= MOST_EXAMPLES;
          start += logs->hop) {
         const char *label = *run ? window_label(logs, recording, start, start + logs->window, run) : item->label;
-        if (*run && cell_is_missing_label(label, logs->options->task == TASK_OF_VALUES)) {
+        if (*run && cell_is_missing_label(label, data_options_want_values(logs->options))) {
             cutting->unlabelled++;
             continue;
         }
@@ -103,7 +103,7 @@ static bool are_too_few(const Logs *logs) {
         bool has_one = recording->label_runs.size == sizeof(LabelRun);
         json_object_set_new_nocheck(labels, has_one ? recording->label_texts.bytes : item->label, json_null());
     }
-    return count < 3 || (logs->options->task != TASK_OF_VALUES && count == json_object_size(labels) && count < 20);
+    return count < 3 || (!data_options_want_values(logs->options) && count == json_object_size(labels) && count < 20);
 }
 
 static int compare_first_times(const void *left, const void *right) {

@@ -62,28 +62,28 @@ static unsigned background_of(const Picture *picture) {
     return is_drawn ? 0 : 255;
 }
 
-static void remove_alpha(Picture *picture, bool blends) {
+static void remove_alpha(Picture *picture) {
     size_t colours = (size_t)picture->shape.channels - 1;
     unsigned background = background_of(picture);
     const uint8_t *end = picture->pixels + shape_size(picture->shape);
     uint8_t *out = picture->pixels;
     for (const uint8_t *pixel = picture->pixels; pixel < end; pixel += colours + 1) {
-        unsigned alpha = blends ? pixel[colours] : 255;
+        unsigned alpha = pixel[colours];
         for (size_t i = 0; i < colours; i++)
             *out++ = (uint8_t)((pixel[i] * alpha + background * (255 - alpha) + 127) / 255);
     }
     picture->shape.channels--;
 }
 
-bool picture_decode(const void *bytes, size_t size, int revision, Picture *picture, Error *error) {
+bool picture_decode(const void *bytes, size_t size, Picture *picture, Error *error) {
     *picture = (Picture){0};
     int orientation = 1;
     bool jpeg = size > 4 && memcmp(bytes, JPEG_MAGIC, 3) == 0, png = size > 4 && memcmp(bytes, PNG_MAGIC, 4) == 0;
-    if (!size || (!jpeg && !png && revision == 1))
-        return fail(error, ERROR_INPUT, size ? "neither a JPEG nor a PNG picture" : "the file is empty");
+    if (!size)
+        return fail(error, ERROR_INPUT, "the file is empty");
     if (!(jpeg ? jpeg_decode : png ? png_decode : magick_decode)(bytes, size, picture, &orientation, error))
         return false;
     if (picture->shape.channels % 2 == 0)
-        remove_alpha(picture, revision > 1);
+        remove_alpha(picture);
     return orientation == 1 || turn_upright(picture, orientation, error);
 }

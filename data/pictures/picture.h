@@ -14,9 +14,9 @@ typedef struct {
     uint8_t *pixels;
 } Picture;
 
-/* By content. What is transparent shows a background. Revision 1 of the reading knows only JPEG and PNG, and drops
- * alpha. The caller frees the pixels whatever this returns. The error gives the cause without the place. */
-bool picture_decode(const void *bytes, size_t size, int revision, Picture *picture, Error *error);
+/* By content. What is transparent shows a background. The caller frees the pixels whatever this returns. The error
+ * gives the cause without the place. */
+bool picture_decode(const void *bytes, size_t size, Picture *picture, Error *error);
 /* Converts between grey and RGB, and stretches to the size with an antialiasing bilinear filter. */
 bool picture_fit(const Picture *picture, Shape shape, uint8_t *out, Error *error);
 

@@ -4,15 +4,13 @@
 
 #include <stdlib.h>
 
-/* Revision 1 passed over the first few. */
-enum { LATER_EXTENSIONS = 6 };
 static const char *const extensions[] = {".pbm", ".pgm", ".ppm", ".pnm",  ".pam",  ".heif", ".jpg",  ".jpeg", ".png",
                                          ".bmp", ".gif", ".tif", ".tiff", ".webp", ".heic", ".avif", NULL};
 
 static bool is_picture(const Source *source, const SourceFile *file) {
     return *name_base(file->name) &&
-           (name_has_extension(file->name, extensions + (source->revision == 1 ? LATER_EXTENSIONS : 0)) ||
-            source_starts_with(source, file, JPEG_MAGIC) || source_starts_with(source, file, PNG_MAGIC));
+           (name_has_extension(file->name, extensions) || source_starts_with(source, file, JPEG_MAGIC) ||
+            source_starts_with(source, file, PNG_MAGIC));
 }
 
 const FileKind picture_kind = {
@@ -21,7 +19,7 @@ const FileKind picture_kind = {
 bool picture_file_decode(void *context, size_t index, const Buffer *content, Error *error) {
     const PictureTarget *target = context;
     Picture picture;
-    bool ok = picture_decode(content->bytes, content->size, target->revision, &picture, error) &&
+    bool ok = picture_decode(content->bytes, content->size, &picture, error) &&
               (!target->pixels ||
                picture_fit(&picture, target->shape, target->pixels + index * (size_t)shape_size(target->shape), error));
     if (target->found)

@@ -24,7 +24,7 @@ static bool choose_size(Source *source, const LabelledFiles *files, Shape *shape
     Decoding decoding = {.files = sample,
                          .count = size,
                          .decode = picture_file_decode,
-                         .context = &(PictureTarget){.revision = source->revision, .found = found},
+                         .context = &(PictureTarget){.found = found},
                          .most_broken = size};
     bool ok = source_decode(source, &decoding, failures, error);
     double areas[SAMPLED] = {1}, ratios[SAMPLED] = {1};
@@ -71,7 +71,6 @@ static bool decode_all(const Labelling *labelling, Collection *collection, Error
     if (!collection_check_size(collection, count, error))
         return fail_at(error, "%s needs a smaller data.size", labelling->source->path.text);
     PictureTarget target = {
-        .revision = labelling->source->revision,
         .shape = collection->shape,
         .pixels = (uint8_t *)buffer_reserve(&collection->values, count * (size_t)shape_size(collection->shape)),
         .found = calloc(count, sizeof(Shape))};

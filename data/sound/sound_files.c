@@ -11,7 +11,8 @@ static const char *const extensions[] = {".wav", ".wave", ".flac", ".ogg", ".oga
                                          ".sph", ".m4a",  ".aac",  ".wma", NULL};
 
 bool is_sound(const Source *source, const SourceFile *file) {
-    return source->revision > 1 && name_has_extension(file->name, extensions);
+    (void)source;
+    return name_has_extension(file->name, extensions);
 }
 
 bool is_background_noise(const Source *source, const SourceFile *file) {

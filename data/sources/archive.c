@@ -125,7 +125,7 @@ static bool list_entry(Source *source, struct archive_entry *entry, size_t *room
     if (original && strcmp(original, stored) == 0)
         return true;
     Path name = path_format("%s", stored);
-    for (char *at = name.text; is_zip(source) && source->revision > 1 && (at = strchr(at, '\\'));)
+    for (char *at = name.text; is_zip(source) && (at = strchr(at, '\\'));)
         *at = '/';
     if (archive_entry_filetype(entry) == AE_IFDIR && *name_base(name.text))
         name = path_format("%s/", name.text);
@@ -155,7 +155,7 @@ static bool list_entries(Source *source, const char *options, Error *error) {
     while (ok && (ok = next_entry(source, &entry, error)) && entry) {
         /* macOS and Linux write UTF-8 without saying so, so the code page is for names that are none. */
         const char *name = archive_entry_pathname(entry);
-        if (!options && is_zip(source) && source->revision > 1 && name && mbstowcs(NULL, name, 0) == (size_t)-1)
+        if (!options && is_zip(source) && name && mbstowcs(NULL, name, 0) == (size_t)-1)
             return list_entries(source, WINDOWS_NAMES, error);
         ok = list_entry(source, entry, &room, error);
     }

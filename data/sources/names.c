@@ -46,7 +46,7 @@ static bool is_among(const char *word, size_t length, const char *const *words) 
     return false;
 }
 
-SplitKind split_named_plainly(const char *name, size_t length) {
+static SplitKind split_named_plainly(const char *name, size_t length) {
     static const char *const names[SPLIT_COUNT][4] = {[SPLIT_TRAIN] = {"train", "training"},
                                                       [SPLIT_VALIDATION] = {"val", "valid", "validation"},
                                                       [SPLIT_TEST] = {"test", "testing"}};

@@ -15,8 +15,6 @@ bool name_is_archive(const char *name);
 
 /* These give SPLIT_COUNT for no split, and take any case. */
 
-/* Of the first `length` bytes, if they are just "train", "val", "test" or a longer form such as "training". */
-SplitKind split_named_plainly(const char *name, size_t length);
 /* By any word in the first `length` bytes: training_set, wineTest, adult.test, val2017, dev. "train_test" has none. */
 SplitKind split_in_name(const char *name, size_t length);
 /* Of a file's own name, or else of the nearest folder above it that has one. */

@@ -40,10 +40,6 @@ bool source_add(Source *source, const char *name, SourceFile **added, Error *err
         name++;
     if (!*name || is_litter(name))
         return true;
-    /* Revision 1 knew only gzip, and saw no data in other compressed files. */
-    if (source->revision == 1 && source->kind != SOURCE_FILE && name_compression_length(name) &&
-        strcasecmp(strrchr(name, '.'), ".gz") != 0)
-        return true;
     if (source->count == MOST_FILES)
         return fail(error, ERROR_INPUT, "%s: more than the limit of %s files", source->path.text,
                     label_count(MOST_FILES).text);
@@ -110,7 +106,7 @@ static void sort_files(Source *source) {
         SourceFile *file = &source->files[i];
         if (source->kind != SOURCE_ARCHIVE)
             file->position = i;
-        if (source->revision > 1 && i + 1 < source->count && strcmp(file[0].name, file[1].name) == 0)
+        if (i + 1 < source->count && strcmp(file[0].name, file[1].name) == 0)
             free_file(file);
         else
             source->files[kept++] = *file;
@@ -131,11 +127,8 @@ static bool list_files(Source *source, Error *error) {
     return false;
 }
 
-bool source_open(const char *path, SourceOptions options, Source *source, Error *error) {
-    *source = (Source){.path = path_format("%s", path),
-                       .revision = options.revision,
-                       .most_bytes = most_data_bytes(),
-                       .descriptor = -1};
+bool source_open(const char *path, Source *source, Error *error) {
+    *source = (Source){.path = path_format("%s", path), .most_bytes = most_data_bytes(), .descriptor = -1};
     struct stat status;
     if (stat(path, &status) != 0 || access(path, R_OK) != 0 ||
         (S_ISREG(status.st_mode) && (source->descriptor = open(path, O_RDONLY | O_CLOEXEC)) < 0))
@@ -149,10 +142,7 @@ bool source_open(const char *path, SourceOptions options, Source *source, Error 
 }
 
 bool source_enter(Source *source, const SourceFile *file, Error *error) {
-    Source inner = {.path = source_place(source, file),
-                    .kind = SOURCE_ARCHIVE,
-                    .revision = source->revision,
-                    .most_bytes = source->most_bytes};
+    Source inner = {.path = source_place(source, file), .kind = SOURCE_ARCHIVE, .most_bytes = source->most_bytes};
     Buffer content = {0};
     inner.descriptor = source_read(source, file, &content, error) ? descriptor_of(&content, error) : -1;
     buffer_free(&content);

@@ -21,13 +21,8 @@ typedef enum { SOURCE_FILE, SOURCE_FOLDER, SOURCE_ARCHIVE } SourceKind;
 typedef struct ArchiveCursor ArchiveCursor;
 
 typedef struct {
-    int revision; /* of the rules of reading: 1 is how the first release read, which its runs and models keep */
-} SourceOptions;
-
-typedef struct {
     Path path;
     SourceKind kind;
-    int revision;
     SourceFile *files; /* by the bytes of their names, without what desktops and notebooks leave around */
     size_t count, capacity, most_bytes;
     int descriptor; /* of an archive */
@@ -35,7 +30,7 @@ typedef struct {
 } Source;
 
 /* Close it whatever this returns. */
-bool source_open(const char *path, SourceOptions options, Source *source, Error *error);
+bool source_open(const char *path, Source *source, Error *error);
 /* Replaces the source by the archive that is one of its files. */
 bool source_enter(Source *source, const SourceFile *file, Error *error);
 void source_close(Source *source);

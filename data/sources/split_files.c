@@ -3,17 +3,6 @@
 
 #include <string.h>
 
-/* Revision 1 went by the first word that plainly names a split. */
-static SplitKind split_in_revision_1(const char *name) {
-    for (const char *at = name; *at; at += strspn(at, "_-. ")) {
-        size_t length = strcspn(at, "_-. ");
-        if (split_named_plainly(at, length) != SPLIT_COUNT)
-            return split_named_plainly(at, length);
-        at += length;
-    }
-    return SPLIT_COUNT;
-}
-
 /* What all names start with tells no file from another, as in blood_test_train.csv and blood_test_val.csv. */
 static size_t shared_words_length(const char *first, const char *last) {
     size_t shared = 0;
@@ -38,9 +27,7 @@ bool source_find_splits(const Source *source, FileFilter *is_candidate, const So
     for (const SourceFile *file = first; file <= last; file++) {
         if (!is_candidate(source, file))
             continue;
-        SplitKind split = first == last           ? SPLIT_TRAIN
-                          : source->revision == 1 ? split_in_revision_1(name_base(file->name))
-                                                  : split_in_path(file->name + shared);
+        SplitKind split = first == last ? SPLIT_TRAIN : split_in_path(file->name + shared);
         found[split] = file;
         counts[split]++;
         count++;

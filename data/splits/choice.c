@@ -12,7 +12,7 @@ enum { BLOCKS_OF_TIME = 10, LEAST_WINDOWS_TO_CUT = 10 };
 typedef struct {
     const Splitting *splitting;
     Partition *partition;
-    Examples examples; /* with the partition's groups */
+    Dataset examples; /* with the partition's groups */
     Placement *placed;
     Timeline timeline;
     Buffer how;
@@ -43,7 +43,7 @@ static void place_as_given(Choice *choice) {
 }
 
 /* A test that came with the data shows what the model is for. If it has the groups of training, so does validation. */
-static bool test_has_other_groups(const Examples *examples, const uint64_t *keys) {
+static bool test_has_other_groups(const Dataset *examples, const uint64_t *keys) {
     uint32_t *firsts = first_occurrences(keys, examples->count);
     size_t start = examples->count - examples->test_count, shared = 0;
     for (size_t row = start; firsts && row < examples->count; row++)
@@ -88,18 +88,18 @@ static bool join_groups(Choice *choice, const uint64_t *readers, const uint64_t 
 /* A group that is most of its class, such as a long recording among clips, would make a poor test and be missed in
  * training. It is not dealt. */
 static bool keep_large_groups(Choice *choice) {
-    const Examples *examples = &choice->examples;
-    size_t count = examples->count, classes = (size_t)examples->classes;
+    const Dataset *examples = &choice->examples;
+    size_t count = examples->count, classes = (size_t)examples->stratum_count;
     uint32_t *firsts = first_occurrences(examples->groups, count), *sizes = calloc(count + 2 * classes, sizeof *sizes);
     bool ok = firsts && sizes;
     uint32_t *class_sizes = ok ? sizes + count : NULL, *class_groups = ok ? class_sizes + classes : NULL;
     for (size_t row = 0; ok && row < count; row++) {
-        sizes[firsts[row]] += examples->labels[row] == examples->labels[firsts[row]];
-        class_sizes[examples->labels[row]]++;
-        class_groups[examples->labels[row]] += firsts[row] == row;
+        sizes[firsts[row]] += examples->strata[row] == examples->strata[firsts[row]];
+        class_sizes[examples->strata[row]]++;
+        class_groups[examples->strata[row]] += firsts[row] == row;
     }
     for (size_t row = 0; ok && row < count; row++) {
-        int32_t label = examples->labels[firsts[row]];
+        int32_t label = examples->strata[firsts[row]];
         bool large = class_groups[label] > BLOCKS_OF_TIME / 2 && 3 * sizes[firsts[row]] > class_sizes[label];
         choice->placed[row] = large ? SPLIT_TRAIN : UNPLACED;
         choice->partition->is_own |= large;
@@ -111,13 +111,13 @@ static bool keep_large_groups(Choice *choice) {
 
 /* Marks the classes that could spare examples for the split and have none there. Returns their share of all. */
 static double find_lacking(const Choice *choice, SplitKind split, size_t (*counts)[SPLIT_COUNT + 1], bool *lacking) {
-    const Examples *examples = &choice->examples;
+    const Dataset *examples = &choice->examples;
     size_t total = 0;
-    memset(counts, 0, (size_t)examples->classes * sizeof *counts);
+    memset(counts, 0, (size_t)examples->stratum_count * sizeof *counts);
     for (size_t row = 0; row < examples->count; row++)
-        counts[examples->labels[row]][choice->placed[row]]++;
+        counts[examples->strata[row]][choice->placed[row]]++;
     size_t trained = 0;
-    for (int i = 0; i < examples->classes; i++) {
+    for (int i = 0; i < examples->stratum_count; i++) {
         lacking[i] = !counts[i][split] && counts[i][SPLIT_TRAIN] >= LEAST_WINDOWS_TO_CUT;
         total += counts[i][split] ? 0 : counts[i][SPLIT_TRAIN];
         trained += counts[i][SPLIT_TRAIN];
@@ -128,7 +128,7 @@ static double find_lacking(const Choice *choice, SplitKind split, size_t (*count
 /* Recordings that cannot be spared give their latest windows. Groups that were only found can be given up for
  * validation, which is not reported as a test is. Returns whether all went well, and `*cut` whether it took any. */
 static bool fill_lacking(Choice *choice, bool *cut) {
-    size_t classes = (size_t)choice->examples.classes;
+    size_t classes = (size_t)choice->examples.stratum_count;
     size_t(*counts)[SPLIT_COUNT + 1] = calloc(classes, sizeof *counts);
     bool *lacking = calloc(classes, sizeof *lacking), ok = counts && lacking;
     for (SplitKind split = SPLIT_TEST; ok && split > SPLIT_TRAIN; split--) {
@@ -277,7 +277,7 @@ static Path line_of(const Choice *choice) {
 }
 
 bool partition_choose(const Splitting *splitting, Partition *partition, bool *uses_groups, Error *error) {
-    const Examples *examples = splitting->examples;
+    const Dataset *examples = splitting->examples;
     const Extent *extents = (const Extent *)splitting->collection->extents.bytes;
     Choice choice = {.splitting = splitting,
                      .partition = partition,

@@ -32,13 +32,13 @@ size_t deal_held_out(size_t count, double share) {
     return count < 2 ? 0 : (size_t)fmin(fmax(round(share * (double)count), 1), (double)count - 1);
 }
 
-double deal_validation_share(const Examples *examples, SplitOptions options) {
+double deal_validation_share(const Dataset *examples, SplitOptions options) {
     return options.validation >= 0                                 ? options.validation
            : examples->count - examples->test_count < FEW_EXAMPLES ? 0.2
                                                                    : 0.1;
 }
 
-static void set_quota(ClassCount *count, const Examples *examples, double validation_share) {
+static void set_quota(ClassCount *count, const Dataset *examples, double validation_share) {
     size_t test = !examples->test_count && count->size > 2 ? deal_held_out(count->size, TEST_SHARE) : 0;
     count->wanted[SPLIT_TEST] = test;
     count->wanted[SPLIT_VALIDATION] =
@@ -52,12 +52,12 @@ static int compare_groups(const void *left, const void *right) {
 }
 
 /* A group is held out if most of it is still wanted there, and it leaves each of its classes something to train on. */
-static void place_group(const Examples *examples, Place *group, size_t size, ClassCount *classes) {
+static void place_group(const Dataset *examples, Place *group, size_t size, ClassCount *classes) {
     for (int split = SPLIT_TEST; split >= SPLIT_TRAIN; split--) {
         size_t wanted = 0;
         bool spared = true;
         for (size_t i = 0; i < size; i++) {
-            ClassCount *count = &classes[examples->labels[group[i].row]];
+            ClassCount *count = &classes[examples->strata[group[i].row]];
             size_t before = count->got[split]++;
             /* A class that has none there yet takes a group of any size. */
             count->seen[split] = count->seen[split] || (!before && count->wanted[split]);
@@ -67,8 +67,8 @@ static void place_group(const Examples *examples, Place *group, size_t size, Cla
         }
         bool stays = split == SPLIT_TRAIN || (spared && 2 * wanted > size);
         for (size_t i = 0; i < size; i++) {
-            classes[examples->labels[group[i].row]].seen[split] = 0;
-            classes[examples->labels[group[i].row]].got[split] -= !stays;
+            classes[examples->strata[group[i].row]].seen[split] = 0;
+            classes[examples->strata[group[i].row]].got[split] -= !stays;
         }
         if (stays)
             return;
@@ -76,7 +76,7 @@ static void place_group(const Examples *examples, Place *group, size_t size, Cla
 }
 
 /* The examples of a group are all placed, or none. */
-static void place_pool(const Examples *examples, uint64_t seed, const Placement *placed, Split shuffled, Place *places,
+static void place_pool(const Dataset *examples, uint64_t seed, const Placement *placed, Split shuffled, Place *places,
                        ClassCount *classes) {
     const uint32_t *rows = shuffled.rows;
     size_t pool = shuffled.count;
@@ -94,22 +94,22 @@ static void place_pool(const Examples *examples, uint64_t seed, const Placement 
             place_group(examples, places + start, end - start, classes);
         else
             for (size_t i = start; i < end; i++)
-                classes[examples->labels[places[i].row]].got[places[i].split]++;
+                classes[examples->strata[places[i].row]].got[places[i].split]++;
     }
     /* Back to the shuffled order, so that a prefix of a split draws on all of its groups. */
     if (examples->groups)
         qsort(places, pool, sizeof *places, compare_places);
 }
 
-static void place_all(const Examples *examples, SplitOptions options, const Placement *placed, uint32_t *rows,
+static void place_all(const Dataset *examples, SplitOptions options, const Placement *placed, uint32_t *rows,
                       Place *places, ClassCount *classes) {
     size_t tested_from = examples->count - examples->test_count, pool = tested_from - examples->validation_count;
     for (uint32_t row = 0; row < tested_from; row++) {
         rows[row] = row;
-        ClassCount *count = &classes[examples->labels[row]];
+        ClassCount *count = &classes[examples->strata[row]];
         count->size += row < pool && (!placed || placed[row] == UNPLACED);
     }
-    for (int i = 0; i < examples->classes; i++)
+    for (int i = 0; i < examples->stratum_count; i++)
         set_quota(&classes[i], examples, deal_validation_share(examples, options));
     Random random = random_start(options.seed, "split");
     random_shuffle(&random, rows, pool);
@@ -118,10 +118,10 @@ static void place_all(const Examples *examples, SplitOptions options, const Plac
     for (size_t i = pool; i < examples->count; i++) {
         places[i] = i < tested_from ? (Place){.split = SPLIT_VALIDATION, .row = rows[i]}
                                     : (Place){.split = SPLIT_TEST, .row = (uint32_t)i};
-        classes[examples->labels[places[i].row]].got[places[i].split]++;
+        classes[examples->strata[places[i].row]].got[places[i].split]++;
     }
     for (Place *place = places; place < places + examples->count; place++) {
-        ClassCount *count = &classes[examples->labels[place->row]];
+        ClassCount *count = &classes[examples->strata[place->row]];
         place->position = place->split == SPLIT_TEST
                               ? 0
                               : ((double)count->seen[place->split]++ + 0.5) / (double)count->got[place->split];
@@ -129,10 +129,10 @@ static void place_all(const Examples *examples, SplitOptions options, const Plac
     qsort(places, examples->count, sizeof *places, compare_places);
 }
 
-bool deal_rows(const Examples *examples, SplitOptions options, const Placement *placed, uint32_t *rows,
+bool deal_rows(const Dataset *examples, SplitOptions options, const Placement *placed, uint32_t *rows,
                size_t counts[SPLIT_COUNT], Error *error) {
     Place *places = calloc(examples->count, sizeof *places);
-    ClassCount *classes = calloc((size_t)examples->classes, sizeof *classes);
+    ClassCount *classes = calloc((size_t)examples->stratum_count, sizeof *classes);
     bool ok = (places && classes) || fail_memory(error);
     if (ok) {
         place_all(examples, options, placed, rows, places, classes);

@@ -12,12 +12,12 @@ enum { LEFT_OUT = SPLIT_COUNT, UNPLACED };
 
 /* Orders the rows as training, validation, test, each stratified by class, and counts the three. `placed` may be NULL,
  * and has no say over splits that came with the data. */
-bool deal_rows(const Examples *examples, SplitOptions options, const Placement *placed, uint32_t *rows,
+bool deal_rows(const Dataset *examples, SplitOptions options, const Placement *placed, uint32_t *rows,
                size_t counts[SPLIT_COUNT], Error *error);
 /* The same, where the test split is made of the groups in the list `tested` (data.test), and of nothing else. */
-bool deal_rows_testing(const Examples *examples, SplitOptions options, const json_t *tested, uint32_t *rows,
+bool deal_rows_testing(const Dataset *examples, SplitOptions options, const json_t *tested, uint32_t *rows,
                        size_t counts[SPLIT_COUNT], Error *error);
 /* What `options.validation` comes to. */
-double deal_validation_share(const Examples *examples, SplitOptions options);
+double deal_validation_share(const Dataset *examples, SplitOptions options);
 /* How many of so many examples a share is: at least one where they can spare it, and never all. */
 size_t deal_held_out(size_t count, double share);

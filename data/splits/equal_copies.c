@@ -30,21 +30,21 @@ typedef struct {
 
 /* Of the flags that a column has become, the first that is set tells all. Arrays do not say which those are, so a value
  * that most rows have does not count either. */
-static void weigh_feature(const Examples *examples, size_t feature, Repeat *repeats, size_t count) {
+static void weigh_feature(const Dataset *examples, size_t feature, Repeat *repeats, size_t count) {
     const bool *flags = examples->unscaled;
     double sample[SAMPLED_ROWS];
     size_t size = examples->count < SAMPLED_ROWS ? examples->count : SAMPLED_ROWS;
     for (size_t i = 0; i < size; i++)
-        sample[i] = examples_value(examples, examples_start(examples, i * examples->count / size) + feature);
+        sample[i] = dataset_number(examples, dataset_start(examples, i * examples->count / size) + feature);
     numbers_sort(sample, size);
     double distinct = 1, sampled = (double)size / (double)examples->count;
     for (size_t i = 1; i < size; i++)
         distinct += sample[i] != sample[i - 1];
     for (Repeat *repeat = repeats; repeat < repeats + count; repeat++) {
-        size_t at = examples_start(examples, repeat->row) + feature;
-        double value = examples_value(examples, at);
+        size_t at = dataset_start(examples, repeat->row) + feature;
+        double value = dataset_number(examples, at);
         if (flags && flags[feature] &&
-            (value != 1 || (feature && flags[feature - 1] && examples_value(examples, at - 1) == 1)))
+            (value != 1 || (feature && flags[feature - 1] && dataset_number(examples, at - 1) == 1)))
             continue;
         size_t equal = count_below(sample, size, value, true) - count_below(sample, size, value, false);
         /* Its copies do not make a value common, but none is much rarer than the feature has values. */
@@ -65,7 +65,7 @@ static size_t link_sure(Repeat *repeats, size_t count, const uint32_t *firsts, d
     return left;
 }
 
-static void link_unlikely(const Examples *examples, const uint32_t *firsts, Repeat *repeats, size_t count,
+static void link_unlikely(const Dataset *examples, const uint32_t *firsts, Repeat *repeats, size_t count,
                           Links *links) {
     double rows = (double)examples->count, twins = 0, unlikely = 0;
     for (size_t feature = 0; count && feature < (size_t)shape_size(examples->shape); feature++) {
@@ -82,21 +82,21 @@ static void link_unlikely(const Examples *examples, const uint32_t *firsts, Repe
 }
 
 /* Silence, or a sensor at rest, is the same wherever it was recorded. */
-static bool is_blank(const Examples *examples, size_t row) {
-    size_t start = examples_start(examples, row), channels = (size_t)examples->shape.channels;
+static bool is_blank(const Dataset *examples, size_t row) {
+    size_t start = dataset_start(examples, row), channels = (size_t)examples->shape.channels;
     for (size_t at = start + channels; at < start + (size_t)shape_size(examples->shape); at++)
-        if (examples_value(examples, at) != examples_value(examples, at - channels))
+        if (dataset_number(examples, at) != dataset_number(examples, at - channels))
             return false;
     return !examples->shape.flat;
 }
 
-bool copies_link_equal(const Examples *examples, Links *links) {
+bool copies_link_equal(const Dataset *examples, Links *links) {
     uint64_t *hashes = calloc(examples->count + 1, sizeof *hashes);
     if (!hashes)
         return false;
-#pragma omp parallel for schedule(static) if (examples_are_many(examples))
+#pragma omp parallel for schedule(static) if (dataset_is_large(examples))
     for (size_t row = 0; row < examples->count; row++)
-        hashes[row] = examples_hash(examples, examples_start(examples, row));
+        hashes[row] = dataset_hash(examples, dataset_start(examples, row));
     uint32_t *firsts = first_occurrences(hashes, examples->count);
     Buffer repeats = {0};
     uint64_t *counts = memset(hashes, 0, examples->count * sizeof *hashes);

@@ -84,7 +84,7 @@ static bool index_has(const Index *index, const Entry *entry, uint64_t key) {
 
 typedef struct {
     const Splitting *splitting;
-    const Examples *examples;
+    const Dataset *examples;
     const SplitRecord *record;
     Placement *known;  /* by example: its earlier split, or UNPLACED */
     Placement *placed; /* by example */
@@ -102,13 +102,13 @@ static size_t count_missing(const Following *following) {
 
 /* Each earlier example serves one, since a table may have many equal rows. Those of a later split choose first. */
 static bool match_values(Following *following, const Index *index, const Partition *partition) {
-    const Examples *examples = following->examples;
+    const Dataset *examples = following->examples;
     uint32_t *served = calloc(index->count + 1, sizeof *served);
     for (int split = SPLIT_TEST; served && split >= SPLIT_TRAIN; split--)
         for (uint32_t row = 0; row < examples->count && partition->splits[split].count; row++) {
             if (following->placed[row] != split)
                 continue;
-            uint64_t key = split_record_hash(examples_hash(examples, examples_start(examples, row)));
+            uint64_t key = split_record_hash(dataset_hash(examples, dataset_start(examples, row)));
             const Entry *first = index_find(index, key), *entry = first + served[first - index->entries];
             if (!index_has(index, entry, key))
                 continue;
@@ -123,13 +123,13 @@ static bool match_values(Following *following, const Index *index, const Partiti
 
 /* In a log that was trimmed, the earlier windows lie between today's. */
 static void match_moved(Following *following, const Index *index) {
-    const Examples *examples = following->examples;
+    const Dataset *examples = following->examples;
     size_t step = (size_t)examples->shape.channels;
     for (size_t row = 0; examples->starts && row < examples->count; row++) {
-        Leeway leeway = examples->augmentation.leeways[row];
+        Leeway leeway = following->splitting->collection->augmentation.leeways[row];
         size_t first = examples->starts[row] - leeway.back * step, last = examples->starts[row] + leeway.ahead * step;
         for (size_t start = following->known[row] == UNPLACED ? first : last + 1; start <= last; start += step) {
-            uint64_t key = split_record_hash(examples_hash(examples, start));
+            uint64_t key = split_record_hash(dataset_hash(examples, start));
             const Entry *entry = index_find(index, key);
             if (!index_has(index, entry, key))
                 continue;
@@ -142,12 +142,12 @@ static void match_moved(Following *following, const Index *index) {
 /* A table's lines shift when it is edited, so they tell an example only to a run that resumes. A file whose windows
  * all had one split tells theirs. */
 static void match_origins(Following *following, const Index *origins, const Index *files) {
-    const Examples *examples = following->examples;
+    const Dataset *examples = following->examples;
     bool has_windows = following->splitting->collection->extents.size;
     for (size_t row = 0; (examples->are_files || following->resumes) && row < examples->count; row++) {
         if (following->known[row] != UNPLACED)
             continue;
-        uint64_t file = split_record_file(examples_file(examples, row)),
+        uint64_t file = split_record_file(dataset_file(examples, row)),
                  key = has_windows ? file : hash_mix(file, examples->origins ? examples->origins[row].number : row + 1);
         const Index *index = has_windows ? files : origins;
         const Entry *first = index_find(index, key), *end = index_find(index, key + 1);
@@ -215,7 +215,7 @@ static void place_for_resume(Following *following, const Placement *of_group) {
 
 /* Returns why the earlier split cannot be kept, or NULL. An example of a split that we made gives way to its group. */
 static const char *place_for_new_run(Following *following, const Placement *of_group, const Partition *partition) {
-    const Examples *examples = following->examples;
+    const Dataset *examples = following->examples;
     bool named = following->splitting->options->test;
     size_t kept[UNPLACED + 1] = {0}, lost[UNPLACED + 1] = {0};
     for (size_t row = 0; row < examples->count; row++)
@@ -270,7 +270,7 @@ static void follow_for_new_run(Following *following, const Placement *of_group, 
 }
 
 bool follow_record(const Splitting *splitting, Partition *partition, Error *error) {
-    const Examples *examples = splitting->examples;
+    const Dataset *examples = splitting->examples;
     const DataOptions *options = splitting->options;
     size_t recorded;
     split_record_examples(options->earlier, &recorded);

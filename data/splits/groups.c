@@ -22,7 +22,7 @@ typedef struct {
 } ClassGroups;
 
 typedef struct {
-    const Examples *examples;
+    const Dataset *examples;
     const uint32_t *firsts, *firsts_in_class;
     ClassGroups *classes;
     size_t groups;
@@ -31,24 +31,24 @@ typedef struct {
     double purity;
 } Census;
 
-static bool is_another_file(const Examples *examples, size_t a, size_t b) {
+static bool is_another_file(const Dataset *examples, size_t a, size_t b) {
     return examples->groups ? examples->groups[a] != examples->groups[b] : a != b;
 }
 
 static void take_census(Census *census) {
-    const Examples *examples = census->examples;
+    const Dataset *examples = census->examples;
     double count = (double)examples->count, agreeing = 0, by_chance = 0;
     for (size_t row = 0; row < examples->count; row++) {
-        ClassGroups *class = &census->classes[examples->labels[row]];
+        ClassGroups *class = &census->classes[examples->strata[row]];
         class->examples++;
         class->groups += census->firsts_in_class[row] == row;
         census->groups += census->firsts[row] == row;
         size_t size = ++census->sizes[census->firsts[row]];
         census->largest = size > census->largest ? size : census->largest;
         census->repeating += is_another_file(examples, row, census->firsts_in_class[row]) / count;
-        agreeing += census->firsts[row] != row && examples->labels[row] == examples->labels[census->firsts[row]];
+        agreeing += census->firsts[row] != row && examples->strata[row] == examples->strata[census->firsts[row]];
     }
-    for (int i = 0; i < examples->classes; i++)
+    for (int i = 0; i < examples->stratum_count; i++)
         by_chance += pow((double)census->classes[i].examples / count, 2);
     census->purity =
         by_chance < 1 ? (agreeing / fmax(count - (double)census->groups, 1) - by_chance) / (1 - by_chance) : 0;
@@ -56,19 +56,19 @@ static void take_census(Census *census) {
 
 static bool classes_have(const Census *census, size_t groups) {
     size_t examples = 0;
-    for (int i = 0; i < census->examples->classes; i++)
+    for (int i = 0; i < census->examples->stratum_count; i++)
         examples += census->classes[i].groups >= groups ? census->classes[i].examples : 0;
     return (double)examples >= MOST_EXAMPLES_SHARE * (double)census->examples->count;
 }
 
 static bool members_are_alike(const Census *census, const Sketcher *sketcher) {
-    const Examples *examples = census->examples;
+    const Dataset *examples = census->examples;
     double within[SAMPLED_PAIRS], between[SAMPLED_PAIRS];
     size_t count = 0;
     Random random = random_start(0, "members");
     for (size_t tries = 0; count < SAMPLED_PAIRS && tries < (size_t)SAMPLED_PAIRS * 1000; tries++) {
         size_t row = random_below(&random, examples->count), stranger = random_below(&random, examples->count);
-        if (census->firsts_in_class[row] == row || examples->labels[row] != examples->labels[stranger] ||
+        if (census->firsts_in_class[row] == row || examples->strata[row] != examples->strata[stranger] ||
             census->firsts[row] == census->firsts[stranger])
             continue;
         within[count] = sketcher_squared_distance(sketcher, row, census->firsts_in_class[row]);
@@ -110,25 +110,25 @@ static GroupEvidence evidence_of(const Census *census, const Sketcher *sketcher,
 
 /* The examples of a class with a single group are split like any others. */
 static void adopt(const Census *census, const uint64_t *keys, uint64_t *adopted) {
-    const Examples *examples = census->examples;
+    const Dataset *examples = census->examples;
     bool pure = census->purity >= LEAST_PURITY;
     for (size_t row = 0; row < examples->count; row++)
         adopted[row] =
-            pure && census->classes[examples->labels[row]].groups < TWO_GROUPS ? hash_mix(1, row) : keys[row];
+            pure && census->classes[examples->strata[row]].groups < TWO_GROUPS ? hash_mix(1, row) : keys[row];
 }
 
 bool groups_offer(const GroupSearch *search, const GroupClue *clue, const uint64_t *keys, const char *source) {
-    const Examples *examples = search->sketcher->examples;
+    const Dataset *examples = search->sketcher->examples;
     uint64_t *other_keys = calloc(examples->count + 1, sizeof *other_keys);
     for (size_t row = 0; other_keys && row < examples->count; row++)
-        other_keys[row] = hash_mix(keys[row], (uint64_t)examples->labels[row]);
+        other_keys[row] = hash_mix(keys[row], (uint64_t)examples->strata[row]);
     uint32_t *firsts = first_occurrences(keys, examples->count),
              *firsts_in_class = other_keys ? first_occurrences(other_keys, examples->count) : NULL;
     Census census = {.examples = examples,
                      .firsts = firsts,
                      .firsts_in_class = firsts_in_class,
                      .sizes = calloc(examples->count + 1, sizeof(size_t)),
-                     .classes = calloc((size_t)examples->classes, sizeof(ClassGroups))};
+                     .classes = calloc((size_t)examples->stratum_count, sizeof(ClassGroups))};
     bool ok = firsts && firsts_in_class && census.classes && census.sizes;
     if (ok)
         take_census(&census);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 /* Each kind for itself, so that one that finds a whole class alike does not undo the others. */
-static bool add_copies(const Examples *examples, bool (*link)(const Examples *, Links *), Links *copies) {
+static bool add_copies(const Dataset *examples, bool (*link)(const Dataset *, Links *), Links *copies) {
     Links found;
     bool ok = links_start(&found, examples->count) && link(examples, &found) &&
               (!links_count(&found) || links_dissolve_large(&found, examples));
@@ -24,10 +24,9 @@ static bool find_groups(const Collection *collection, const GroupSearch *search,
                   groups_offer_clusters(search));
 }
 
-bool kinship_find(const Collection *collection, const Examples *examples, const double *label_values,
+bool kinship_find(const Collection *collection, const Dataset *examples, const double *label_values,
                   const DataOptions *options, Kinship *kinship, Error *error) {
-    static bool (*const finders[])(const Examples *, Links *) = {copies_link_equal, copies_link_near,
-                                                                 copies_link_named};
+    static bool (*const finders[])(const Dataset *, Links *) = {copies_link_equal, copies_link_near, copies_link_named};
     Progress progress = progress_start(options->notifier);
     bool ok = links_start(&kinship->copies, examples->count);
     for (size_t i = 0; ok && i < COUNT_OF(finders); i++) {
@@ -50,7 +49,7 @@ void kinship_free(Kinship *kinship) {
 }
 
 /* Each relation for itself: the copy of a copy's group is no kin. A refit trains on a validation split of our own. */
-static bool mark_kin(const Examples *examples, const Links *links, Partition *partition) {
+static bool mark_kin(const Dataset *examples, const Links *links, Partition *partition) {
     bool *trained = calloc(examples->count + 1, sizeof *trained);
     for (SplitKind split = 0; trained && split < SPLIT_COUNT; split++) {
         Split rows = partition->splits[split];
@@ -64,14 +63,14 @@ static bool mark_kin(const Examples *examples, const Links *links, Partition *pa
     return ok;
 }
 
-static bool mark_kin_by_keys(const Examples *examples, const uint64_t *keys, Partition *partition) {
+static bool mark_kin_by_keys(const Dataset *examples, const uint64_t *keys, Partition *partition) {
     Links links = {.parents = keys ? first_occurrences(keys, examples->count) : NULL, .count = examples->count};
     bool ok = !keys || (links.parents && mark_kin(examples, &links, partition));
     links_free(&links);
     return ok;
 }
 
-bool kinship_mark_leaks(const Kinship *kinship, const Examples *examples, Partition *partition, Error *error) {
+bool kinship_mark_leaks(const Kinship *kinship, const Dataset *examples, Partition *partition, Error *error) {
     free(partition->leaked);
     if (!(partition->leaked = calloc(examples->count + 1, sizeof *partition->leaked)))
         return fail_memory(error);

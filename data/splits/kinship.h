@@ -12,8 +12,8 @@ typedef struct {
 } Kinship;
 
 /* The examples have their features, and `label_values` are a regression's. Free it whatever this returns. */
-bool kinship_find(const Collection *collection, const Examples *examples, const double *label_values,
+bool kinship_find(const Collection *collection, const Dataset *examples, const double *label_values,
                   const DataOptions *options, Kinship *kinship, Error *error);
 void kinship_free(Kinship *kinship);
 /* Sets the partition's `leaked`. Its `groups` count too. */
-bool kinship_mark_leaks(const Kinship *kinship, const Examples *examples, Partition *partition, Error *error);
+bool kinship_mark_leaks(const Kinship *kinship, const Dataset *examples, Partition *partition, Error *error);

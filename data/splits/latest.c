@@ -19,11 +19,11 @@ static size_t first_of_latest(const Timeline *timeline, Split rows, double share
 static bool suits_all_classes(const Timeline *timeline, Split rows, size_t first, ClassShare *classes) {
     size_t absent = 0;
     for (size_t i = 0; i < rows.count; i++) {
-        ClassShare *class = &classes[timeline->examples->labels[rows.rows[i]]];
+        ClassShare *class = &classes[timeline->examples->strata[rows.rows[i]]];
         class->all++;
         class->latest += i >= first;
     }
-    for (const ClassShare *class = classes; class < classes + timeline->examples->classes; class ++) {
+    for (const ClassShare *class = classes; class < classes + timeline->examples->stratum_count; class ++) {
         if (class->all > 2 && 4 * class->latest > 3 * class->all)
             return false;
         absent += class->latest ? 0 : class->all;
@@ -33,10 +33,10 @@ static bool suits_all_classes(const Timeline *timeline, Split rows, size_t first
 
 static void take_from_each_class(const Timeline *timeline, Split rows, SplitKind split, double share,
                                  ClassShare *classes, Placement *placed) {
-    for (ClassShare *class = classes; class < classes + timeline->examples->classes; class ++)
+    for (ClassShare *class = classes; class < classes + timeline->examples->stratum_count; class ++)
         class->latest = split == SPLIT_TEST && class->all < 3 ? 0 : deal_held_out(class->all, share);
     for (size_t i = rows.count; i--;) {
-        ClassShare *class = &classes[timeline->examples->labels[rows.rows[i]]];
+        ClassShare *class = &classes[timeline->examples->strata[rows.rows[i]]];
         if (class->latest) {
             class->latest--;
             placed[rows.rows[i]] = (Placement)split;
@@ -45,13 +45,13 @@ static void take_from_each_class(const Timeline *timeline, Split rows, SplitKind
 }
 
 bool latest_hold_out(const Timeline *timeline, SplitKind split, double share, const bool *classes, Placement *placed) {
-    const Examples *examples = timeline->examples;
+    const Dataset *examples = timeline->examples;
     uint32_t *rows = calloc(examples->count + 1, sizeof *rows);
-    ClassShare *shares = calloc((size_t)examples->classes, sizeof *shares);
+    ClassShare *shares = calloc((size_t)examples->stratum_count, sizeof *shares);
     Split train = {.rows = rows};
     bool ok = rows && shares;
     for (uint32_t row = 0; ok && row < examples->count; row++)
-        if (placed[row] == SPLIT_TRAIN && (!classes || classes[examples->labels[row]]))
+        if (placed[row] == SPLIT_TRAIN && (!classes || classes[examples->strata[row]]))
             rows[train.count++] = row;
     if (ok) {
         order_sort(rows, train.count, timeline->times);

@@ -5,7 +5,7 @@
 #include "data/splits/deal.h"
 
 typedef struct {
-    const Examples *examples;
+    const Dataset *examples;
     const double *times;
     const Extent *extents; /* NULL unless examples overlap */
     bool has_classes;      /* and not ranges of values */

@@ -64,19 +64,19 @@ size_t links_count(const Links *links) {
     return count;
 }
 
-bool links_dissolve_large(Links *links, const Examples *examples) {
-    uint32_t *sizes = calloc(links->count + (size_t)examples->classes, sizeof *sizes);
+bool links_dissolve_large(Links *links, const Dataset *examples) {
+    uint32_t *sizes = calloc(links->count + (size_t)examples->stratum_count, sizeof *sizes);
     if (!sizes)
         return false;
     uint32_t *class_sizes = sizes + links->count;
     for (uint32_t row = 0; row < links->count; row++) {
         uint32_t root = links->parents[row] = links_root(links, row);
-        class_sizes[examples->labels[row]]++;
-        sizes[root] += examples->labels[row] == examples->labels[root];
+        class_sizes[examples->strata[row]]++;
+        sizes[root] += examples->strata[row] == examples->strata[root];
     }
     for (uint32_t row = 0; row < links->count; row++) {
         uint32_t root = links->parents[row];
-        if (sizes[root] >= LEAST_LARGE_SET && PARTS_OF_A_CLASS * sizes[root] > class_sizes[examples->labels[root]])
+        if (sizes[root] >= LEAST_LARGE_SET && PARTS_OF_A_CLASS * sizes[root] > class_sizes[examples->strata[root]])
             links->parents[row] = row;
     }
     free(sizes);

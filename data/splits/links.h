@@ -17,7 +17,7 @@ void links_join_all(Links *links, const Links *others);
 /* How many examples are linked to an earlier one. */
 size_t links_count(const Links *links);
 /* Unlinks the sets that are a large part of a class: their examples are just alike, and could not be held out. */
-bool links_dissolve_large(Links *links, const Examples *examples);
+bool links_dissolve_large(Links *links, const Dataset *examples);
 void links_free(Links *links);
 
 /* For each key, the position of the first one that is equal. The caller frees them. */

@@ -38,19 +38,19 @@ static Fields fields_of(const char *file, bool finely) {
 
 typedef struct {
     const GroupSearch *search;
-    const Examples *examples;
+    const Dataset *examples;
     bool finely;
     size_t field_count; /* of the first name */
     uint64_t *keys, *prefixes;
 } Naming;
 
-static const char *sampled_file(const Examples *examples, size_t index) {
-    return examples_file(examples, index * examples->count / SAMPLED_NAMES);
+static const char *sampled_file(const Dataset *examples, size_t index) {
+    return dataset_file(examples, index * examples->count / SAMPLED_NAMES);
 }
 
 /* A hash would fall into fields of any number. */
-static bool have_one_form(const Examples *examples) {
-    size_t alike = 0, count = fields_of(examples_file(examples, 0), true).count;
+static bool have_one_form(const Dataset *examples) {
+    size_t alike = 0, count = fields_of(dataset_file(examples, 0), true).count;
     for (size_t i = 0; i < SAMPLED_NAMES; i++)
         alike += fields_of(sampled_file(examples, i), true).count == count;
     return count < MOST_FIELDS && 10 * alike >= (size_t)9 * SAMPLED_NAMES;
@@ -58,14 +58,14 @@ static bool have_one_form(const Examples *examples) {
 
 /* Whether the field is the label: the same throughout each class, or a regression's value. */
 static bool is_label(const Naming *naming, size_t index) {
-    const Examples *examples = naming->examples;
+    const Dataset *examples = naming->examples;
     const double *values = naming->search->label_values;
     size_t telling = 0;
     for (size_t i = 0; examples->count && i < SAMPLED_NAMES; i++) {
         size_t row = i * examples->count / SAMPLED_NAMES, other = hash_mix(0, i) % examples->count;
-        while (examples->labels[other] != examples->labels[row])
+        while (examples->strata[other] != examples->strata[row])
             other = (other + 1) % examples->count;
-        Field field = fields_of(examples_file(examples, row), naming->finely).fields[index];
+        Field field = fields_of(dataset_file(examples, row), naming->finely).fields[index];
         const char *digits = field.text ? field.text + strcspn(field.text, "0123456789") : "";
         telling += naming->keys[row] == naming->keys[other] ||
                    (values && *digits && fabs(text_to_number(digits, NULL) - fabs(values[row])) < 1);
@@ -84,16 +84,16 @@ static ClueKind kind_of(const char *text, size_t length) {
 
 /* One field alone may be a take's number, so it needs more evidence than the start of a name does. */
 static bool offer_field(Naming *naming, size_t index) {
-    const Examples *examples = naming->examples;
+    const Dataset *examples = naming->examples;
     for (size_t row = 0; row < examples->count; row++) {
-        Field field = fields_of(examples_file(examples, row), naming->finely).fields[index];
+        Field field = fields_of(dataset_file(examples, row), naming->finely).fields[index];
         naming->keys[row] = field.text ? hash_bytes(0, field.text, field.length) : hash_mix(1, row);
     }
     if (is_label(naming, index))
         return true;
     for (size_t row = 0; row < examples->count; row++)
         naming->prefixes[row] = hash_mix(naming->prefixes[row], naming->keys[row]);
-    Fields first = fields_of(examples_file(examples, 0), naming->finely);
+    Fields first = fields_of(dataset_file(examples, 0), naming->finely);
     Field field = first.fields[index], before = first.fields[index - (index && isdigit((unsigned char)*field.text))];
     const char *end = field.text + field.length;
     bool of_person = kind_of(before.text, (size_t)(end - before.text)) == CLUE_PERSON;
@@ -105,10 +105,10 @@ static bool offer_field(Naming *naming, size_t index) {
 
 /* The folder that lies so many steps above each file. */
 static bool offer_folders(const Naming *naming, int steps) {
-    const Examples *examples = naming->examples;
+    const Dataset *examples = naming->examples;
     Field shown = {.text = ""};
     for (size_t row = examples->count; row--;) {
-        const char *file = examples_file(examples, row), *end = name_base(file), *start = end;
+        const char *file = dataset_file(examples, row), *end = name_base(file), *start = end;
         for (int step = 0; step < steps && start > file; step++)
             for (end = --start; start > file && start[-1] != '/';)
                 start--;
@@ -120,7 +120,7 @@ static bool offer_folders(const Naming *naming, int steps) {
 }
 
 bool groups_offer_names(const GroupSearch *search) {
-    const Examples *examples = search->sketcher->examples;
+    const Dataset *examples = search->sketcher->examples;
     if (!examples->are_files)
         return true;
     Naming naming = {.search = search,
@@ -128,7 +128,7 @@ bool groups_offer_names(const GroupSearch *search) {
                      .finely = have_one_form(examples),
                      .keys = calloc(2 * examples->count, sizeof(uint64_t))};
     naming.prefixes = naming.keys ? naming.keys + examples->count : NULL;
-    naming.field_count = fields_of(examples_file(examples, 0), naming.finely).count;
+    naming.field_count = fields_of(dataset_file(examples, 0), naming.finely).count;
     bool ok = naming.keys && offer_folders(&naming, 1) && offer_folders(&naming, 2);
     for (size_t index = 0; ok && index < naming.field_count; index++)
         ok = offer_field(&naming, index);

@@ -42,21 +42,21 @@ static bool strip_mark(const regex_t *compiled, char *name) {
 
 /* Files are often numbered anew in each class, and at times in each split. So a name counts within its class, and
  * links files only if one of them has a mark. */
-static void list_originals(const Examples *examples, const regex_t *compiled, uint64_t *keys, bool *marked) {
+static void list_originals(const Dataset *examples, const regex_t *compiled, uint64_t *keys, bool *marked) {
     for (size_t row = 0; row < examples->count; row++) {
-        const char *file = examples_file(examples, row);
-        if (row && file == examples_file(examples, row - 1)) {
+        const char *file = dataset_file(examples, row);
+        if (row && file == dataset_file(examples, row - 1)) {
             keys[row] = hash_mix(0, row);
             continue;
         }
         Path name = name_stem(file);
         for (int marks = 0; marks < MOST_MARKS && strip_mark(compiled, name.text); marks++)
             marked[row] = true;
-        keys[row] = hash_text((uint64_t)examples->labels[row], name.text);
+        keys[row] = hash_text((uint64_t)examples->strata[row], name.text);
     }
 }
 
-bool copies_link_named(const Examples *examples, Links *links) {
+bool copies_link_named(const Dataset *examples, Links *links) {
     if (!examples->are_files)
         return true;
     regex_t compiled[PATTERNS];

@@ -24,7 +24,7 @@ enum {
 #define SHARE_OF_CLOSE 0.05
 
 typedef struct {
-    const Examples *examples;
+    const Dataset *examples;
     size_t size;
     float planes[CELLS][CELLS];
     double *mean, *scale; /* by position in an example */
@@ -36,22 +36,22 @@ typedef struct {
 
 /* Values of one example from `start` on, standardized; 0 past its end. */
 static void read_block(const Finder *finder, size_t row, size_t start, float *restrict block) {
-    const Examples *examples = finder->examples;
+    const Dataset *examples = finder->examples;
     const double *mean = finder->mean + start, *scale = finder->scale + start;
-    size_t count = finder->size - start, at = examples_start(examples, row) + start;
+    size_t count = finder->size - start, at = dataset_start(examples, row) + start;
     if (examples->type == VALUES_BYTE && count >= BLOCK) {
         const uint8_t *bytes = (const uint8_t *)examples->values + at;
         for (size_t i = 0; i < BLOCK; i++)
             block[i] = (float)((bytes[i] - mean[i]) * scale[i]);
     } else {
         for (size_t i = 0; i < BLOCK; i++)
-            block[i] = i < count ? (float)((examples_value(examples, at + i) - mean[i]) * scale[i]) : 0;
+            block[i] = i < count ? (float)((dataset_number(examples, at + i) - mean[i]) * scale[i]) : 0;
     }
 }
 
 /* Of the values from `start` to `end` of the example that begins at `at`. */
 static float sum_of(const Finder *finder, size_t at, size_t start, size_t end) {
-    const Examples *examples = finder->examples;
+    const Dataset *examples = finder->examples;
     uint64_t whole = 0;
     double sum = 0;
     if (examples->type == VALUES_BYTE)
@@ -59,18 +59,18 @@ static float sum_of(const Finder *finder, size_t at, size_t start, size_t end) {
             whole += ((const uint8_t *)examples->values)[at + i];
     else
         for (size_t i = start; i < end; i++)
-            sum += (examples_value(examples, at + i) - finder->mean[i]) * finder->scale[i];
+            sum += (dataset_number(examples, at + i) - finder->mean[i]) * finder->scale[i];
     return (float)sum + (float)(int64_t)whole;
 }
 
 static uint64_t signature_of(const Finder *finder, size_t row) {
-    const Examples *data = finder->examples;
+    const Dataset *data = finder->examples;
     size_t bands = data->shape.height == 1 ? 1 : GRID, columns = CELLS / bands, height = (size_t)data->shape.height,
            line = finder->size / height, edges[CELLS + 1];
     for (size_t column = 0; column <= columns; column++)
         edges[column] = column * line / columns;
     float cells[CELLS] = {0}, weights[CELLS] = {0}, sides[CELLS] = {0}, total = 0;
-    for (size_t y = 0, at = examples_start(data, row); y < height; y++, at += line)
+    for (size_t y = 0, at = dataset_start(data, row); y < height; y++, at += line)
         for (size_t column = 0, cell = y * bands / height * columns; column < columns; column++, cell++) {
             cells[cell] += sum_of(finder, at, edges[column], edges[column + 1]);
             weights[cell] += (float)(int)(edges[column + 1] - edges[column]);
@@ -109,16 +109,16 @@ static void add_block(Moments *moments, const float *block) {
 /* Only what changes along a sequence counts. The gaps between its channels would make all sensors at rest alike, and
  * the zeros that fill up a short sound all short sounds. */
 static double contrast_of_sequence(const Finder *finder, size_t row) {
-    const Examples *data = finder->examples;
-    size_t size = finder->size, start = examples_start(data, row), channels = (size_t)data->shape.channels;
-    while (size > channels && examples_value(data, start + size - 1) == 0)
+    const Dataset *data = finder->examples;
+    size_t size = finder->size, start = dataset_start(data, row), channels = (size_t)data->shape.channels;
+    while (size > channels && dataset_number(data, start + size - 1) == 0)
         size--;
     double contrast = 0;
     for (size_t channel = 0; channel < channels; channel++) {
         Moments values = {0};
         double count = 0;
         for (size_t at = channel; at < size; at += channels, count++) {
-            double value = (examples_value(data, start + at) - finder->mean[channel]) * finder->scale[channel];
+            double value = (dataset_number(data, start + at) - finder->mean[channel]) * finder->scale[channel];
             values.sum += value;
             values.squares += value * value;
         }
@@ -165,14 +165,14 @@ static double squared_difference(const Finder *finder, size_t a, size_t b, doubl
 }
 
 static void measure_channels(Finder *finder) {
-    const Examples *examples = finder->examples;
+    const Dataset *examples = finder->examples;
     size_t channels = (size_t)examples->shape.channels;
     Random random = random_start(0, "values");
     for (size_t channel = 0; channel < channels; channel++) {
         double sample[2 * SAMPLED];
         for (size_t i = 0; i < COUNT_OF(sample); i++)
             sample[i] =
-                examples_value(examples, examples_start(examples, random_below(&random, examples->count)) +
+                dataset_number(examples, dataset_start(examples, random_below(&random, examples->count)) +
                                              random_below(&random, finder->size / channels) * channels + channel);
         numbers_sort(sample, COUNT_OF(sample));
         double spread = sample[COUNT_OF(sample) * 49 / 50] / 2 - sample[COUNT_OF(sample) / 50] / 2;
@@ -185,17 +185,17 @@ static void measure_channels(Finder *finder) {
 
 /* The spectra of one substance may all lie within a hundredth of their variance, and are no copies for that. */
 static double difference_of_close_ones(const Finder *finder) {
-    const Examples *examples = finder->examples;
+    const Dataset *examples = finder->examples;
     double differences[SAMPLED];
     size_t count = 0;
     Random random = random_start(0, "pairs");
     for (int tries = 0; count < SAMPLED && tries < 250 * SAMPLED; tries++) {
         size_t a = random_below(&random, examples->count), b = random_below(&random, examples->count);
-        if (a != b && examples->labels[a] == examples->labels[b])
+        if (a != b && examples->strata[a] == examples->strata[b])
             differences[count++] = squared_difference(finder, a, b, INFINITY);
     }
     numbers_sort(differences, count);
-    double share = fmin(0.02 + (double)MOST_COPIES * examples->classes / (double)examples->count, 0.25);
+    double share = fmin(0.02 + (double)MOST_COPIES * examples->stratum_count / (double)examples->count, 0.25);
     return count ? differences[(size_t)(share * (double)count)] : INFINITY;
 }
 
@@ -221,13 +221,13 @@ static void search_band(Finder *finder, int band, size_t chains, Links *links) {
         finder->next[row] = *first;
         *first = row + 1;
     }
-#pragma omp parallel for schedule(dynamic, 256) if (examples_are_many(finder->examples))
+#pragma omp parallel for schedule(dynamic, 256) if (dataset_is_large(finder->examples))
     for (size_t row = 0; row < count; row++)
         finder->partners[row] = find_partner(finder, (uint32_t)row);
     links_join_all(links, &(Links){.parents = finder->partners, .count = count});
 }
 
-bool copies_link_near(const Examples *examples, Links *links) {
+bool copies_link_near(const Dataset *examples, Links *links) {
     size_t size = (size_t)shape_size(examples->shape), count = examples->count, chains = (size_t)1 << BAND_BITS;
     if (examples->shape.flat || size < CELLS)
         return true;
@@ -248,7 +248,7 @@ bool copies_link_near(const Examples *examples, Links *links) {
         finder.partners = finder.next + count;
         measure_channels(&finder);
         finder.most_tolerance = SHARE_OF_CLOSE * difference_of_close_ones(&finder);
-#pragma omp parallel for schedule(static) if (examples_are_many(examples))
+#pragma omp parallel for schedule(static) if (dataset_is_large(examples))
         for (size_t row = 0; row < count; row++)
             finder.signatures[row] = signature_of(&finder, row);
         for (int band = 0; band < BANDS; band++)

@@ -21,13 +21,13 @@ void order_sort(uint32_t *rows, size_t count, const double *times) {
 
 static int compare_names(const void *left, const void *right, void *context) {
     uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    int order = strverscmp(name_base(examples_file(context, a)), name_base(examples_file(context, b)));
+    int order = strverscmp(name_base(dataset_file(context, a)), name_base(dataset_file(context, b)));
     return order ? order : (a > b) - (a < b);
 }
 
 static int compare_classes(const void *left, const void *right, void *context) {
-    const Examples *examples = context;
-    int32_t a = examples->labels[*(const uint32_t *)left], b = examples->labels[*(const uint32_t *)right];
+    const Dataset *examples = context;
+    int32_t a = examples->strata[*(const uint32_t *)left], b = examples->strata[*(const uint32_t *)right];
     return a != b ? (a > b) - (a < b) : compare_names(left, right, context);
 }
 
@@ -46,11 +46,11 @@ static bool rows_follow_clock(const double *times, size_t count) {
     return 10 * (rises < falls ? rises : falls) < rises + falls;
 }
 
-static bool has_a_time_for_each_class(const Examples *examples, Split by_time) {
+static bool has_a_time_for_each_class(const Dataset *examples, Split by_time) {
     size_t changes = 0;
     for (size_t i = 1; i < by_time.count; i++)
-        changes += examples->labels[by_time.rows[i]] != examples->labels[by_time.rows[i - 1]];
-    return changes < (size_t)examples->classes && by_time.count > 10 * (size_t)examples->classes;
+        changes += examples->strata[by_time.rows[i]] != examples->strata[by_time.rows[i - 1]];
+    return changes < (size_t)examples->stratum_count && by_time.count > 10 * (size_t)examples->stratum_count;
 }
 
 static bool judge_by_clock(const double *clock, const Sketcher *sketcher, const double *label_values, Split rows,
@@ -73,15 +73,15 @@ static bool judge_by_clock(const double *clock, const Sketcher *sketcher, const 
     return true;
 }
 
-static bool ends_as_next_begins(const Examples *examples, size_t row, size_t hop) {
+static bool ends_as_next_begins(const Dataset *examples, size_t row, size_t hop) {
     size_t size = value_size(examples->type), step = (size_t)examples->shape.channels * size,
            bytes = example_bytes(examples->shape, examples->type) - hop * step;
-    const char *next = (const char *)examples->values + examples_start(examples, row + 1) * size;
+    const char *next = (const char *)examples->values + dataset_start(examples, row + 1) * size;
     return memcmp(next - bytes, next, bytes) == 0 && memcmp(next, next + step, bytes - step) != 0;
 }
 
 /* Windows that were cut before they came to us, each so many steps after the last; or 0. */
-static size_t find_hop(const Examples *examples) {
+static size_t find_hop(const Dataset *examples) {
     size_t width = (size_t)examples->shape.width;
     for (size_t hop = 1; examples->shape.height == 1 && examples->count > SAMPLED && hop + 4 <= width; hop++) {
         size_t found = 0;
@@ -93,7 +93,7 @@ static size_t find_hop(const Examples *examples) {
     return 0;
 }
 
-static bool find_overlaps(const Examples *examples, Order *order) {
+static bool find_overlaps(const Dataset *examples, Order *order) {
     size_t hop = find_hop(examples), width = (size_t)examples->shape.width;
     if (!hop)
         return true;
@@ -108,7 +108,7 @@ static bool find_overlaps(const Examples *examples, Order *order) {
 
 /* Without a clock it goes by whether the test examples lie as near to training examples as those do to their next. */
 static bool test_lies_within(const Sketcher *sketcher, Split train, const Order *order) {
-    const Examples *examples = sketcher->examples;
+    const Dataset *examples = sketcher->examples;
     double last = order->times[train.rows[train.count - 1]], nearest[SAMPLED], steps[SAMPLED];
     float tested[SAMPLED][MOST_SKETCHED], trained[MOST_SKETCHED];
     size_t earlier = 0;
@@ -133,7 +133,7 @@ static bool test_lies_within(const Sketcher *sketcher, Split train, const Order 
 
 static bool judge(const Collection *collection, const Sketcher *sketcher, const double *label_values, uint32_t *rows,
                   Order *order) {
-    const Examples *examples = sketcher->examples;
+    const Dataset *examples = sketcher->examples;
     Split train = {.rows = rows, .count = examples->count - examples->test_count - examples->validation_count};
     WalkVerdict verdict = {0};
     list_rows(rows, train.count);
@@ -150,7 +150,7 @@ static bool judge(const Collection *collection, const Sketcher *sketcher, const 
 }
 
 bool order_find(const Collection *collection, const Sketcher *sketcher, const double *label_values, Order *order) {
-    const Examples *examples = sketcher->examples;
+    const Dataset *examples = sketcher->examples;
     uint32_t *rows = calloc(examples->count + 1, sizeof *rows);
     order->times = calloc(examples->count + 1, sizeof *order->times);
     bool ok = rows && order->times;

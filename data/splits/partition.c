@@ -8,7 +8,7 @@ void partition_cut(Partition *partition, const size_t counts[SPLIT_COUNT]) {
         partition->splits[split] = (Split){.rows = partition->rows + done, .count = counts[split]};
 }
 
-bool partition_deal(const Examples *examples, const DataOptions *options, Partition *partition, Error *error) {
+bool partition_deal(const Dataset *examples, const DataOptions *options, Partition *partition, Error *error) {
     size_t counts[SPLIT_COUNT] = {0};
     if (!partition->rows && !(partition->rows = calloc(examples->count + 1, sizeof *partition->rows)))
         return fail_memory(error);

@@ -7,7 +7,7 @@
 typedef struct {
     const DataOptions *options;
     const Collection *collection;
-    const Examples *examples;
+    const Dataset *examples;
     const Kinship *kinship;
     bool has_classes; /* and not ranges of values */
 } Splitting;
@@ -15,7 +15,7 @@ typedef struct {
 /* These take a zeroed partition, which is to be freed whatever they return. */
 
 /* At random, by the reader's groups and data.test, and nothing else. */
-bool partition_deal(const Examples *examples, const DataOptions *options, Partition *partition, Error *error);
+bool partition_deal(const Dataset *examples, const DataOptions *options, Partition *partition, Error *error);
 /* By data.split and the kinship, and says how in its `line`. `*uses_groups` tells whether it used the kinship's. */
 bool partition_choose(const Splitting *splitting, Partition *partition, bool *uses_groups, Error *error);
 

@@ -8,7 +8,7 @@ enum { SAMPLED = 256, MOST_POINTS_IN_A_CELL = 16, GRID_ROWS = 4 };
 #define FARTHEST 1e4
 
 /* A picture has a grid of 4 x 8 cells. A sequence has each of up to 16 channels for itself, in a few stretches. */
-static double cell_mean(const Examples *examples, size_t start, size_t cell) {
+static double cell_mean(const Dataset *examples, size_t start, size_t cell) {
     size_t height = (size_t)examples->shape.height, width = (size_t)examples->shape.width,
            channels = (size_t)examples->shape.channels;
     size_t rows = height > 1                     ? GRID_ROWS
@@ -20,21 +20,21 @@ static double cell_mean(const Examples *examples, size_t start, size_t cell) {
         size_t x = (column * MOST_POINTS_IN_A_CELL + point) * width / (columns * MOST_POINTS_IN_A_CELL),
                y = (row * GRID_ROWS + point % GRID_ROWS) * height / (rows * GRID_ROWS),
                channel = height > 1 ? point % channels : row * channels / rows;
-        sum += examples_value(examples, start + (y * width + x) * channels + channel) / MOST_POINTS_IN_A_CELL;
+        sum += dataset_number(examples, start + (y * width + x) * channels + channel) / MOST_POINTS_IN_A_CELL;
     }
     return sum;
 }
 
 static double number_of(const Sketcher *sketcher, size_t row, size_t index) {
-    const Examples *examples = sketcher->examples;
-    size_t start = examples_start(examples, row);
-    return examples->shape.flat ? examples_value(examples, start + sketcher->features[index])
+    const Dataset *examples = sketcher->examples;
+    size_t start = dataset_start(examples, row);
+    return examples->shape.flat ? dataset_number(examples, start + sketcher->features[index])
                                 : cell_mean(examples, start, index);
 }
 
 /* Those of categories are passed over. */
 static void choose_features(Sketcher *sketcher) {
-    const Examples *examples = sketcher->examples;
+    const Dataset *examples = sketcher->examples;
     size_t features = (size_t)examples->shape.channels, numbers = 0, seen = 0;
     for (size_t i = 0; i < features; i++)
         numbers += !examples->unscaled || !examples->unscaled[i];
@@ -44,7 +44,7 @@ static void choose_features(Sketcher *sketcher) {
             sketcher->features[sketcher->size++] = i;
 }
 
-void sketcher_start(Sketcher *sketcher, const Examples *examples) {
+void sketcher_start(Sketcher *sketcher, const Dataset *examples) {
     *sketcher = (Sketcher){.examples = examples, .size = examples->shape.flat ? 0 : MOST_SKETCHED};
     if (examples->shape.flat)
         choose_features(sketcher);

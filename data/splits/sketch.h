@@ -7,14 +7,14 @@
 enum { MOST_SKETCHED = 32 };
 
 typedef struct {
-    const Examples *examples;
+    const Dataset *examples;
     size_t size;
     size_t features[MOST_SKETCHED]; /* of flat examples */
     double origins[MOST_SKETCHED], units[MOST_SKETCHED];
     size_t continuous; /* how many of the numbers hardly repeat */
 } Sketcher;
 
-void sketcher_start(Sketcher *sketcher, const Examples *examples);
+void sketcher_start(Sketcher *sketcher, const Dataset *examples);
 /* Fills MOST_SKETCHED numbers, each with a spread of about 1, and zeros past `size`. */
 void sketch_of(const Sketcher *sketcher, size_t row, float *sketch);
 

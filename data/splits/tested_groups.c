@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-static bool find_groups(const Examples *examples, const json_t *tested, HashSet *found, Error *error) {
+static bool find_groups(const Dataset *examples, const json_t *tested, HashSet *found, Error *error) {
     HashSet all = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < examples->count; i++)
@@ -27,7 +27,7 @@ static bool find_groups(const Examples *examples, const json_t *tested, HashSet 
 
 /* Lists the rows as a reader would have ordered them, had it known. Other test examples of the data are for training.
  */
-static void order_rows(const Examples *examples, const HashSet *tested, uint32_t *order, size_t sizes[SPLIT_COUNT]) {
+static void order_rows(const Dataset *examples, const HashSet *tested, uint32_t *order, size_t sizes[SPLIT_COUNT]) {
     size_t end = examples->count - examples->test_count, start = end - examples->validation_count;
     for (SplitKind split = 0; split < SPLIT_COUNT; split++)
         for (uint32_t row = 0; row < examples->count; row++)
@@ -39,7 +39,7 @@ static void order_rows(const Examples *examples, const HashSet *tested, uint32_t
             }
 }
 
-bool deal_rows_testing(const Examples *examples, SplitOptions options, const json_t *tested, uint32_t *rows,
+bool deal_rows_testing(const Dataset *examples, SplitOptions options, const json_t *tested, uint32_t *rows,
                        size_t counts[SPLIT_COUNT], Error *error) {
     size_t count = examples->count, sizes[SPLIT_COUNT] = {0};
     HashSet found = {0};
@@ -50,15 +50,15 @@ bool deal_rows_testing(const Examples *examples, SplitOptions options, const jso
     if (ok)
         order_rows(examples, &found, order, sizes);
     for (size_t i = 0; ok && i < count; i++) {
-        labels[i] = examples->labels[order[i]];
+        labels[i] = examples->strata[order[i]];
         groups[i] = examples->groups[order[i]];
     }
-    Examples ordered = {.classes = examples->classes,
-                        .count = count,
-                        .validation_count = sizes[SPLIT_VALIDATION],
-                        .test_count = sizes[SPLIT_TEST],
-                        .labels = labels,
-                        .groups = groups};
+    Dataset ordered = {.stratum_count = examples->stratum_count,
+                       .count = count,
+                       .validation_count = sizes[SPLIT_VALIDATION],
+                       .test_count = sizes[SPLIT_TEST],
+                       .strata = labels,
+                       .groups = groups};
     options.validation = deal_validation_share(examples, options);
     ok = ok && (sizes[SPLIT_TRAIN] || fail(error, ERROR_INPUT, "data.test leaves no examples to train on")) &&
          deal_rows(&ordered, options, NULL, rows, counts, error);

@@ -99,11 +99,11 @@ static size_t find_stride(const Series *all, size_t count) {
 }
 
 /* A number that only rises or falls, or a category whose rows stand together. */
-static bool is_sorted_by(const Examples *examples, const uint32_t *rows, size_t count, size_t feature) {
+static bool is_sorted_by(const Dataset *examples, const uint32_t *rows, size_t count, size_t feature) {
     size_t rises = 0, falls = 0, ones = 0;
     for (size_t i = 1; i < count; i++) {
-        double value = examples_value(examples, examples_start(examples, rows[i]) + feature),
-               before = examples_value(examples, examples_start(examples, rows[i - 1]) + feature);
+        double value = dataset_number(examples, dataset_start(examples, rows[i]) + feature),
+               before = dataset_number(examples, dataset_start(examples, rows[i - 1]) + feature);
         rises += value > before;
         falls += value < before;
         ones += value == 1;
@@ -113,7 +113,7 @@ static bool is_sorted_by(const Examples *examples, const uint32_t *rows, size_t 
     return examples->unscaled && examples->unscaled[feature] ? ones >= 3 && rises + falls : !rises != !falls;
 }
 
-static bool may_be_sorted(const Examples *examples, const uint32_t *rows, const Series *labels) {
+static bool may_be_sorted(const Dataset *examples, const uint32_t *rows, const Series *labels) {
     for (size_t i = 0; examples->shape.flat && i < (size_t)examples->shape.channels && i < MOST_KEYS; i++)
         if (is_sorted_by(examples, rows, labels->count, i))
             return true;
@@ -143,7 +143,7 @@ static void take_sample(const Sketcher *sketcher, const double *label_values, Sp
         for (size_t i = 0; i < count; i++)
             sample->values[i] = index < sketcher->size ? sample->sketches[i][index]
                                 : label_values         ? label_values[sample->rows[i]]
-                                                       : sketcher->examples->labels[sample->rows[i]];
+                                                       : sketcher->examples->strata[sample->rows[i]];
         rank(sample->values, sample->places, series);
     }
 }

@@ -5,13 +5,11 @@
 #include "data/tables/cell.h"
 #include "data/tables/spellings.h"
 
-#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 enum { FEW_VALUES = 12, LEAST_ID_ROWS = 10, SAMPLED_CELLS = 200 };
-#define LARGEST_IN_FIRST_READING 1e30
 
 bool column_read_cell(const Column *column, TableRow row, double *number) {
     const char *cell = table_cell(row, column->position);
@@ -20,11 +18,9 @@ bool column_read_cell(const Column *column, TableRow row, double *number) {
         *number = moment.seconds;
         return true;
     }
-    bool of_file = column->mark == MARK_OF_FILE,
-         comma = of_file ? row.file->sheet.decimal_comma : column->mark == MARK_COMMA;
-    if (column->kind != COLUMN_TIMES &&
-        (cell_number(cell, comma, number) || (!of_file && cell_debit(cell, comma, number))) &&
-        fabs(*number) <= (of_file ? LARGEST_IN_FIRST_READING : DBL_MAX))
+    bool comma = column->mark == MARK_OF_FILE ? row.file->sheet.decimal_comma : column->mark == MARK_COMMA;
+    if (column->kind != COLUMN_TIMES && (cell_number(cell, comma, number) || cell_debit(cell, comma, number)) &&
+        isfinite(*number))
         return true;
     *number = NAN;
     return cell_is_gap(cell);
@@ -87,7 +83,7 @@ DecimalMark column_decimal_mark(TableRows rows, size_t position) {
 
 /* The file's mark, unless the column's own cells speak against it. */
 static Survey survey_numbers(TableRows rows, Column *column) {
-    if (rows.reading == READING_FIRST || !rows.count)
+    if (!rows.count)
         return survey_cells(rows, column);
     column->mark = rows.rows->file->sheet.decimal_comma ? MARK_COMMA : MARK_POINT;
     Survey survey = survey_cells(rows, column);
@@ -174,10 +170,9 @@ static bool judge_texts(TableRows rows, Column *column, Survey survey, Error *er
     if ((survey.words || named || consecutive) && !count_distinct(rows, column, &distinct, error))
         return false;
     /* Such as tickets, of which only some have letters. A stray word is rare, or always the same. */
-    bool codes = rows.reading != READING_FIRST && survey.whole && distinct.words >= 3 && 20 * survey.words >= count;
+    bool codes = survey.whole && distinct.words >= 3 && 20 * survey.words >= count;
     /* Many different fractions are measurements, even if most cells say "<0.01" or are spelled in an unknown way. */
-    bool measured = rows.reading != READING_FIRST && !survey.whole && distinct.texts - distinct.words > FEW_VALUES &&
-                    10 * survey.numbers >= count;
+    bool measured = !survey.whole && distinct.texts - distinct.words > FEW_VALUES && 10 * survey.numbers >= count;
     bool texts = (survey.words >= survey.numbers && !measured) || codes;
     /* Such as 2, 3, 4 and "5 or more". */
     bool ladder = distinct.texts <= FEW_VALUES && survey.words >= 3;
@@ -193,15 +188,14 @@ static bool judge_texts(TableRows rows, Column *column, Survey survey, Error *er
 bool column_judge(TableRows rows, Column *column, Error *error) {
     if (!(column->numbers = malloc((rows.count + 1) * sizeof(double))))
         return fail_memory(error);
-    bool knows_times = rows.reading != READING_FIRST;
     Survey survey = survey_numbers(rows, column);
     if (!survey.numbers && !survey.words)
         column->kind = COLUMN_EMPTY;
-    else if (knows_times && survey.words > survey.numbers && looks_like_times(rows, column->position))
+    else if (survey.words > survey.numbers && looks_like_times(rows, column->position))
         survey = survey_times(rows, column);
     else if (!judge_texts(rows, column, survey, error))
         return false;
-    if (knows_times && column->kind == COLUMN_NUMBERS && are_packed_dates(rows, column->position, survey))
+    if (column->kind == COLUMN_NUMBERS && are_packed_dates(rows, column->position, survey))
         survey = survey_times(rows, column);
     if (column->kind != COLUMN_NUMBERS && column->kind != COLUMN_TIMES) {
         free(column->numbers);

@@ -21,7 +21,6 @@ typedef enum { MARK_OF_FILE, MARK_POINT, MARK_COMMA } DecimalMark;
 typedef struct {
     const TableRow *rows;
     size_t count;
-    Reading reading;
 } TableRows;
 
 typedef struct {

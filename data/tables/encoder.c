@@ -20,9 +20,9 @@ struct ColumnEncoder {
     int64_t unknown_rows;
 };
 
-static bool index_categories(ColumnEncoder *encoder, const json_t *categories, Reading reading, Buffer *key) {
+static bool index_categories(ColumnEncoder *encoder, const json_t *categories, Buffer *key) {
     encoder->by_text = json_object();
-    encoder->by_key = reading == READING_FIRST ? NULL : json_object();
+    encoder->by_key = json_object();
     encoder->unknown = json_object();
     for (size_t i = 0; i < encoder->features; i++) {
         const char *text = json_string_value(json_array_get(categories, i));
@@ -44,7 +44,7 @@ static bool find_parts(ColumnEncoder *encoder, const json_t *names, bool *unscal
     return encoder->parts != NULL;
 }
 
-bool encoder_open(Encoder *encoder, const json_t *plans, size_t width, Reading reading, Error *error) {
+bool encoder_open(Encoder *encoder, const json_t *plans, size_t width, Error *error) {
     *encoder = (Encoder){.columns = calloc(json_array_size(plans) + 1, sizeof(ColumnEncoder)),
                          .unscaled = calloc(plans_feature_count(plans) + 1, sizeof(bool)),
                          .needed = calloc(width + 1, sizeof(bool))};
@@ -61,7 +61,7 @@ bool encoder_open(Encoder *encoder, const json_t *plans, size_t width, Reading r
         for (size_t i = 0; i < one->features; i++)
             unscaled[i] = categories || i > 0;
         if (one->column.position >= width ||
-            (categories && !index_categories(one, json_object_get(plan, "categories"), reading, &encoder->key)) ||
+            (categories && !index_categories(one, json_object_get(plan, "categories"), &encoder->key)) ||
             (one->column.kind == COLUMN_TIMES && !find_parts(one, json_object_get(plan, "parts"), unscaled)))
             return fail(error, ERROR_INPUT, "the model's description of column \"%s\" is damaged", one->column.name);
         encoder->needed[one->column.position] = true;

@@ -15,7 +15,7 @@ typedef struct {
 } Encoder;
 
 /* Borrows the plans, which are for a table of `width` columns. Close it whatever this returns. */
-bool encoder_open(Encoder *encoder, const json_t *plans, size_t width, Reading reading, Error *error);
+bool encoder_open(Encoder *encoder, const json_t *plans, size_t width, Error *error);
 /* Saves reading the cells again that column_judge has read. `columns` has one for each of the table's. */
 void encoder_use_numbers(Encoder *encoder, const Column *columns);
 /* `index` is the row's among those that were judged. A category that the plan lacks has all zeros, and is counted. */

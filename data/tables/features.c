@@ -53,8 +53,8 @@ bool table_judge_columns(Table *table, Error *error) {
 }
 
 /* With `data.layout=nl` a row is a series, and its cells are one channel's samples. NULL for plain rows of features. */
-static const char *layout_of(const Table *table, const Collection *collection) {
-    const char *layout = collection->reading == READING_FIRST ? NULL : table->options->layout;
+static const char *layout_of(const Table *table) {
+    const char *layout = table->options->layout;
     return layout && strcasecmp(layout, "nf") != 0 ? layout : NULL;
 }
 
@@ -87,7 +87,9 @@ static json_t *make_plans(const Table *table, const Collection *collection, Spli
         if (column_is_feature(column) &&
             json_array_append_new(plans, plan_of_column(table_rows(table), train, column)) != 0)
             return NULL;
-    bool seeks_thresholds = collection->reading != READING_FIRST && !layout_of(table, collection);
+    /* A resumed run may have done without. */
+    bool seeks_thresholds =
+        !layout_of(table) && plans_feature_count(plans) != (size_t)table->options->run.shape.channels;
     return !seeks_thresholds || add_thresholds(table, (const int32_t *)collection->labels.bytes, train, plans)
                ? json_incref(plans)
                : NULL;
@@ -95,7 +97,7 @@ static json_t *make_plans(const Table *table, const Collection *collection, Spli
 
 static bool choose_shape(const Table *table, const Encoder *encoder, const json_t *plans, Collection *collection,
                          Error *error) {
-    const char *layout = layout_of(table, collection);
+    const char *layout = layout_of(table);
     if (!encoder->features)
         return fail(error, ERROR_INPUT, "no column is left to learn from");
     collection->type = VALUES_DOUBLE;
@@ -149,7 +151,7 @@ bool table_encode(Collection *collection, Split train, Error *error) {
     if (!collection->recipe)
         return fail_memory(error);
     Encoder encoder;
-    bool ok = encoder_open(&encoder, plans, roles->count, collection->reading, error) &&
+    bool ok = encoder_open(&encoder, plans, roles->count, error) &&
               choose_shape(table, &encoder, plans, collection, error) &&
               collection_check_size(collection, table->count, error);
     if (ok && !table->options->front_end)

@@ -43,8 +43,8 @@ static json_t *categories_of(TableRows rows, Split train, const Column *column) 
 }
 
 /* The split is shuffled, so its start is a fair sample. */
-static json_t *median_of(TableRows rows, Split train, const Column *column) {
-    size_t most = rows.reading == READING_FIRST || train.count < VALUES_FOR_MEDIAN ? train.count : VALUES_FOR_MEDIAN;
+static json_t *median_of(Split train, const Column *column) {
+    size_t most = train.count < VALUES_FOR_MEDIAN ? train.count : VALUES_FOR_MEDIAN;
     double *numbers = calloc(most + 1, sizeof *numbers);
     if (!numbers)
         return NULL;
@@ -78,10 +78,10 @@ json_t *plan_of_column(TableRows rows, Split train, const Column *column) {
         return json_pack("{ss sI so}", "name", name, "position", position, "categories",
                          categories_of(rows, train, column));
     if (column->kind == COLUMN_TIMES)
-        return json_pack("{ss sI so ss so}", "name", name, "position", position, "fill", median_of(rows, train, column),
+        return json_pack("{ss sI so ss so}", "name", name, "position", position, "fill", median_of(train, column),
                          "dates", date_order_names[column->order], "parts", parts_of(train, column));
     const char *const marks[] = {[MARK_OF_FILE] = NULL, [MARK_POINT] = ".", [MARK_COMMA] = ","};
-    return json_pack("{ss sI so ss*}", "name", name, "position", position, "fill", median_of(rows, train, column),
+    return json_pack("{ss sI so ss*}", "name", name, "position", position, "fill", median_of(train, column),
                      "decimal_mark", marks[column->mark]);
 }
 

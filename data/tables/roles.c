@@ -27,8 +27,7 @@ bool roles_start(Roles *roles, json_t *names, const DataOptions *options, Error 
         !apply_list(roles, "data.ignore", options->ignore, COLUMN_SET_ASIDE, error) ||
         (group && !header_find(names, "data.group", group, &roles->group, error)))
         return false;
-    /* The first reading could take the group's column for the label. */
-    if (group && options->reading != READING_FIRST)
+    if (group)
         roles->columns[roles->group].kind = COLUMN_SET_ASIDE;
     return true;
 }

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SAMPLED_ROWS = 200, SAMPLED_CELLS = 100000, FIRST_SAMPLED_CELLS = 2000000 };
+enum { SAMPLED_ROWS = 200, SAMPLED_CELLS = 100000 };
 /* Shares of rows that differ by less are a title or two apart. */
 #define SAME_SHARE 0.02
 
@@ -42,11 +42,11 @@ typedef struct {
     size_t numbers, words;
 } Cut;
 
-static Cut try_delimiter(const Buffer *content, char delimiter, SheetOptions options) {
+static Cut try_delimiter(const Buffer *content, char delimiter) {
     Sheet sample = {0};
     Cut cut = {.delimiter = delimiter};
     size_t votes;
-    split_cells(content, delimiter, SAMPLED_ROWS, options, &sample, &(Error){0});
+    split_cells(content, delimiter, SAMPLED_ROWS, NULL, &sample, &(Error){0});
     if (usual_width(&sample, &votes) > 1)
         cut.share = (double)votes / (double)sample.row_count;
     for (size_t row = sample.row_count / 2; row < sample.row_count; row++)
@@ -65,16 +65,14 @@ static bool finds_numbers(Cut cut, Cut other) {
 
 /* The one that cuts the most rows alike. The comma comes late, since it may be decimal. Blanks occur within cells too,
  * so they are taken only if nothing else cuts, or if they find numbers. */
-static char find_delimiter(const Buffer *content, SheetOptions options) {
+static char find_delimiter(const Buffer *content) {
     Cut best = {.delimiter = ','};
     for (const char *delimiter = "\t;|,"; *delimiter; delimiter++) {
-        Cut cut = try_delimiter(content, *delimiter, options);
-        if (cut.share > best.share + SAME_SHARE || (!options.first_reading && finds_numbers(cut, best)))
+        Cut cut = try_delimiter(content, *delimiter);
+        if (cut.share > best.share + SAME_SHARE || finds_numbers(cut, best))
             best = cut;
     }
-    if (options.first_reading)
-        return best.delimiter;
-    Cut blanks = try_delimiter(content, ' ', options);
+    Cut blanks = try_delimiter(content, ' ');
     return ((blanks.share > 0.5 && !best.share) || finds_numbers(blanks, best) ? blanks : best).delimiter;
 }
 
@@ -86,7 +84,7 @@ static size_t used_width(const Sheet *sheet, size_t row) {
     return end;
 }
 
-static bool is_title(const Sheet *sheet, size_t row, size_t width, SheetOptions options) {
+static bool is_title(const Sheet *sheet, size_t row, size_t width) {
     size_t end = used_width(sheet, row), filled = 0, cells = sheet->rows[row].cell_count;
     for (size_t column = 0; column < end; column++)
         filled += *sheet_cell(sheet, row, column) != '\0';
@@ -96,7 +94,7 @@ static bool is_title(const Sheet *sheet, size_t row, size_t width, SheetOptions 
     if (cell_is_number(first))
         return false;
     /* Blanks cut a title into any number of words. */
-    bool sentence = !options.first_reading && sheet->delimiter == ' ' && cells > width;
+    bool sentence = sheet->delimiter == ' ' && cells > width;
     return (end == 1 && width > 1) || (2 * filled < width && end == filled) || cells + 1 < width || sentence;
 }
 
@@ -142,15 +140,15 @@ static bool name_row_names(Sheet *sheet, size_t width, Error *error) {
     return true;
 }
 
-static bool square_up(Sheet *sheet, SheetOptions options, Error *error) {
+static bool square_up(Sheet *sheet, Error *error) {
     size_t width = usual_width(sheet, &(size_t){0});
-    while (sheet->title_rows < sheet->row_count && is_title(sheet, sheet->title_rows, width, options))
+    while (sheet->title_rows < sheet->row_count && is_title(sheet, sheet->title_rows, width))
         sheet->title_rows++;
     sheet->row_count -= sheet->title_rows;
     if (!sheet->row_count)
         return fail(error, ERROR_INPUT, "the table is empty");
     memmove(sheet->rows, sheet->rows + sheet->title_rows, sheet->row_count * sizeof(SheetRow));
-    if (!options.first_reading && !(check_quotes(sheet, width, error) && name_row_names(sheet, width, error)))
+    if (!(check_quotes(sheet, width, error) && name_row_names(sheet, width, error)))
         return false;
     /* Empty cells at the end of every row are no column. */
     for (size_t row = 0; row < sheet->row_count && sheet->columns < width; row++) {
@@ -168,8 +166,8 @@ static bool square_up(Sheet *sheet, SheetOptions options, Error *error) {
 }
 
 /* Cells such as 1,234 fit both ways. They are decimal unless the delimiter is the comma. */
-static void find_decimal_mark(Sheet *sheet, size_t most_cells) {
-    size_t for_comma = 0, for_point = 0, commas = 0;
+static void find_decimal_mark(Sheet *sheet) {
+    size_t for_comma = 0, for_point = 0, commas = 0, most_cells = SAMPLED_CELLS;
     const char *cell = sheet->text.bytes, *end = cell + sheet->text.size;
     for (; cell < end && most_cells--; cell += strlen(cell) + 1) {
         if (!strpbrk(cell, ".,"))
@@ -182,24 +180,19 @@ static void find_decimal_mark(Sheet *sheet, size_t most_cells) {
     sheet->decimal_comma = for_comma != for_point ? for_comma > for_point : commas && sheet->delimiter != ',';
 }
 
-bool sheet_parse_as(Buffer *content, SheetOptions options, Sheet *sheet, Error *error) {
+bool sheet_parse(Buffer *content, Progress *progress, Sheet *sheet, Error *error) {
     if (!unicode_decode(content, error))
         return false;
     if (content->size && content->bytes[content->size - 1] == '\x1a') /* the end of a DOS file */
         content->bytes[--content->size] = '\0';
     bool is_text = strlen(buffer_text(content)) == content->size;
-    if (is_text && !options.first_reading && !unicode_check_unmixed(content, error))
+    if (is_text && !unicode_check_unmixed(content, error))
         return false;
     if (!is_text || !unicode_from_windows(content))
         return fail(error, ERROR_INPUT, "no table, since it is not text in UTF-8, UTF-16 or Windows-1252");
     buffer_reserve(&sheet->text, content->size + 1);
-    if (!split_cells(content, find_delimiter(content, options), SIZE_MAX, options, sheet, error) ||
-        !square_up(sheet, options, error))
+    if (!split_cells(content, find_delimiter(content), SIZE_MAX, progress, sheet, error) || !square_up(sheet, error))
         return false;
-    find_decimal_mark(sheet, options.first_reading ? FIRST_SAMPLED_CELLS : SAMPLED_CELLS);
+    find_decimal_mark(sheet);
     return true;
-}
-
-bool sheet_parse(Buffer *content, Sheet *sheet, Error *error) {
-    return sheet_parse_as(content, (SheetOptions){0}, sheet, error);
 }

@@ -24,14 +24,9 @@ typedef struct {
     bool has_row_names; /* as R writes them: the header was one cell short, and got an empty first one */
 } Sheet;
 
-typedef struct {
-    bool first_reading; /* as READING_FIRST did it */
-    Progress *progress;
-} SheetOptions;
-
-/* Changes the content's encoding. Errors name line and cause. Free the sheet whatever these return. */
-bool sheet_parse_as(Buffer *content, SheetOptions options, Sheet *sheet, Error *error);
-bool sheet_parse(Buffer *content, Sheet *sheet, Error *error);
+/* Changes the content's encoding. Errors name line and cause. Free the sheet whatever this returns. `progress` may be
+ * NULL. */
+bool sheet_parse(Buffer *content, Progress *progress, Sheet *sheet, Error *error);
 void sheet_free(Sheet *sheet);
 
 static inline const char *sheet_cell(const Sheet *sheet, size_t row, size_t column) {

@@ -9,15 +9,14 @@ enum { LINES_PER_PROGRESS = 1 << 14 };
 
 typedef struct {
     Sheet *sheet;
-    SheetOptions options;
     SheetRow row; /* the one being read */
     size_t filled;
 } Filling;
 
 /* The length of the space, tab or no-break space at `at`, or 0. `step` is -1 where `at` is its last byte. */
-static size_t padding(const char *at, size_t left, int step, SheetOptions options) {
-    if (!left || options.first_reading)
-        return left && *at == ' ';
+static size_t padding(const char *at, size_t left, int step) {
+    if (!left)
+        return 0;
     return *at == ' ' || *at == '\t' ? 1 : left > 1 && memcmp(at - (step < 0), "\u00a0", 2) == 0 ? 2 : 0;
 }
 
@@ -25,9 +24,9 @@ static void take_cell(void *text, size_t size, void *context) {
     Filling *filling = context;
     Sheet *sheet = filling->sheet;
     const char *start = size ? text : "";
-    for (size_t length; (length = padding(start, size, 1, filling->options)); size -= length)
+    for (size_t length; (length = padding(start, size, 1)); size -= length)
         start += length;
-    for (size_t length; size && (length = padding(start + size - 1, size, -1, filling->options));)
+    for (size_t length; size && (length = padding(start + size - 1, size, -1));)
         size -= length;
     char *cell = buffer_reserve(&sheet->text, size + 1);
     uint32_t *offset = (uint32_t *)buffer_reserve(&sheet->cells, sizeof *offset);
@@ -97,13 +96,13 @@ static void take_line(const char *line, size_t length, bool continued, struct cs
 }
 
 /* A line at a time, to know where each row starts. */
-bool split_cells(const Buffer *content, char delimiter, size_t most_rows, SheetOptions options, Sheet *sheet,
+bool split_cells(const Buffer *content, char delimiter, size_t most_rows, Progress *progress, Sheet *sheet,
                  Error *error) {
     struct csv_parser parser;
     csv_init(&parser, CSV_STRICT_FINI);
     csv_set_delim(&parser, (unsigned char)(delimiter == ' ' ? '\t' : delimiter));
     csv_set_space_func(&parser, is_space);
-    Filling filling = {.sheet = sheet, .options = options};
+    Filling filling = {.sheet = sheet};
     Buffer tabbed = {0};
     sheet->delimiter = delimiter;
     bool ok = true;
@@ -120,8 +119,8 @@ bool split_cells(const Buffer *content, char delimiter, size_t most_rows, SheetO
         } else {
             take_line(text, length, continued, &parser, &filling);
         }
-        ok = line % LINES_PER_PROGRESS || progress_tell(options.progress, "reading the table",
-                                                        (double)(text - start) / (double)content->size, error);
+        ok = line % LINES_PER_PROGRESS ||
+             progress_tell(progress, "reading the table", (double)(text - start) / (double)content->size, error);
     }
     /* The last line may lack its end. */
     csv_parse(&parser, "\n", 1, take_cell, take_row, &filling);
@@ -132,9 +131,9 @@ bool split_cells(const Buffer *content, char delimiter, size_t most_rows, SheetO
            (!filling.row.line || fail(error, ERROR_INPUT, "line %zu: a quote is never closed", filling.row.line));
 }
 #else
-bool split_cells(const Buffer *content, char delimiter, size_t most_rows, SheetOptions options, Sheet *sheet,
+bool split_cells(const Buffer *content, char delimiter, size_t most_rows, Progress *progress, Sheet *sheet,
                  Error *error) {
-    (void)content, (void)delimiter, (void)most_rows, (void)options, (void)sheet;
+    (void)content, (void)delimiter, (void)most_rows, (void)progress, (void)sheet;
     return fail(error, ERROR_INPUT, "a table, and this build was made without libcsv");
 }
 #endif

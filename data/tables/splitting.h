@@ -4,5 +4,5 @@
 #include "data/tables/sheet.h"
 
 /* Fills an empty sheet, but for what sheet_parse works out from its rows. It stops after `most_rows`. */
-bool split_cells(const Buffer *content, char delimiter, size_t most_rows, SheetOptions options, Sheet *sheet,
+bool split_cells(const Buffer *content, char delimiter, size_t most_rows, Progress *progress, Sheet *sheet,
                  Error *error);

@@ -50,9 +50,7 @@ static size_t count_files(const Source *source, FileFilter *matches) {
 /* Beside CSV files, other text files are notes, unless they are very many. */
 FileFilter *table_filter(const Source *source) {
     size_t delimited = count_files(source, is_delimited), all = count_files(source, is_candidate);
-    return delimited && (source->revision == READING_FIRST || 10 * delimited >= all) ? is_delimited
-           : all                                                                     ? is_candidate
-                                                                                     : NULL;
+    return delimited && 10 * delimited >= all ? is_delimited : all ? is_candidate : NULL;
 }
 
 bool table_find_files(const Source *source, const SourceFile *files[SPLIT_COUNT], Error *error) {
@@ -123,11 +121,9 @@ static bool match_columns(Table *table, SplitKind split, bool *usable, Error *er
     mark_needed(table, needed);
     Expected expected = {
         .names = roles->names, .needed = needed, .label = roles->label, .headless = !table->files->has_header};
-    *usable =
-        split != SPLIT_TEST || table->options->reading != READING_FIRST || file->sheet.columns + 1 != roles->count;
-    bool ok = !*usable || header_match(file, expected, error);
+    bool ok = header_match(file, expected, error);
     free(needed);
-    *usable = ok && *usable && file->columns[roles->label] != NO_COLUMN;
+    *usable = ok && file->columns[roles->label] != NO_COLUMN;
     if (!ok || *usable)
         return ok;
     if (split != SPLIT_TEST)
@@ -147,9 +143,8 @@ static bool add_rows(Table *table, SplitKind split, Error *error) {
 }
 
 static bool read_file(Source *source, const SourceFile *file, Table *table, SplitKind split, Error *error) {
-    SheetOptions options = {.first_reading = table->options->reading == READING_FIRST, .progress = &table->progress};
     bool usable = true, matched = split != SPLIT_TRAIN || table->options->front_end;
-    return table_file_read(source, file, options, &table->files[split], error) &&
+    return table_file_read(source, file, &table->progress, &table->files[split], error) &&
            (split != SPLIT_TRAIN || name_columns(table, error)) &&
            (!matched || match_columns(table, split, &usable, error)) && (!usable || add_rows(table, split, error));
 }
@@ -158,14 +153,12 @@ static void drop_unlabelled(Table *table, Collection *collection) {
     const Notifier *notifier = table->options->notifier;
     TableRows training = table_rows(table);
     training.count = table->files->sheet.row_count - table->files->has_header;
-    json_auto_t *counts = training.reading == READING_FIRST
-                              ? NULL
-                              : column_count_texts(training, NULL, table->roles.label, MOST_DATA_CLASSES);
+    json_auto_t *counts = column_count_texts(training, NULL, table->roles.label, MOST_DATA_CLASSES);
     const char *class = gaps_find_class(counts, notifier);
     size_t kept = 0, dropped[SPLIT_COUNT] = {0}, first_lines[SPLIT_COUNT];
     for (const TableRow *row = table->rows; row < table->rows + table->count; row++) {
         ptrdiff_t split = row->file - table->files;
-        if (gaps_include(table_cell(*row, table->roles.label), class, table->options->task)) {
+        if (gaps_include(table_cell(*row, table->roles.label), class, table->options)) {
             first_lines[split] = dropped[split]++ ? first_lines[split] : table_line(*row);
             continue;
         }

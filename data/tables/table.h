@@ -14,7 +14,7 @@ typedef struct {
 } Table;
 
 static inline TableRows table_rows(const Table *table) {
-    return (TableRows){.rows = table->rows, .count = table->count, .reading = data_options_reading(table->options)};
+    return (TableRows){.rows = table->rows, .count = table->count};
 }
 
 /* Whether the source has the files of one table. If not, the error says why. */

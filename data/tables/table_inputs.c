@@ -23,13 +23,11 @@ bool table_read_inputs(InputReader *reader, Buffer *content, const char *place, 
     const FrontEnd *front_end = reader->front_end;
     const json_t *names = json_object_get(front_end->description, "header");
     TableFile file = {.place = path_format("%s", place)};
-    SheetOptions options = {.first_reading = front_end->reading == READING_FIRST};
     Encoder encoder;
-    bool ok = encoder_open(&encoder, json_object_get(front_end->description, "columns"), json_array_size(names),
-                           front_end->reading, error);
+    bool ok = encoder_open(&encoder, json_object_get(front_end->description, "columns"), json_array_size(names), error);
     Expected expected = {
         .names = names, .needed = encoder.needed, .label = (size_t)json_get_integer(front_end->description, "label")};
-    ok = ok && (sheet_parse_as(content, options, &file.sheet, error) || fail_at(error, "%s", place)) &&
+    ok = ok && (sheet_parse(content, NULL, &file.sheet, error) || fail_at(error, "%s", place)) &&
          header_match(&file, expected, error) && take_rows(reader, &file, &encoder, values, error);
     table_file_free(&file);
     encoder_close(&encoder);

@@ -238,7 +238,8 @@ static Value give_probabilities(Translation *t, const ChipStep *planned, const Q
     const Model *model = t->quantized->model;
     Shape shape = flat_shape(model->graph->classes);
     Value logits = reshaped(t, translate(t, planned, step), shape);
-    tflite_add_metadata(&t->file, "class_names", model->class_names);
+    json_auto_t *names = task_names_to_json(&model->task.task);
+    tflite_add_metadata(&t->file, "class_names", names);
     return apply(t, (TfliteOperator){.op = TFLITE_SOFTMAX, .input_count = 1, .inputs = {logits.number}},
                  add_value(t, "probabilities", shape, GRID_0_TO_1));
 }
@@ -246,7 +247,7 @@ static Value give_probabilities(Translation *t, const ChipStep *planned, const Q
 /* The output layer works in the label's unit. A grid has to hold 0, so for values far from that it gives them less
  * an offset. */
 static Value give_value(Translation *t, const ChipStep *planned, const QuantizedStep *step) {
-    TargetScale target = t->quantized->model->front_end.target;
+    TargetScale target = t->quantized->model->task.task.scales[0];
     double size = target.unit * step->out.scale, margin = VALUE_MARGIN * 255 * size,
            least = target.origin + (INT8_MIN - step->out.zero) * size - margin, most = least + 255 * size + 2 * margin;
     bool near_zero = fmax(most, 0) - fmin(least, 0) <= MOST_WIDENING_TO_ZERO * (most - least);
@@ -270,10 +271,10 @@ static Value give_value(Translation *t, const ChipStep *planned, const Quantized
 
 /* With the output layer. */
 static Value translate_head(Translation *t, const ChipStep *planned, const QuantizedStep *step) {
-    switch (t->quantized->model->head) {
-    case HEAD_CLASSIFICATION:
+    switch (model_head(t->quantized->model)->way_out) {
+    case WAY_OUT_SOFTMAX:
         return give_probabilities(t, planned, step);
-    case HEAD_REGRESSION:
+    case WAY_OUT_SCALE:
         return give_value(t, planned, step);
     }
     __builtin_unreachable();

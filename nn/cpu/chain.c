@@ -116,7 +116,7 @@ static void run_pointwise_backward(const Chain *chain, const ChainState *state, 
         tile->network->kernels->add(gradient, sums.first + at, channels);
 }
 
-void chain_run(const Task *task, const Tile *tile) {
+void chain_run(const StepTask *task, const Tile *tile) {
     const CpuNetwork *network = tile->network;
     const Chain *chain = &network->plan.list.chains[task->chain];
     const ChainState *state = &network->chains[task->chain];
@@ -138,7 +138,7 @@ void chain_run(const Task *task, const Tile *tile) {
 }
 
 /* Sets the totals to the sums over all threads and all repeats, after `move`ing each thread's to an origin of zero. */
-static void add_up(const CpuNetwork *network, const Task *task, bool move) {
+static void add_up(const CpuNetwork *network, const StepTask *task, bool move) {
     const ChainState *state = &network->chains[task->chain];
     Shape shape = network->plan.list.chains[task->chain].shape;
     size_t channels = (size_t)shape.channels;
@@ -158,7 +158,7 @@ static void add_up(const CpuNetwork *network, const Task *task, bool move) {
     }
 }
 
-void chain_finish(CpuNetwork *network, const Task *task) {
+void chain_finish(CpuNetwork *network, const StepTask *task) {
     const Chain *chain = &network->plan.list.chains[task->chain];
     ChainState *state = &network->chains[task->chain];
     size_t channels = (size_t)chain->shape.channels;

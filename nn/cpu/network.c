@@ -12,7 +12,7 @@ static int64_t weight_floats(const Op *op) {
     return op_type(op)->family == FAMILY_PRODUCT ? convolution_weight_floats(&convolution) : op->weights.count;
 }
 
-static bool request_of(const CpuNetwork *network, const Task *task, PassRequest *request) {
+static bool request_of(const CpuNetwork *network, const StepTask *task, PassRequest *request) {
     if (!task_pass(task, &request->kind))
         return false;
     request->convolution = convolution_of(task->op);

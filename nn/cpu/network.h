@@ -84,6 +84,6 @@ bool chain_create(const Chain *chain, int threads, ChainState *state);
 void chain_destroy(ChainState *state);
 /* Before a batch: takes up the bias, or when inferring folds the norm's running statistics into a scale and a shift. */
 void chain_prepare(CpuNetwork *network, int index, bool training);
-void chain_run(const Task *task, const Tile *tile);
+void chain_run(const StepTask *task, const Tile *tile);
 /* After all tiles of a task that needs the whole batch. */
-void chain_finish(CpuNetwork *network, const Task *task);
+void chain_finish(CpuNetwork *network, const StepTask *task);

@@ -16,7 +16,7 @@ typedef struct {
     double least, most;
 } TileRange;
 
-static TileRange tile_range(const Plan *plan, const Task *task) {
+static TileRange tile_range(const Plan *plan, const StepTask *task) {
     double bytes = 0, share = fmax(floor((double)plan->batch / plan->threads), 1), least = 1;
     for (int i = 0; i < BUFFERS_PER_TASK; i++)
         if (task->buffers[i] != NO_BUFFER && (i == 0 || task->buffers[i] != task->buffers[0]))

@@ -47,7 +47,7 @@ static double squared_error(const CpuNetwork *network, float target, float outpu
 static double example_loss(const CpuNetwork *network, uint32_t row, const float *outputs, float *gradient) {
     switch (network->options.loss.kind) {
     case LOSS_CROSS_ENTROPY:
-        return cross_entropy(network, network->base.device->data->labels[row], outputs, gradient);
+        return cross_entropy(network, (int)network->base.device->data->targets[row], outputs, gradient);
     case LOSS_SQUARED_ERROR:
         return squared_error(network, network->base.device->data->targets[row], *outputs, gradient);
     }
@@ -67,7 +67,7 @@ static void finish_forward(const Tile *tile) {
     }
 }
 
-static void convolve(const Task *task, const Tile *tile) {
+static void convolve(const StepTask *task, const Tile *tile) {
     CpuNetwork *network = tile->network;
     ThreadState *thread = &network->threads[tile->thread];
     Pass *pass = thread->passes[task - network->plan.list.tasks];
@@ -85,7 +85,7 @@ static void convolve(const Task *task, const Tile *tile) {
         thread->failed = true;
 }
 
-static void run_task(const Task *task, Tile *tile) {
+static void run_task(const StepTask *task, Tile *tile) {
     const CpuNetwork *network = tile->network;
     float **buffers = tile->buffers;
     for (int i = 0; i < BUFFERS_PER_TASK; i++) {
@@ -190,7 +190,7 @@ static bool end_stage(void *context) {
     Cursor *cursor = context;
     if (!cursor->phase)
         return next_batch(cursor);
-    const Task *last = &cursor->network->plan.list.tasks[cursor->phase->end_task - 1];
+    const StepTask *last = &cursor->network->plan.list.tasks[cursor->phase->end_task - 1];
     if (cursor->batch.step && last->needs_batch)
         chain_finish(cursor->network, last);
     cursor->phase = cursor->phase->end_task < cursor->task_count ? cursor->phase + 1 : NULL;

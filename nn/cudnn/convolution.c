@@ -88,7 +88,7 @@ static bool run_legacy(const GpuNetwork *network, const Op *op, const LegacyPass
 
 /* The heuristics also offer algorithms that then refuse the shape, so the warm-up goes on to the next. */
 static bool run_cudnn(GpuNetwork *network, const Launch *launch, PassKind kind, Operands at, Error *error) {
-    const Task *task = launch->task;
+    const StepTask *task = launch->task;
     for (LegacyPass *pass = &state_of(network, launch)->pass; pass->chosen < pass->count; pass->chosen++) {
         if (run_legacy(network, task->op, pass, at, error))
             return true;
@@ -102,7 +102,7 @@ static bool run_cudnn(GpuNetwork *network, const Launch *launch, PassKind kind, 
 }
 
 bool convolution_run(GpuNetwork *network, const Launch *launch, Error *error) {
-    const Task *task = launch->task;
+    const StepTask *task = launch->task;
     float *first = buffer_at(network, task->buffers[0]), *second = buffer_at(network, task->buffers[1]);
     PassKind kind;
     task_pass(task, &kind);

@@ -120,14 +120,12 @@ static bool place_data(Gpu *gpu, Error *error) {
     const Dataset *data = gpu->base.data;
     size_t value_bytes = data->value_count * value_size(data->type),
            start_bytes = dataset_row_count(data) * sizeof *data->starts,
-           label_size = dataset_row_count(data) * sizeof(int32_t),
+           target_bytes = dataset_row_count(data) * task_target_size(&data->task) * sizeof(float),
            channel_bytes = (size_t)data->shape.channels * sizeof(float);
     arena_add(&gpu->arena, &gpu->values, value_bytes);
-    arena_add(&gpu->arena, &gpu->labels, label_size);
+    arena_add(&gpu->arena, &gpu->targets, target_bytes);
     if (data->starts)
         arena_add(&gpu->arena, &gpu->starts, start_bytes);
-    if (data->targets)
-        arena_add(&gpu->arena, &gpu->targets, dataset_row_count(data) * sizeof(float));
     arena_add(&gpu->arena, &gpu->mean, channel_bytes);
     arena_add(&gpu->arena, &gpu->scale, channel_bytes);
     arena_add(&gpu->arena, &gpu->cublas_workspace, CUBLAS_WORKSPACE_BYTES);
@@ -136,10 +134,8 @@ static bool place_data(Gpu *gpu, Error *error) {
                        gpu->index);
     /* Setting the stream resets the workspace, so it comes first. */
     return gpu_upload(gpu, gpu->values, data->values, value_bytes, error) &&
-           gpu_upload(gpu, gpu->labels, data->labels, label_size, error) &&
+           gpu_upload(gpu, gpu->targets, data->targets, target_bytes, error) &&
            (!data->starts || gpu_upload(gpu, gpu->starts, data->starts, start_bytes, error)) &&
-           (!data->targets ||
-            gpu_upload(gpu, gpu->targets, data->targets, dataset_row_count(data) * sizeof(float), error)) &&
            gpu_upload(gpu, gpu->mean, data->mean, channel_bytes, error) &&
            gpu_upload(gpu, gpu->scale, data->scale, channel_bytes, error) &&
            CUBLAS(cublasSetStream(gpu->cublas, gpu->stream)) &&

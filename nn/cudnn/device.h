@@ -18,7 +18,6 @@ typedef struct {
     Arena arena; /* of what follows */
     void *values, *cublas_workspace;
     uint64_t *starts; /* NULL unless the examples overlap */
-    int32_t *labels;
     float *targets, *mean, *scale;
 } Gpu;
 

@@ -10,7 +10,7 @@ enum {
     LEAST_ROWS_PER_WEIGHT_PART = 128
 };
 
-static const Chain *chain_of(const GpuNetwork *network, const Task *task) {
+static const Chain *chain_of(const GpuNetwork *network, const StepTask *task) {
     return &network->list.tasks.chains[task->chain];
 }
 
@@ -18,7 +18,7 @@ static const Chain *chain_of(const GpuNetwork *network, const Task *task) {
 static Shape result_shape(const GpuNetwork *network, const Launch *launch) {
     if (launch->task)
         return launch->backward ? launch->task->op->in : launch->task->op->out;
-    const Task *chained = launch->after ? launch->after : launch->before;
+    const StepTask *chained = launch->after ? launch->after : launch->before;
     if (chained)
         return chain_of(network, chained)->shape;
     /* A sum of two gradients has no use for channels, so any shape of its size will do. */
@@ -75,7 +75,7 @@ static Source chain_source(const GpuNetwork *network, const Chain *chain) {
 }
 
 /* How to read a buffer, which `maker` makes on the way if there is one. */
-static Source source_of(const GpuNetwork *network, int buffer, const Task *maker) {
+static Source source_of(const GpuNetwork *network, int buffer, const StepTask *maker) {
     if (!maker)
         return (Source){.x = buffer_at(network, buffer)};
     const Chain *chain = chain_of(network, maker);
@@ -115,7 +115,7 @@ static void add_sums(const GpuNetwork *network, const Chain *chain, bool backwar
 }
 
 static void add_task_after(const GpuNetwork *network, const Launch *launch, Sink *sink) {
-    const Task *task = launch->after;
+    const StepTask *task = launch->after;
     const Chain *chain = chain_of(network, task);
     if (task->kind == TASK_BATCH_STATISTICS) {
         add_sums(network, chain, false, sink);
@@ -160,7 +160,7 @@ FusedArguments fused_arguments(const GpuNetwork *network, const Launch *launch, 
     FusedArguments a = {.batch = network->options.batch,
                         .from = source_of(network, launch->input, launch->before),
                         .to = sink_of(network, launch, training)};
-    const Task *task = launch->task;
+    const StepTask *task = launch->task;
     if (!task)
         return a;
     a.in = task->op->in;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "encoding/graph.h"
-#include "nn/loss.h"
+#include "heads/loss.h"
 #include "nn/noise.h"
 
 #include <cuda_runtime_api.h>
@@ -51,7 +51,6 @@ typedef struct {
 typedef struct {
     const Cursor *cursor;
     const uint32_t *rows;
-    const int32_t *labels;
     const float *targets, *logits;
     int batch, classes;
     Loss loss;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static GatherArguments gather_arguments(const GpuNetwork *network, const Task *task, bool training) {
+static GatherArguments gather_arguments(const GpuNetwork *network, const StepTask *task, bool training) {
     const Gpu *gpu = gpu_of(network);
     const NetworkOptions *options = &network->options;
     bool bytes = gpu->base.data->type == VALUES_BYTE;
@@ -22,10 +22,9 @@ static GatherArguments gather_arguments(const GpuNetwork *network, const Task *t
                              .y = buffer_at(network, task->buffers[0])};
 }
 
-static LossArguments loss_arguments(const GpuNetwork *network, const Task *task, bool training) {
+static LossArguments loss_arguments(const GpuNetwork *network, const StepTask *task, bool training) {
     LossArguments a = {.cursor = network->cursor,
                        .rows = network->rows,
-                       .labels = gpu_of(network)->labels,
                        .targets = gpu_of(network)->targets,
                        .logits = buffer_at(network, task->buffers[0]),
                        .batch = network->options.batch,

@@ -30,7 +30,7 @@ static __global__ void keep_logits(LossArguments a, int count) {
 static __global__ void cross_entropy(LossArguments a, int count) {
     if (item() >= count)
         return;
-    int start = item() * a.classes, label = a.labels[a.rows[a.cursor->offset + item()]];
+    int start = item() * a.classes, label = (int)a.targets[a.rows[a.cursor->offset + item()]];
     const float *logits = a.logits + start;
     float top = logits[0], exponentials = 0, total = 0, spread = a.loss.label_smoothing / (float)a.classes,
           weight = a.loss.class_weights ? a.loss.class_weights[label] : 1;

@@ -35,7 +35,7 @@ static Circumstances circumstances_of(const Site *site) {
                            .is_movable = data->count ? is_movable : NULL,
                            .data = data,
                            .grouped = data->manner != SPLIT_AT_RANDOM,
-                           .validation_is_given = data->validation_is_given,
+                           .validation_is_given = data->validation_count > 0,
                            .pictures = pictures,
                            .speed_macs = automatic_speed(site->on_gpus, site_has_bf16(site))};
 }

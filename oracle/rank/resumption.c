@@ -4,6 +4,8 @@
 #include "data/load.h"
 #include "data/splits/record_files.h"
 #include "encoding/architecture.h"
+#include "migration/migration.h"
+#include "migration/splits.h"
 #include "run/earlier.h"
 
 #include <string.h>
@@ -19,7 +21,7 @@ static void describe_models(const char *folder, const char *path, json_t *facts)
         bool untested = false;
         for (size_t i = 0; i < run.history.final_count; i++)
             untested |= run.history.finals[i].model && !run.history.finals[i].test.size;
-        json_object_update_new(facts, json_pack("{so* sb sb}", "of_models", earlier_front_end(&run, &(Error){0}),
+        json_object_update_new(facts, json_pack("{so* sb sb}", "of_models", earlier_reading(&run, &(Error){0}),
                                                 "has_untested", untested, "same_path",
                                                 strcmp(json_get_text(run.history.start, "data"), path) == 0));
     }
@@ -33,20 +35,21 @@ bool resumption_read(Resumption *resumption, const char *folder, const char *pat
     if (!*fingerprint)
         return true;
     SplitRecord record = {0};
-    bool sound = split_record_read(folder, &record, error);
+    bool sound = migration_read_split(folder, &record, error);
     if (!sound)
         notify_warning(notifier, WARNING_STORED_WORK, "%s, so the split is worked out anew", error->message);
     if (!sound ||
         (json_object_get(record.facts, "run") && strcmp(json_get_text(record.facts, "run"), fingerprint) != 0))
         split_record_free(&record);
-    /* Only a config that names a rule for the split is of these readers. */
     if (!record.examples.size) {
         split_record_free(&record);
-        bool names_rule = json_is_string(json_object_get(json_object_get(config, "data"), "split"));
-        record.facts = json_pack("{si}", "readers", names_rule ? READERS_REVISION : 0);
+        record.facts = json_pack("{si}", "readers", migration_readers_of(config));
     }
-    json_object_update_missing_new(record.facts, json_pack("{ss ss so}", "run", fingerprint, "fingerprint", fingerprint,
-                                                           "space", json_incref(json_object_get(config, "space"))));
+    migrate_config(config);
+    json_object_update_missing_new(record.facts,
+                                   json_pack("{ss ss so sO*}", "run", fingerprint, "fingerprint", fingerprint, "space",
+                                             json_incref(json_object_get(config, "space")), "input",
+                                             json_object_get(config, "input")));
     if (is_of_earlier_readers(&record))
         describe_models(folder, path, record.facts);
     split_record_encode(&record, &resumption->stored);
@@ -56,12 +59,12 @@ bool resumption_read(Resumption *resumption, const char *folder, const char *pat
 
 /* `description` may be NULL. */
 static bool load_through(json_t *description, const char *path, DataOptions options, Dataset *data, Error *error) {
-    FrontEnd front_end = {0};
-    bool ok = !description || front_end_read(description, options.run.shape, &front_end, error);
+    Reading reading = {0};
+    bool ok = !description || reading_from_json(description, options.run.shape, &reading, error);
     if (ok && description)
-        data_options_follow(&options, &front_end);
+        data_options_follow(&options, &reading.front_end, &reading.task.task);
     ok = ok && data_load(path, &options, data, error);
-    front_end_free(&front_end);
+    reading_free(&reading);
     return ok;
 }
 
@@ -81,17 +84,6 @@ static bool has_files_of(const SplitRecord *record, const Dataset *data) {
     return named ? 10 * found >= 9 * named : json_is_true(json_object_get(record->facts, "same_path"));
 }
 
-/* Mends have changed the examples of sound and of logs, have left out far labels, and have changed how a run follows
- * another. Any other difference lies in the files. */
-static bool may_be_mended(const SplitRecord *record, const Dataset *data, const char *from) {
-    json_auto_t *description = front_end_describe(data);
-    size_t count = (size_t)json_get_integer(record->facts, "count"), split = 0;
-    for (int i = 0; i < SPLIT_COUNT; i++)
-        split += data->splits[i].count;
-    return json_object_get(description, "sound") || json_object_get(description, "log") ||
-           ((!count || count == data->count) && (from || split < data->count));
-}
-
 static bool has_fingerprint(const SplitRecord *record, const Dataset *data) {
     return strcmp(label_hash(data->fingerprint).text, json_get_text(record->facts, "fingerprint")) == 0;
 }
@@ -102,13 +94,16 @@ static bool adopt(Resumption *resumption, const SplitRecord *record, const char 
     Earlier earlier = {0};
     json_auto_t *description = json_incref(json_object_get(record->facts, "of_models"));
     if (!description && from && earlier_open(&earlier, from, error))
-        description = earlier_front_end(&earlier, error);
+        description = earlier_reading(&earlier, error);
     earlier_close(&earlier);
     options.exact = NULL;
-    options.earlier = record;
+    options.earlier = record->examples.size ? record : NULL;
     if (!load_through(description, path, options, data, error))
         return false;
-    if (!may_be_mended(record, data, from) || !has_files_of(record, data))
+    json_auto_t *bound = json_pack("{so so}", "front_end", front_end_describe(data), "task", task_to_json(&data->task));
+    if (has_fingerprint(record, data))
+        return (resumption->reading = json_incref(bound)) || fail_memory(error);
+    if (!migration_may_have_mended(record, data, from) || !has_files_of(record, data))
         return true;
     if (!record->examples.size && json_is_true(json_object_get(record->facts, "has_untested")))
         return fail(
@@ -120,36 +115,35 @@ static bool adopt(Resumption *resumption, const SplitRecord *record, const char 
         "this release reads the data otherwise than the one that began the run. The run keeps its %sclasses, its "
         "front end and its scores so far. A new run has all that was mended",
         record->examples.size ? "split, its " : "");
-    resumption->front_end = front_end_describe(data);
+    resumption->reading = json_incref(bound);
     return true;
 }
 
-static RunInput input_of(const json_t *space) {
+static RunInput input_of(const json_t *facts) {
+    const json_t *space = json_object_get(facts, "space"), *form = json_object_get(facts, "input");
     RunInput input = {.outputs = (int)json_get_integer(space, "classes"),
-                      .frame = (int)json_get_integer(space, "sound_frame"),
-                      .step = (int)json_get_integer(space, "sound_step")};
+                      .frame = (int)json_get_integer(form, "frame"),
+                      .step = (int)json_get_integer(form, "step")};
     return shape_from_json(json_object_get(space, "input"), &input.shape, &(Error){0}) ? input : (RunInput){0};
 }
 
 static bool resume(Resumption *resumption, const SplitRecord *record, const char *from, const char *path,
                    DataOptions options, Dataset *data, EarlierModels *models, Error *error) {
-    options.run = input_of(json_object_get(record->facts, "space"));
-    if (options.run.outputs && options.task == TASK_FROM_LABELS)
-        options.task = head_of_outputs(options.run.outputs) == HEAD_REGRESSION ? TASK_OF_VALUES : TASK_OF_CLASSES;
+    options.run = input_of(record->facts);
     options.exact = json_object_get(record->facts, "examples") ? record : NULL;
-    json_t *bound = json_object_get(record->facts, "front_end");
+    json_t *bound = json_object_get(record->facts, "reading");
     bool ok = from && !bound ? heritage_load(from, path, &options, data, models, error)
                              : load_through(bound, path, options, data, error);
     bool same = ok && has_fingerprint(record, data);
     resumption->split_is_stored = same && options.exact;
-    resumption->front_end = same ? json_incref(bound) : NULL;
+    resumption->reading = same ? json_incref(bound) : NULL;
     if (!same && is_of_earlier_readers(record) &&
-        (ok ? may_be_mended(record, data, from) : error->kind == ERROR_INPUT && !from)) {
+        (ok ? migration_may_have_mended(record, data, from) : error->kind == ERROR_INPUT && !from)) {
         dataset_free(data);
         earlier_models_free(models);
         ok = adopt(resumption, record, from, path, options, data, error);
     }
-    if (same || resumption->front_end)
+    if (same || resumption->reading)
         snprintf(resumption->fingerprint.text, sizeof resumption->fingerprint.text, "%s",
                  json_get_text(record->facts, "run"));
     return ok;
@@ -169,13 +163,13 @@ bool resumption_load(Resumption *resumption, const char *from, const char *path,
 }
 
 bool resumption_store(const Resumption *resumption, const char *folder, const Dataset *data, Error *error) {
-    json_auto_t *facts = json_pack("{ss sO*}", "run", resumption->fingerprint.text, "front_end", resumption->front_end);
+    json_auto_t *facts = json_pack("{ss sO*}", "run", resumption->fingerprint.text, "reading", resumption->reading);
     return (resumption->split_is_stored && path_exists(path_join(folder, "tested.csv").text)) ||
            split_record_write(folder, data, facts, error);
 }
 
 void resumption_free(Resumption *resumption) {
     buffer_free(&resumption->stored);
-    json_decref(resumption->front_end);
+    json_decref(resumption->reading);
     *resumption = (Resumption){0};
 }

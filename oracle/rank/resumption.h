@@ -7,7 +7,7 @@
 typedef struct {
     Buffer stored;     /* what the folder knows of its data, in a form that can be sent to the other ranks */
     Label fingerprint; /* by which config.json knows the data that was loaded */
-    json_t *front_end; /* that the run is bound to since its examples have changed; or NULL */
+    json_t *reading;   /* that the run is bound to since its examples have changed; or NULL */
     bool split_is_stored;
 } Resumption;
 

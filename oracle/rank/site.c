@@ -126,11 +126,11 @@ static bool data_options(const Settings *settings, const Notifier *notifier, Dat
 static bool put_input_form(Settings *settings, const Dataset *data, Error *error) {
     InputForm form;
     return input_form_of_data(data, &form, error) &&
-           settings_put(settings, "space.float_input", json_boolean(form.floats), error) &&
-           settings_put(settings, "space.double_input", json_boolean(form.doubles), error) &&
-           settings_put(settings, "space.streamed_input", json_boolean(form.streamed), error) &&
-           settings_put(settings, "space.sound_frame", json_integer(form.frame), error) &&
-           settings_put(settings, "space.sound_step", json_integer(form.step), error);
+           settings_put(settings, "input.floats", json_boolean(form.floats), error) &&
+           settings_put(settings, "input.doubles", json_boolean(form.doubles), error) &&
+           settings_put(settings, "input.streamed", json_boolean(form.streamed), error) &&
+           settings_put(settings, "input.frame", json_integer(form.frame), error) &&
+           settings_put(settings, "input.step", json_integer(form.step), error);
 }
 
 bool site_read_data(Site *site, const char *path, const Notifier *notifier, Error *error) {
@@ -145,7 +145,8 @@ bool site_read_data(Site *site, const char *path, const Notifier *notifier, Erro
         return settings_put(settings, "data.validation", json_real(site->data.validation_share), error) &&
                settings_put(settings, "space.input", shape_to_json(site->data.shape), error) &&
                put_input_form(settings, &site->data, error) &&
-               settings_put(settings, "space.classes", json_integer(site->data.classes), error);
+               settings_put(settings, "space.classes", json_integer(task_outputs(&site->data.task)), error) &&
+               settings_put(settings, "data.task", json_string(head_names[site->data.task.head]), error);
     if (!settings->oracle.command || error->kind != ERROR_INPUT || !path_exists(path))
         return false;
     notify(

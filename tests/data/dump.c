@@ -16,16 +16,14 @@ static void say(void *context, WarningKind kind, const char *line) {
 
 static json_t *describe(const Site *site) {
     const Dataset *data = &site->data;
-    json_t *labels = json_array(), *names = json_array(), *splits = json_pack("[[][][]]");
+    json_t *labels = json_array(), *names = task_names_to_json(&data->task), *splits = json_pack("[[][][]]");
     for (size_t i = 0; i < data->count; i++)
-        json_array_append_new(labels, json_integer(data->labels[i]));
+        json_array_append_new(labels, json_integer(data->strata[i]));
     json_t *targets = json_array(), *starts = json_array();
-    for (size_t i = 0; data->targets && i < data->count; i++)
-        json_array_append_new(targets, json_real(data->target.origin + data->target.unit * data->targets[i]));
+    for (size_t i = 0; data->task.scales && i < data->count; i++)
+        json_array_append_new(targets, json_real(task_value(&data->task, 0, data->targets[i])));
     for (size_t i = 0; data->starts && i < dataset_row_count(data); i++)
         json_array_append_new(starts, json_integer((json_int_t)data->starts[i]));
-    for (const char *name = data->class_names; json_array_size(names) < (size_t)data->classes; name += strlen(name) + 1)
-        json_array_append_new(names, json_string(name));
     for (size_t split = 0; split < SPLIT_COUNT; split++)
         for (size_t i = 0; i < data->splits[split].count; i++)
             json_array_append_new(json_array_get(splits, split), json_integer(data->splits[split].rows[i]));
@@ -35,10 +33,11 @@ static json_t *describe(const Site *site) {
         if (data->leaked[i])
             json_array_append_new(leaked, json_integer((json_int_t)i));
     }
-    return json_pack("{so so so sb so so so ss sO so so so}", "origins", origins, "leaked", leaked, "shape",
+    return json_pack("{so so so sb so so so ss sO so so so so}", "origins", origins, "leaked", leaked, "shape",
                      shape_to_json(data->shape), "floats", data->type == VALUES_FLOAT, "labels", labels, "names", names,
                      "splits", splits, "fingerprint", site_fingerprint(site), "settings", site->settings.values,
-                     "targets", targets, "starts", starts, "front_end", front_end_describe(data));
+                     "targets", targets, "starts", starts, "front_end", front_end_describe(data), "task",
+                     task_to_json(&data->task));
 }
 
 int main(int count, char **words) {

@@ -29,7 +29,7 @@ static void write_idx(const char *folder, const char *part, int images, int labe
 static int count_rare(const Dataset *data, Split split) {
     int count = 0;
     for (size_t i = 0; i < split.count; i++)
-        count += data->labels[split.rows[i]] == 0;
+        count += data->strata[split.rows[i]] == 0;
     return count;
 }
 
@@ -39,8 +39,8 @@ TEST(splits_are_seeded_stratified_and_apart) {
     write_idx(*state, "train", 100, 100, 0);
     write_idx(*state, "t10k", 8, 8, 200);
     assert_ok(load(*state, 1, &data, &error) && load(*state, 1, &same, &error) && load(*state, 2, &other, &error));
-    assert_true(data.shape.height == 2 && data.shape.width == 3 && data.classes == 2);
-    assert_memory_equal(data.class_names,
+    assert_true(data.shape.height == 2 && data.shape.width == 3 && task_outputs(&data.task) == 2);
+    assert_memory_equal(data.task.names,
                         "1\0"
                         "7",
                         4);
@@ -113,8 +113,8 @@ TEST(cifar_planes_become_pixels) {
                "air plane \r\nb\r\nc\r\nd\r\ne\r\nf\r\ng\r\nh\r\ni\r\ntruck\r\n\r\n");
     assert_ok(load(*state, 1, &data, &error));
     assert_memory_equal((const char *)data.values + 3072 + 99, ((unsigned char[]){33, 113, 193, 34}), 4);
-    assert_memory_equal(data.class_names, "air plane\0truck", 16);
-    assert_true(data.labels[1] == 1 && data.splits[SPLIT_TEST].count == 1);
+    assert_memory_equal(data.task.names, "air plane\0truck", 16);
+    assert_true(data.strata[1] == 1 && data.splits[SPLIT_TEST].count == 1);
     dataset_free(&data);
 
     write_bytes(*state, "data_batch_3.bin", bytes, RECORD);

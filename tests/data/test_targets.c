@@ -8,7 +8,7 @@ enum { ROWS = 1000 };
 
 typedef double LabelRule(int row, Random *random);
 
-static bool load(const char *folder, LabelRule *rule, const char *last_line, DataTask task, Dataset *data,
+static bool load(const char *folder, LabelRule *rule, const char *last_line, HeadKind head, Dataset *data,
                  Error *error) {
     Buffer text = {0};
     Random random = random_start(1, "labels");
@@ -20,7 +20,7 @@ static bool load(const char *folder, LabelRule *rule, const char *last_line, Dat
         *point = ',';
     write_bytes(folder, "table.csv", text.bytes, text.size);
     buffer_free(&text);
-    DataOptions options = {.split = {.validation = 0.2, .seed = 1}, .task = task, .notifier = &(Notifier){0}};
+    DataOptions options = {.split = {.validation = 0.2, .seed = 1}, .head = head, .notifier = &(Notifier){0}};
     bool ok = data_load(folder, &options, data, error);
     if (!ok && strstr(error->message, "without libcsv"))
         skip();
@@ -62,8 +62,8 @@ TEST(only_plain_measurements_make_a_regression_unasked) {
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
         Dataset data;
         Error error;
-        assert_ok(load(*state, rules[i], "", TASK_FROM_LABELS, &data, &error));
-        assert_int_equal(data.targets != NULL, i < 3);
+        assert_ok(load(*state, rules[i], "", HEAD_COUNT, &data, &error));
+        assert_int_equal(data.task.head == HEAD_REGRESSION, i < 3);
         dataset_free(&data);
     }
 }
@@ -71,13 +71,11 @@ TEST(only_plain_measurements_make_a_regression_unasked) {
 TEST(targets_are_standardized_on_the_training_split_and_spread_over_all) {
     Dataset data;
     Error error;
-    assert_ok(load(*state, offset_quarters, "3;-\n", TASK_OF_VALUES, &data, &error));
-    assert_true(data.count == ROWS && data.classes == 1);
-    assert_string_equal(data.class_names, "strength");
+    assert_ok(load(*state, offset_quarters, "3;-\n", HEAD_REGRESSION, &data, &error));
+    assert_true(data.count == ROWS && task_outputs(&data.task) == 1);
+    assert_string_equal(data.task.names, "strength");
     for (int row = 0; row < ROWS; row++)
-        assert_true(fabs(data.target.origin + data.target.unit * data.targets[row] - offset_quarters(row, NULL)) <
-                        1e-4 &&
-                    !data.labels[row]);
+        assert_true(fabs(task_value(&data.task, 0, data.targets[row]) - offset_quarters(row, NULL)) < 1e-4);
     for (int split = 0; split < SPLIT_COUNT; split++) {
         double sum = 0, squares = 0, count = (double)data.splits[split].count, slack = split ? 0.05 : 1e-6;
         for (size_t i = 0; i < data.splits[split].count; i++) {
@@ -92,7 +90,7 @@ TEST(targets_are_standardized_on_the_training_split_and_spread_over_all) {
 TEST(a_label_that_is_no_number_is_named) {
     Dataset data;
     Error error;
-    assert_refused(load(*state, offset_quarters, "3;broken\n", TASK_FROM_LABELS, &data, &error),
+    assert_refused(load(*state, offset_quarters, "3;broken\n", HEAD_COUNT, &data, &error),
                    "table.csv: line 1002: the label \"broken\" is no number");
 }
 

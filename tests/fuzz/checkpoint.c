@@ -21,7 +21,8 @@ static void save_a_training(Subject *subject) {
     insist(architecture_from_json(network, &subject->architecture, &error) &&
            training_from_json(recipe, &task->training, &error) &&
            (task->graph = architecture_lower(&subject->architecture, &error)) &&
-           dataset_of_noise(task->graph->input, VALUES_BYTE, 2, 30, &subject->data, &error) &&
+           dataset_of_noise(task->graph->input, VALUES_BYTE, task_of(HEAD_CLASSIFICATION, 2), 30, &subject->data,
+                            &error) &&
            (subject->device = cpu_backend.open(0, &subject->data, &error)));
     Trainer *trainer = trainer_start(subject->device, task, &error);
     insist(trainer && trainer_advance(trainer, &(TrainingProgress){0}, &error) &&

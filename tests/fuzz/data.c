@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     if (!data_load(folder.text, &(DataOptions){.split = {0.2, 1}, .notifier = &(Notifier){0}}, &data, &(Error){0}))
         return 0;
     for (size_t i = 0; i < data.count; i++)
-        insist(data.labels[i] >= 0 && data.labels[i] < data.classes);
+        insist(data.targets[i] >= 0 && (int)data.targets[i] < task_outputs(&data.task));
     dataset_free(&data);
     return 0;
 }

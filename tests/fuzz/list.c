@@ -7,6 +7,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     for (size_t i = 0; i < COUNT_OF(names); i++)
         fuzz_file("list/images", names[i], picture, sizeof picture - 1);
     Path folder = fuzz_file("list", "labels.csv", bytes, size);
-    fuzz_load_and_predict(folder.text, (DataOptions){.group = size % 3 ? NULL : "person", .task = TASK_FROM_LABELS});
+    fuzz_load_and_predict(folder.text, (DataOptions){.group = size % 3 ? NULL : "person", .head = HEAD_COUNT});
     return 0;
 }

@@ -6,6 +6,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     fuzz_file("log", "sit_2.csv", bytes, size);
     Path folder = fuzz_file("log", "walk_1.csv", bytes, size);
     json_auto_t *window = size % 2 ? json_integer(2) : size % 4 ? json_string("20ms") : NULL;
-    fuzz_load_and_predict(folder.text, (DataOptions){.window = window, .task = TASK_FROM_LABELS});
+    fuzz_load_and_predict(folder.text, (DataOptions){.window = window, .head = HEAD_COUNT});
     return 0;
 }

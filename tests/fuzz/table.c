@@ -3,7 +3,6 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     Path path = path_join(fuzz_file("table", "table.csv", bytes, size).text, "table.csv");
-    fuzz_load_and_predict(path.text,
-                          size % 4 ? (DataOptions){.task = TASK_FROM_LABELS} : (DataOptions){.reading = READING_FIRST});
+    fuzz_load_and_predict(path.text, (DataOptions){.head = HEAD_COUNT});
     return 0;
 }

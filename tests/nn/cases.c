@@ -56,8 +56,9 @@ static int pick(Random *random, int least, int most) {
 void case_of_graph(Case *drawn, Graph *graph, int batch, Random *random) {
     Error error;
     *drawn = (Case){.graph = graph, .values = zeroed(graph_value_count(graph), sizeof(float))};
-    assert_ok(
-        dataset_of_noise(graph->input, (ValueType)pick(random, 0, 1), graph->classes, CASE_ROWS, &drawn->data, &error));
+    assert_ok(dataset_of_noise(graph->input, (ValueType)pick(random, 0, 1),
+                               task_of(head_for_outputs(graph->classes), graph->classes), CASE_ROWS, &drawn->data,
+                               &error));
     Training training = {.batch = batch,
                          .label_smoothing = 0.1 * pick(random, 0, 1),
                          .flip = pick(random, 0, 1),

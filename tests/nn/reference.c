@@ -63,7 +63,7 @@ double reference_loss(Reference *net, const uint32_t *rows, Step step) {
     for (int image = 0; image < batch; image++, outputs += classes, gradient += classes)
         switch (net->options.loss.kind) {
         case LOSS_CROSS_ENTROPY:
-            loss += cross_entropy(net, net->base.device->data->labels[rows[image]], outputs, gradient);
+            loss += cross_entropy(net, (int)net->base.device->data->targets[rows[image]], outputs, gradient);
             break;
         case LOSS_SQUARED_ERROR:
             loss += squared_error(net, net->base.device->data->targets[rows[image]], *outputs, gradient);

@@ -32,7 +32,7 @@ static int setup(void **state) {
     json_auto_t *document = json_of(NETWORK);
     f->graph = graph_of(NETWORK);
     assert_ok(architecture_from_json(document, &f->architecture, &error) &&
-              dataset_of_noise(f->graph->input, VALUES_BYTE, 3, 100, &f->data, &error) &&
+              dataset_of_noise(f->graph->input, VALUES_BYTE, task_of(HEAD_CLASSIFICATION, 3), 100, &f->data, &error) &&
               (f->device = cpu_backend.open(0, &f->data, &error)));
     /* Calls of three steps, so that most end inside an epoch. */
     f->backend = cpu_backend;

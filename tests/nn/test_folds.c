@@ -8,21 +8,24 @@ static Dataset data_of(uint64_t group_count) {
     Error error;
     uint8_t values[EXAMPLES] = {0};
     int32_t labels[EXAMPLES];
+    float targets[EXAMPLES];
     uint64_t groups[EXAMPLES];
     for (size_t i = 0; i < EXAMPLES; i++) {
         labels[i] = (int32_t)(i / 50 % 2);
+        targets[i] = (float)labels[i];
         groups[i] = group_count ? i % group_count : 0;
     }
-    Examples examples = {.shape = {.height = 1, .width = 1, .channels = 1},
-                         .type = VALUES_BYTE,
-                         .classes = 2,
-                         .count = EXAMPLES,
-                         .values = values,
-                         .labels = labels,
-                         .class_names = "a\0b",
-                         .groups = group_count ? groups : NULL};
+    Dataset examples = {.shape = {.height = 1, .width = 1, .channels = 1},
+                        .type = VALUES_BYTE,
+                        .task = task_of(HEAD_CLASSIFICATION, 2),
+                        .stratum_count = 2,
+                        .count = EXAMPLES,
+                        .values = values,
+                        .strata = labels,
+                        .targets = targets,
+                        .groups = group_count ? groups : NULL};
     Dataset data;
-    assert_ok(dataset_create(&examples, (SplitOptions){.validation = 0.2, .seed = 1}, &data, &error));
+    assert_ok(dataset_share(&examples, &(Sharing){.split = {.validation = 0.2, .seed = 1}}, &data, &error));
     return data;
 }
 

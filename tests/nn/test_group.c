@@ -60,7 +60,8 @@ static int start(void **state) {
                                     "'kernel': 3, 'activation': 'tanh'}]}");
     assert_ok(architecture_from_json(document, &f->architecture, &error));
     assert_ok(f->graph = architecture_lower(&f->architecture, &error));
-    assert_ok(dataset_of_noise(f->graph->input, VALUES_BYTE, CLASSES, 64, &f->data, &error));
+    assert_ok(
+        dataset_of_noise(f->graph->input, VALUES_BYTE, task_of(HEAD_CLASSIFICATION, CLASSES), 64, &f->data, &error));
     assert_ok(f->own = cpu_backend.open(0, &f->data, &error));
     group_device_start(&f->group, f->own, &f->relay, HELPERS + 1, f->graph, &recipe);
     f->options = recipe_options(&recipe, f->data.shape, BATCH);

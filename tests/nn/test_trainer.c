@@ -26,7 +26,7 @@ static int setup(void **state) {
     Error error;
     Fixture *f = *state = zeroed(1, sizeof *f);
     f->graph = graph_of(NETWORK);
-    f->device = dataset_of_noise(f->graph->input, VALUES_BYTE, 3, 200, &f->data, &error)
+    f->device = dataset_of_noise(f->graph->input, VALUES_BYTE, task_of(HEAD_CLASSIFICATION, 3), 200, &f->data, &error)
                     ? cpu_backend.open(0, &f->data, &error)
                     : NULL;
     return !f->device;
@@ -70,14 +70,14 @@ TEST(early_stopping_keeps_the_best_weights) {
 
     /* Twice as much of one example changes the plain cost, and not the balanced one. */
     uint32_t rows[] = {0, 0, 2};
-    while (f->data.labels[rows[2]] == f->data.labels[0])
+    while (f->data.strata[rows[2]] == f->data.strata[0])
         rows[2]++;
     assert_ok(evaluate(network, &recipe, (Split){rows + 1, 2}, &plain, &error) &&
               evaluate(network, &balancing, (Split){rows, 3}, &balanced, &error));
     assert_near(balanced.cost, plain.cost, 1e-12);
-    float room[3];
-    const float *weights = classification_head.loss(&balancing, &f->data, (Split){rows, 3}, room).class_weights;
-    assert_true(weights[0] == 0.75f && weights[f->data.labels[rows[2]]] == 1.5f);
+    float weights[3];
+    head_of(HEAD_CLASSIFICATION)->balance(dataset_cases(&f->data, (Split){rows, 3}), weights);
+    assert_true(weights[0] == 0.75f && weights[f->data.strata[rows[2]]] == 1.5f);
     cpu_backend.destroy(network);
 }
 

@@ -34,7 +34,7 @@ static json_t *take_step(const Case *drawn, Network *reference, Network *cpu, in
               cpu_backend.train(cpu, rows, &step, 1, &cpu_loss, &error));
     json_t *labels = json_array();
     for (int i = 0; i < BATCH; i++)
-        json_array_append_new(labels, json_integer(drawn->data.labels[rows[i]]));
+        json_array_append_new(labels, json_integer(drawn->data.strata[rows[i]]));
     return json_pack(
         "{so so so sf sf}", "inputs",
         json_from_numbers(((Reference *)reference)->tensors[0], BATCH * (size_t)shape_size(drawn->graph->input)),

@@ -2,8 +2,8 @@
 #pragma once
 
 typedef enum {
-    LOSS_CROSS_ENTROPY, /* of the outputs as logits, against the data's `labels` */
-    LOSS_SQUARED_ERROR, /* of the one output, against the data's `targets` */
+    LOSS_CROSS_ENTROPY, /* of the outputs as logits, against the number of a class */
+    LOSS_SQUARED_ERROR, /* of the output, against a value */
 } LossKind;
 
 typedef struct {

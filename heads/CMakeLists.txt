@@ -1,0 +1,1 @@
+nas_folder(heads USES nas_base)

@@ -1,0 +1,71 @@
+#include "heads/head.h"
+
+#include <math.h>
+#include <stdio.h>
+
+extern const Head classification_head, regression_head;
+
+static const Head *const heads[HEAD_COUNT] = {
+    [HEAD_CLASSIFICATION] = &classification_head, [HEAD_REGRESSION] = &regression_head};
+const char *const head_names[] = {[HEAD_CLASSIFICATION] = "classification", [HEAD_REGRESSION] = "regression", NULL};
+
+const char *const metric_names[] = {"loss", "accuracy", "balanced_accuracy", "rmse", NULL};
+
+const Head *head_of(HeadKind kind) {
+    return heads[kind];
+}
+
+HeadKind head_named(const char *name) {
+    int kind = text_find(head_names, name);
+    return kind < 0 ? HEAD_COUNT : (HeadKind)kind;
+}
+
+HeadKind head_for_outputs(int outputs) {
+    HeadKind kind = 0;
+    while (kind + 1 < HEAD_COUNT && outputs < heads[kind]->least_outputs)
+        kind++;
+    return kind;
+}
+
+Label score_label(HeadScore form, double score, int decimals) {
+    Label label = {{0}};
+    if (isnan(score))
+        return label;
+    if (form.is_share)
+        snprintf(label.text, sizeof label.text, "%.*f%%", decimals, 100 * score);
+    else
+        snprintf(label.text, sizeof label.text, "%.*g", decimals + 3, score);
+    return label;
+}
+
+int most_probable(const float *outputs, int count) {
+    int top = 0;
+    for (int i = 1; i < count; i++)
+        top = outputs[i] > outputs[top] ? i : top;
+    return top;
+}
+
+/* Less the top one, so that none overflows. */
+double log_sum_exp(const float *logits, int count) {
+    double top = logits[most_probable(logits, count)], sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += exp(logits[i] - top);
+    return log(sum) + top;
+}
+
+void head_way_out(const Task *task, float *outputs) {
+    switch (head_of(task->head)->way_out) {
+    case WAY_OUT_SOFTMAX: {
+        double total = log_sum_exp(outputs, task_outputs(task));
+        for (int i = 0; i < task_outputs(task); i++)
+            outputs[i] = (float)exp(outputs[i] - total);
+        break;
+    }
+    case WAY_OUT_SCALE:
+        break;
+    }
+}
+
+const char *head_output_layer(HeadKind head) {
+    return head_of(head)->way_out == WAY_OUT_SOFTMAX ? "dense, softmax" : "dense";
+}

@@ -1,0 +1,115 @@
+/* A head is all that depends on the kind of task: its targets, its loss, its scores and its answers. Each is one file.
+ * Other code asks its table, and never which head it is. */
+#pragma once
+
+#include "heads/loss.h"
+#include "heads/task.h"
+
+/* What a search minimizes (search.metric). */
+typedef enum { METRIC_LOSS, METRIC_ACCURACY, METRIC_BALANCED_ACCURACY, METRIC_RMSE } Metric;
+extern const char *const metric_names[];
+
+/* How the network's last tensor becomes the answer. Each exporter has these. */
+typedef enum { WAY_OUT_SOFTMAX, WAY_OUT_SCALE } WayOut;
+
+/* A score that people read beside the cost. */
+typedef struct {
+    const char *key;         /* in events, and in result.json after "validation_" and "test_" */
+    const char *title;       /* in a sentence */
+    const char *short_title; /* of one of a test's further scores, whose key is whole */
+    bool is_share;           /* it is shown in percent, and more is better; else it is an error in the label's unit */
+} HeadScore;
+
+/* What a network made of one example. */
+typedef struct {
+    double loss;  /* without smoothing or weights */
+    double value; /* the answer, in the form of a target */
+    bool is_wrong;
+} Prediction;
+
+/* Some examples of a data set. */
+typedef struct {
+    const Task *task;
+    const float *targets; /* of all its rows */
+    const uint32_t *rows;
+    size_t count;
+    const Prediction *predictions; /* for each of these rows, where a function says so */
+} Cases;
+
+typedef struct {
+    double cost;  /* by the metric; not finite if the network is broken */
+    double score; /* the head's own */
+} Scores;
+
+typedef struct {
+    int least_outputs, most_outputs;
+    /* Its labels name classes, and are a row's one target as their numbers. Otherwise they are read as values. */
+    bool has_classes;
+    bool targets_survive_moves; /* a flip or a shift of the example leaves them right */
+    LossKind loss;
+    WayOut way_out;
+    unsigned metrics; /* those that it has, as bits */
+    Metric usual_metric;
+    HeadScore score;
+    const HeadScore *further_scores; /* of a test; they end with one that has no key */
+
+    /* Sets the scales, which have room for each output, from the labels of the training rows. May be NULL. */
+    bool (*fit)(const double *labels, const uint32_t *rows, size_t count, TargetScale *scales, Error *error);
+    void (*read_targets)(const Task *task, double label, float *targets);
+    /* Sets a weight for each output under which all classes count alike. May be NULL. */
+    void (*balance)(Cases train, float *weights);
+
+    Prediction (*predict)(const Task *task, const float *targets, const float *outputs);
+    /* These two need the predictions. A test's fields, as the journal has them, are null if there are no cases. */
+    bool (*evaluate)(Cases cases, Metric metric, bool balanced, Scores *scores, Error *error);
+    json_t *(*describe_test)(Cases cases, Error *error);
+    /* Its fields of result.json, from those of a test, which may be NULL. */
+    json_t *(*describe_result)(const Task *task, const json_t *test, bool balanced);
+
+    /* A target or a prediction's value, as the label that it stands for. */
+    json_t *(*decode_target)(const Task *task, double target);
+    /* The fields of an answer, from outputs that have been through head_way_out. Appends it to `text` for people. */
+    json_t *(*decode)(const Task *task, const float *outputs, Buffer *text);
+    /* Tells the user what the training, validation and test splits hold. */
+    void (*summarize)(const Cases splits[3], const Notifier *notifier);
+    Label (*describe)(const Task *task); /* "10 classes" */
+} Head;
+
+const Head *head_of(HeadKind kind);
+/* HEAD_COUNT for no head's name. */
+HeadKind head_named(const char *name);
+/* The list ends with NULL. */
+extern const char *const head_names[];
+
+static inline HeadScore head_score(HeadKind kind) {
+    return head_of(kind)->score;
+}
+
+/* How many floats a row's targets are. */
+static inline size_t task_target_size(const Task *task) {
+    return head_of(task->head)->has_classes ? 1 : (size_t)task_outputs(task);
+}
+
+static inline const float *cases_targets(Cases cases, size_t index) {
+    return cases.targets + cases.rows[index] * task_target_size(cases.task);
+}
+
+/* A share gets this many decimals, and an error three more significant digits. Empty for NaN. */
+Label score_label(HeadScore form, double score, int decimals);
+
+static inline Label head_label_score(HeadKind head, double score, int decimals) {
+    return score_label(head_score(head), score, decimals);
+}
+
+/* Turns one example's outputs, in place, into probabilities; values stay standardized. */
+void head_way_out(const Task *task, float *outputs);
+/* The last layer, for people. */
+const char *head_output_layer(HeadKind head);
+
+/* The first of the largest. */
+int most_probable(const float *outputs, int count);
+/* The logarithm of the sum of their exponentials. */
+double log_sum_exp(const float *logits, int count);
+
+/* For an architecture that comes without data: the first head that can have so many outputs. */
+HeadKind head_for_outputs(int outputs);

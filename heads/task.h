@@ -1,0 +1,49 @@
+/* What a network is asked to learn. A data set and a model both hold one. */
+#pragma once
+
+#include "base/json.h"
+#include "base/shape.h"
+
+/* A row of the table in head.c. */
+typedef enum { HEAD_CLASSIFICATION, HEAD_REGRESSION, HEAD_COUNT } HeadKind;
+
+/* A value in the label's unit is origin + unit * output. */
+typedef struct {
+    double origin, unit;
+} TargetScale;
+
+/* It borrows what it points to. */
+typedef struct {
+    HeadKind head;
+    Shape shape;               /* of the network's output */
+    const char *names;         /* of its channels, one after another, each ending with NUL; or NULL */
+    const TargetScale *scales; /* for each of them, where the head gives values; else NULL */
+} Task;
+
+/* A task that owns its names and scales, as one that was read has to. Starts zeroed. */
+typedef struct {
+    Task task;
+    Buffer names, scales;
+} OwnedTask;
+
+static inline Task task_of(HeadKind head, int outputs) {
+    return (Task){.head = head, .shape = {.height = 1, .width = 1, .channels = outputs, .flat = true}};
+}
+
+static inline int task_outputs(const Task *task) {
+    return (int)shape_size(task->shape);
+}
+
+/* A float could lose the value in a large origin. */
+static inline double task_value(const Task *task, int channel, double output) {
+    return task->scales[channel].origin + task->scales[channel].unit * output;
+}
+
+const char *task_name(const Task *task, int channel);
+size_t task_name_bytes(const Task *task);
+/* A list of texts, or null. */
+json_t *task_names_to_json(const Task *task);
+json_t *task_to_json(const Task *task);
+/* Free it whatever this returns. */
+bool task_from_json(const json_t *value, OwnedTask *owned, Error *error);
+void task_free(OwnedTask *owned);

@@ -1,0 +1,13 @@
+/* Brings what earlier releases stored to today's form, as it is read. No other folder knows which release wrote what.
+ * Each of these changes its argument in place, and leaves one of today's as it is. */
+#pragma once
+
+#include "base/embedded.h"
+#include "base/json.h"
+
+/* A config, of a run or of a user. */
+void migrate_config(json_t *config);
+/* The presets that a run's config is based on: a key that it lacks means what it did at first. */
+const Embedded *migration_presets(void);
+/* The "__metadata__" of a model's file. */
+void migrate_model(json_t *metadata);
