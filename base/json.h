@@ -23,6 +23,9 @@ bool json_whole(const json_t *value, int64_t least, int64_t most, int64_t *whole
 int64_t json_get_integer(const json_t *object, const char *key);
 double json_get_number(const json_t *object, const char *key);
 const char *json_get_text(const json_t *object, const char *key);
+/* A member that is JSON inside a text, for formats that allow only texts. Setting takes the reference. */
+json_t *json_get_embedded(const json_t *object, const char *key, Error *error);
+void json_set_embedded(json_t *object, const char *key, json_t *value);
 
 /* Null for a value that is not finite. */
 json_t *json_from_number(double value);

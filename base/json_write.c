@@ -8,6 +8,22 @@
 
 enum { WIDEST_LINE = 180 };
 
+json_t *json_get_embedded(const json_t *object, const char *key, Error *error) {
+    const char *text = json_get_text(object, key);
+    json_t *value = json_read_line(text, strlen(text), error);
+    if (!value)
+        error_add_place(error, "\"%s\"", key);
+    return value;
+}
+
+void json_set_embedded(json_t *object, const char *key, json_t *value) {
+    Buffer text = {0};
+    json_write(&text, value);
+    json_object_set_new(object, key, json_string(buffer_text(&text)));
+    buffer_free(&text);
+    json_decref(value);
+}
+
 json_t *json_from_number(double value) {
     return isfinite(value) ? json_real(value) : json_null();
 }

@@ -83,11 +83,12 @@ elseif(PROTOC_C AND PROTOC)
   set(PROTO_COMPILER ${PROTOC} --plugin=${PROTOC_C})
 endif()
 
-# For the export to TFLite. FlatBuffers is all headers, in C++.
+# For the export to TFLite. FlatBuffers is all headers, in C++, and flatc turns our schema into one more.
 find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h)
+find_program(FLATC flatc)
 include(CheckLanguage)
 check_language(CXX)
-if(FLATBUFFERS_INCLUDE_DIR AND CMAKE_CXX_COMPILER)
+if(FLATBUFFERS_INCLUDE_DIR AND FLATC AND CMAKE_CXX_COMPILER)
   enable_language(CXX)
   set(NAS_HAS_FLATBUFFERS ON)
 endif()

@@ -10,15 +10,9 @@ enum {
     SCRATCH_ALLOWANCE_BYTES = 4096
 };
 
-/* The next op, if it is of this kind and alone reads the tensor that ends the step so far. A tensor's readers are
- * all in one layer. */
-static const Op *follower(const Op *ops, int op_count, int tensor, OpKind kind) {
-    if (tensor == op_count || ops[tensor].kind != kind || ops[tensor].input != tensor)
-        return NULL;
-    for (int i = tensor + 1; i < op_count && ops[i].layer == ops[tensor].layer; i++)
-        if (op_reads(&ops[i], tensor))
-            return NULL;
-    return &ops[tensor];
+/* The next op, if it is of this kind and alone reads the tensor that ends the step so far. */
+static const Op *follower(const Op *ops, const int *last_readers, int tensor, OpKind kind) {
+    return last_readers[tensor] == tensor && ops[tensor].kind == kind ? &ops[tensor] : NULL;
 }
 
 /* False if the op takes no step at all. */
@@ -55,11 +49,13 @@ static bool choose_kernel(const Op *op, Kernel *kernel) {
 }
 
 /* A norm folds into the weights before it, and a ReLU into the clamp that ends a kernel. */
-static void fold_followers(const Op *ops, int op_count, ChipStep *step) {
+static void fold_followers(const Op *ops, const int *last_readers, ChipStep *step) {
     bool product = op_type(step->op)->family == FAMILY_PRODUCT;
-    step->norm = product ? follower(ops, op_count, step->tensor, OP_NORM) : step->op->kind == OP_NORM ? step->op : NULL;
+    step->norm = product                     ? follower(ops, last_readers, step->tensor, OP_NORM)
+                 : step->op->kind == OP_NORM ? step->op
+                                             : NULL;
     step->tensor += product && step->norm;
-    const Op *activation = follower(ops, op_count, step->tensor, OP_ACTIVATION);
+    const Op *activation = follower(ops, last_readers, step->tensor, OP_ACTIVATION);
     step->relu = (product || step->kernel == KERNEL_AFFINE || step->kernel == KERNEL_ADD) && activation &&
                  activation->activation == ACTIVATION_RELU;
     step->tensor += step->relu;
@@ -140,8 +136,12 @@ static void narrow_convolutions(ChipStep *steps, int count) {
 }
 
 int chip_steps_list(Shape input, bool float_input, const Op *ops, int op_count, bool complete, ChipStep *steps) {
-    int writers[MOST_OPS + 1], count = 1;
+    int writers[MOST_OPS + 1], last_readers[MOST_OPS + 1], count = 1;
     writers[0] = 0;
+    for (int i = 0; i < op_count; i++) {
+        last_readers[ops[i].input] = last_readers[op_type(&ops[i])->inputs == 2 ? ops[i].other : ops[i].input] = i;
+        last_readers[i + 1] = -1;
+    }
     start_step(steps, float_input ? KERNEL_FLOATS : KERNEL_AFFINE, 0, input);
     for (int i = 0; i < op_count;) {
         const Op *op = &ops[i++];
@@ -157,7 +157,7 @@ int chip_steps_list(Shape input, bool float_input, const Op *ops, int op_count, 
         step->other = op_type(op)->inputs == 2 ? writers[op->other] : step->input;
         step->tensor = i;
         steps[step->input].last_read = steps[step->other].last_read = count;
-        fold_followers(ops, op_count, step);
+        fold_followers(ops, last_readers, step);
         i = step->tensor;
         writers[i] = count++;
     }

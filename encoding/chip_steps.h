@@ -3,8 +3,8 @@
 
 #include "encoding/architecture.h"
 
-/* Code that several kernels share. Parts and kernels each have a file of their name in export/runtime. The bytes are
- * for a Cortex-M4 with its FPU, from GCC 12: the larger of -Os and -O2. tests/chip checks them. */
+/* Code that several kernels share. Parts and kernels each have a file of their name in model/int8/runtime. The bytes
+ * are for a Cortex-M4 with its FPU, from GCC 12: the larger of -Os and -O2. tests/chip checks them. */
 #define EACH_PART(ROW)                                    \
     ROW(PART_SLIDE, .name = "slide")                      \
     ROW(PART_DOT, .name = "dot", .code_bytes = 190)       \
@@ -43,7 +43,7 @@ extern const KernelType kernel_parts[], kernel_types[];
 
 enum { LOOKUP_BYTES = 256 };
 
-/* The kernels' tiles, as export/runtime has them. A word is four values. */
+/* The kernels' tiles, as model/int8/runtime has them. A word is four values. */
 enum { TILE_PIXELS = 4, TILE_CHANNELS = 2, PIECE_PIXELS = 4 };
 
 /* One op, with the norm and the ReLU that are folded into it.

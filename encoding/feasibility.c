@@ -164,18 +164,14 @@ Verdict architecture_check(const Architecture *architecture, Limits limits, Laye
                                         : walk(architecture, limits, &(Lowering){0}, summaries);
 }
 
-static Verdict add_up(ChipCheck *check, const Architecture *architecture, Limits limits) {
-    limits.parameters = limits.macs = limits.ram_bytes = limits.flash_bytes = -1;
-    limits.latency_seconds = -1;
-    Verdict verdict = start_check(check, architecture, limits, NULL);
-    check_latency(check, &verdict);
-    verdict.footprint = footprint_of(check);
-    return verdict;
-}
-
 Verdict architecture_totals(const Architecture *architecture, Limits limits) {
     ChipCheck check;
-    return add_up(&check, architecture, limits);
+    limits.parameters = limits.macs = limits.ram_bytes = limits.flash_bytes = -1;
+    limits.latency_seconds = -1;
+    Verdict verdict = start_check(&check, architecture, limits, NULL);
+    check_latency(&check, &verdict);
+    verdict.footprint = footprint_of(&check);
+    return verdict;
 }
 
 double verdict_cost(Verdict verdict) {
@@ -206,6 +202,10 @@ bool fault_is_limit(Fault fault) {
 
 const char *fault_name(Fault fault) {
     return faults[fault].name;
+}
+
+const char *fault_cause(Fault fault) {
+    return faults[fault].cause;
 }
 
 void verdict_explain(Buffer *out, Verdict verdict, const Architecture *architecture, Limits limits) {
@@ -247,26 +247,27 @@ Graph *architecture_lower(const Architecture *architecture, Error *error) {
     }
     lowering = (Lowering){.ops = graph->ops};
     walk(architecture, NO_LIMITS, &lowering, NULL);
-    *graph = (Graph){.input = architecture->input,
-                     .classes = architecture->classes,
-                     .op_count = lowering.op_count,
-                     .parameters = lowering.parameters,
-                     .statistics = lowering.statistics,
-                     .macs = lowering.macs};
-    for (int i = 0; i < graph->op_count; i++)
-        graph->ops[i].statistics.offset = size_sum(graph->ops[i].statistics.offset, graph->parameters);
+    lowering_finish(&lowering, architecture->input, graph);
     return graph;
 }
 
+json_t *graph_footprint_to_json(const Graph *graph, InputForm form, Processor processor) {
+    ChipPlan plan;
+    chip_plan(graph->input, form, graph->ops, graph->op_count, true, &plan);
+    Footprint footprint = footprint_on(&plan, processor.core);
+    double instructions = total_price(&plan, instruction_prices(processor.core), INFINITY, &(int){0}),
+           cycles = total_price(&plan, cycle_prices(processor.core), INFINITY, &(int){0});
+    return json_pack("{sI sI sI sf}", "ram_bytes", (json_int_t)footprint.ram_bytes, "flash_bytes",
+                     (json_int_t)footprint.flash_bytes, "instructions", (json_int_t)fmin(round(instructions), 0x1p62),
+                     "latency_seconds", (double)nanoseconds_of(cycles * processor_seconds(processor, 1)) / 1e9);
+}
+
 json_t *footprint_to_json(const Architecture *architecture, Limits limits) {
-    ChipCheck check;
-    Verdict whole = add_up(&check, architecture, limits);
-    if (whole.fault || architecture_has_custom_layer(architecture))
-        return json_pack("{sn sn sn sn}", "ram_bytes", "flash_bytes", "instructions", "latency_seconds");
-    double instructions = total_price(&check.plan, instruction_prices(limits.processor.core), INFINITY, &(int){0});
-    return json_pack("{sI sI sI sf}", "ram_bytes", (json_int_t)whole.footprint.ram_bytes, "flash_bytes",
-                     (json_int_t)whole.footprint.flash_bytes, "instructions",
-                     (json_int_t)fmin(round(instructions), 0x1p62), "latency_seconds", (double)whole.nanoseconds / 1e9);
+    Graph *graph = architecture_lower(architecture, &(Error){0});
+    json_t *fields = graph ? graph_footprint_to_json(graph, limits.form, limits.processor)
+                           : json_pack("{sn sn sn sn}", "ram_bytes", "flash_bytes", "instructions", "latency_seconds");
+    free(graph);
+    return fields;
 }
 
 json_t *candidate_to_json(const Architecture *architecture, Limits limits, const double *genes, size_t gene_count) {

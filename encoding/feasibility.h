@@ -62,13 +62,16 @@ double verdict_cost(Verdict verdict);
 bool fault_is_limit(Fault fault);
 /* A stable word for the journal. */
 const char *fault_name(Fault fault);
+/* What follows the name of the layer or op at fault. NULL for a limit. */
+const char *fault_cause(Fault fault);
 /* Appends the place and the cause of a fault. */
 void verdict_explain(Buffer *out, Verdict verdict, const Architecture *architecture, Limits limits);
 
 /* Fails on a fault or a custom layer. The caller frees the graph with free(). */
 Graph *architecture_lower(const Architecture *architecture, Error *error);
-/* What its C model takes: "ram_bytes", "flash_bytes", "instructions" and "latency_seconds". They are null for what
- * cannot be exported. */
+/* What its C model takes: "ram_bytes", "flash_bytes", "instructions" and "latency_seconds". */
+json_t *graph_footprint_to_json(const Graph *graph, InputForm form, Processor processor);
+/* The same, but null for what cannot be lowered. */
 json_t *footprint_to_json(const Architecture *architecture, Limits limits);
 /* The fields that describe a candidate: "feasible", "genes" (null if `genes` is NULL), "architecture", "parameters",
  * "macs", those above, and for an infeasible one "cost" and "reason". Past a limit, the totals are still

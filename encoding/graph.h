@@ -1,4 +1,4 @@
-/* A network lowered to ops: what the screen counts and the back ends run.
+/* A network as ops: what the screen counts, the back ends run and a model stores.
  *
  * Tensor 0 is the input and op i writes tensor i + 1. Tensors are NHWC, and the last one holds the logits.
  * A network's values are one float vector: all `parameters` in op order, then all `statistics`. Weights lie as
@@ -23,9 +23,16 @@ typedef struct {
     int64_t offset, count;
 } Span;
 
+/* What a training leaves as it is. A norm with frozen statistics uses them in training too, and not the batch's. */
+typedef struct {
+    bool weights, bias, statistics;
+} Frozen;
+
+enum { NO_LAYER = -1 };
+
 typedef struct {
     OpKind kind;
-    int layer;        /* the output layer's number is the count of listed layers */
+    int layer;        /* that it came from, or NO_LAYER; the output layer's number is the count of listed layers */
     int input, other; /* tensors; `other` counts only if the op's type has two inputs */
     Shape in, out;
     Window window; /* 1x1 for ops that have none */
@@ -33,6 +40,7 @@ typedef struct {
     double rate;        /* the share that dropout drops */
     Span weights, bias; /* a norm's scale and shift; absent ones count 0 */
     Span statistics;    /* a norm's running means, then its variances */
+    Frozen frozen;
 } Op;
 
 typedef struct {
@@ -44,6 +52,11 @@ typedef struct {
 
 static inline Shape flat_shape(int features) {
     return (Shape){.height = 1, .width = 1, .channels = features, .flat = true};
+}
+
+/* The odd pixel of "same" comes last. */
+static inline bool window_is_padded(Window window) {
+    return window.pad_bottom || window.pad_right;
 }
 
 static inline size_t graph_value_count(const Graph *graph) {

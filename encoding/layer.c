@@ -34,8 +34,6 @@ static bool refuse_key(const LayerType *type, const char *key, Error *error) {
 }
 
 static bool check_keys(const LayerType *type, const json_t *object, Error *error) {
-    if (!type->lower)
-        return json_object_get(object, "name") || fail(error, ERROR_INPUT, "custom needs \"name\"");
     const char *key;
     json_t *value;
     json_object_foreach ((json_t *)object, key, value)
@@ -54,7 +52,9 @@ bool layer_type_from_json(const json_t *object, const LayerType **type, Error *e
     for (size_t i = 0; i < COUNT_OF(types); i++) {
         *type = types[i];
         if (strcmp(types[i]->name, nearest.word) == 0)
-            return check_keys(*type, object, error);
+            return types[i]->lower
+                       ? check_keys(*type, object, error)
+                       : json_object_get(object, "name") || fail(error, ERROR_INPUT, "custom needs \"name\"");
         suggestion_offer(&nearest, types[i]->name);
     }
     return fail(error, ERROR_INPUT, "unknown layer type \"%s\"; did you mean \"%s\"?", nearest.word, nearest.best);
@@ -115,15 +115,10 @@ Layer layer_blank(const LayerType *type) {
     return layer;
 }
 
-bool layer_from_json(const json_t *object, Layer *layer, Error *error) {
-    const LayerType *type;
-    if (!layer_type_from_json(object, &type, error))
+bool fields_from_json(const LayerType *type, const json_t *object, Layer *layer, Error *error) {
+    if (!check_keys(type, object, error))
         return false;
     *layer = layer_blank(type);
-    if (!type->lower) {
-        layer->object = object;
-        return true;
-    }
     const char *key;
     json_t *value;
     json_object_foreach ((json_t *)object, key, value) {
@@ -134,6 +129,14 @@ bool layer_from_json(const json_t *object, Layer *layer, Error *error) {
             layer->values[__builtin_ctz(bits)] = number;
     }
     return true;
+}
+
+bool layer_from_json(const json_t *object, Layer *layer, Error *error) {
+    const LayerType *type;
+    if (!layer_type_from_json(object, &type, error))
+        return false;
+    *layer = (Layer){.type = type, .object = object};
+    return !type->lower || fields_from_json(type, object, layer, error);
 }
 
 static json_t *value_to_json(const Field *field, double value) {
@@ -150,14 +153,17 @@ static json_t *value_to_json(const Field *field, double value) {
     return NULL;
 }
 
+json_t *fields_to_json(const LayerType *type, const double *values) {
+    json_t *object = json_pack("{ss}", "type", type->name);
+    for (int i = 0; type->fields[i].name; i++)
+        json_object_set_new(object, type->fields[i].name, value_to_json(&type->fields[i], values[i]));
+    return object;
+}
+
 json_t *layer_to_json(const Layer *layer) {
     if (!layer->type->lower)
         return layer->entry ? entry_custom_object(layer->entry, layer->cell) : json_deep_copy(layer->object);
-    json_t *object = json_pack("{ss}", "type", layer->type->name);
-    for (int i = 0; layer->type->fields[i].name; i++)
-        json_object_set_new(object, layer->type->fields[i].name,
-                            value_to_json(&layer->type->fields[i], layer->values[i]));
-    return object;
+    return fields_to_json(layer->type, layer->values);
 }
 
 uint64_t layer_hash(uint64_t hash, const Layer *layer) {

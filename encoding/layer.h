@@ -40,6 +40,8 @@ typedef struct {
 extern const LayerType conv_layer, separable_layer, residual_layer, inverted_layer, max_pool_layer, avg_pool_layer,
     global_avg_pool_layer, batch_norm_layer, dropout_layer, dense_layer, custom_layer;
 
+extern const char *const padding_names[];
+
 /* Fields that several types share. `window_from` reads the four values of WINDOW_FIELDS. */
 #define AXIS_FIELD(key, axis) \
     { .name = key axis, .kind = FIELD_COUNT, .fallback = 1, .both_axes = (key) }
@@ -47,6 +49,8 @@ extern const LayerType conv_layer, separable_layer, residual_layer, inverted_lay
 #define WINDOW_FIELDS AXIS_FIELDS("kernel"), AXIS_FIELDS("stride")
 #define COUNT_FIELD(key) \
     { .name = (key), .kind = FIELD_COUNT, .fallback = REQUIRED }
+#define PADDING_FIELD \
+    { .name = "padding", .kind = FIELD_CHOICE, .fallback = PADDING_VALID, .choices = padding_names }
 #define ACTIVATION_FIELD_OR(usual) \
     { .name = "activation", .kind = FIELD_CHOICE, .fallback = (usual), .choices = activation_names }
 #define ACTIVATION_FIELD ACTIVATION_FIELD_OR(ACTIVATION_LINEAR)
@@ -64,6 +68,10 @@ unsigned layer_fields_of_key(const LayerType *type, const json_t *object, const 
 bool layer_value_from_json(const LayerType *type, const char *key, const json_t *value, double *number, Error *error);
 /* A layer of this type with every field at its fallback. */
 Layer layer_blank(const LayerType *type);
+
+/* An object with a "type" and that type's fields, which is how layers and a graph's ops are stored. */
+bool fields_from_json(const LayerType *type, const json_t *object, Layer *layer, Error *error);
+json_t *fields_to_json(const LayerType *type, const double *values);
 
 bool layer_from_json(const json_t *object, Layer *layer, Error *error);
 /* The canonical form: defaults filled, axes split. */

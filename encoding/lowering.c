@@ -103,3 +103,14 @@ Tensor lower_dropout(Lowering *lowering, Tensor x, double rate) {
     op.rate = rate;
     return emit(lowering, &op);
 }
+
+void lowering_finish(const Lowering *lowering, Shape input, Graph *graph) {
+    *graph = (Graph){.input = input,
+                     .classes = graph->ops[lowering->op_count - 1].out.channels,
+                     .op_count = lowering->op_count,
+                     .parameters = lowering->parameters,
+                     .statistics = lowering->statistics,
+                     .macs = lowering->macs};
+    for (int i = 0; i < graph->op_count; i++)
+        graph->ops[i].statistics.offset = size_sum(graph->ops[i].statistics.offset, graph->parameters);
+}

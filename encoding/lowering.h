@@ -45,6 +45,8 @@ Tensor lower_activation(Lowering *lowering, Tensor x, Activation activation);
 Tensor lower_add(Lowering *lowering, Tensor x, Tensor other);
 Tensor lower_pool(Lowering *lowering, Tensor x, OpKind kind, Window window);
 Tensor lower_dropout(Lowering *lowering, Tensor x, double rate);
+/* Completes the graph in which the ops were recorded. */
+void lowering_finish(const Lowering *lowering, Shape input, Graph *graph);
 
 static inline Window window_of(int kernel_h, int kernel_w, int stride_h, int stride_w) {
     return (Window){.kernel_h = kernel_h, .kernel_w = kernel_w, .stride_h = stride_h, .stride_w = stride_w};

@@ -11,8 +11,8 @@ typedef enum {
     FAMILY_POINTWISE /* an output depends on the inputs at its own place */
 } OpFamily;
 
-/* What a tensor of parameters does, which decides how it starts and how it is updated. */
-typedef enum { ROLE_NONE, ROLE_MATRIX, ROLE_BIAS, ROLE_NORM } ValueRole;
+/* What a tensor of parameters does, which decides how it is updated. */
+typedef enum { ROLE_NONE, ROLE_MATRIX, ROLE_BIAS, ROLE_SCALE } ValueRole;
 
 typedef enum {
     COST_NONE,             /* not counted */
@@ -36,7 +36,7 @@ typedef struct {
         .cost = COST_WEIGHTS_PER_PLACE)                                                                              \
     ROW(OP_DENSE, .name = "dense", .family = FAMILY_PRODUCT, .inputs = 1, .weights = ROLE_MATRIX, .bias = ROLE_BIAS, \
         .cost = COST_WEIGHTS_PER_PLACE)                                                                              \
-    ROW(OP_NORM, .name = "norm", .family = FAMILY_POINTWISE, .inputs = 1, .weights = ROLE_NORM, .bias = ROLE_NORM,   \
+    ROW(OP_NORM, .name = "norm", .family = FAMILY_POINTWISE, .inputs = 1, .weights = ROLE_SCALE, .bias = ROLE_BIAS,  \
         .statistics = true, .in_place = true)                                                                        \
     ROW(OP_ACTIVATION, .name = "activation", .family = FAMILY_POINTWISE, .inputs = 1, .in_place = true)              \
     ROW(OP_ADD, .name = "add", .family = FAMILY_POINTWISE, .inputs = 2, .in_place = true)                            \
@@ -46,6 +46,7 @@ typedef struct {
 
 #define OP_MEMBER(member, ...) member,
 typedef enum { EACH_OP(OP_MEMBER) } OpKind;
+enum { OP_KIND_COUNT = OP_DROPOUT + 1 };
 
 /* By `OpKind`. */
 extern const OpType op_types[];

@@ -1,4 +1,4 @@
-file(GLOB runtime_files CONFIGURE_DEPENDS runtime/*.h)
+file(GLOB runtime_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/model/int8/runtime/*.h)
 nas_embed(runtime ${runtime_files} ${PROJECT_SOURCE_DIR}/data/sound/log_mel.h
   ${PROJECT_SOURCE_DIR}/data/sound/loudest.h)
 file(GLOB template_files CONFIGURE_DEPENDS templates/*.in)
@@ -21,11 +21,13 @@ endif()
 
 # Apart, so that nothing else needs the C++ library.
 if(NAS_HAS_FLATBUFFERS)
-  add_library(nas_tflite STATIC tflite/builder.cpp tflite/file.c tflite/tflite.c)
+  add_custom_command(OUTPUT schema_generated.h DEPENDS tflite/schema.fbs
+    COMMAND ${FLATC} --cpp -o ${CMAKE_CURRENT_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/tflite/schema.fbs)
+  add_library(nas_tflite STATIC tflite/file.cpp tflite/tflite.c ${CMAKE_CURRENT_BINARY_DIR}/schema_generated.h)
   target_compile_features(nas_tflite PRIVATE cxx_std_11)
-  target_include_directories(nas_tflite SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE_DIR})
+  target_include_directories(nas_tflite SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 else()
-  message(STATUS "Without FlatBuffers and a C++ compiler: the export to TFLite will be refused")
+  message(STATUS "Without FlatBuffers, flatc and a C++ compiler: the export to TFLite will be refused")
   add_library(nas_tflite STATIC tflite/absent.c)
 endif()
 target_link_libraries(nas_tflite PUBLIC nas_export)

@@ -1,7 +1,7 @@
 /* A model as C for a microcontroller. docs/export.md describes the files. */
 #pragma once
 
-#include "export/inference.h"
+#include "model/int8/inference.h"
 
 bool c_files_check_prefix(const char *prefix, Error *error);
 /* Writes PREFIX.c, PREFIX.h and PREFIX_test.h. The test input comes from `data`, or is made up if that is NULL. */

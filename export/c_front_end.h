@@ -2,7 +2,7 @@
 #pragma once
 
 #include "export/c_text.h"
-#include "export/inference.h"
+#include "model/int8/inference.h"
 
 typedef struct {
     /* For the header: the input's sizes and names, and then the functions that a firmware calls. */

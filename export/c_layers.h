@@ -1,7 +1,7 @@
 /* The layers' part of a model's C file. */
 #pragma once
 
-#include "export/chip.h"
+#include "model/int8/chip.h"
 
 /* Appends the kernels, their constants, the arena, and two names for the rest of the file to use:
  *

@@ -8,7 +8,7 @@
 void c_add_literal(Buffer *out, const char *text);
 /* A constant that reads back as the same float. */
 Label c_float(float value);
-/* Copies export/runtime/NAME.h. */
+/* Copies model/int8/runtime/NAME.h. */
 void c_add_runtime(Buffer *out, const char *name);
 
 /* Writes one file of an export. Its code is written with the prefix "model", and comes out with the user's. */

@@ -34,7 +34,7 @@ bool calibration_mend(const Model *model, const Dataset *data, double most_macs,
     for (size_t i = 0; ok && i < COUNT_OF(larger_clipped_shares) && least_harm > 1; i++) {
         RangeOptions options = {
             .most_macs = most_macs, .threads = machine_core_count(), .clipped_share = larger_clipped_shares[i]};
-        Range *tried = ranges_measure_with(model->graph, model->values, data, options, error);
+        Range *tried = ranges_measure(model->graph, model->values, data, options, error);
         ok = tried && judge(model, tried, data, most_macs, &harm, error);
         /* Less than the harmless amount is within chance, and no reason to clip more. */
         if (ok && harm < least_harm - 1) {
@@ -48,7 +48,8 @@ bool calibration_mend(const Model *model, const Dataset *data, double most_macs,
 }
 
 Range *calibrate(const Model *model, const Dataset *data, Error *error) {
-    Range *ranges = ranges_measure(model->graph, model->values, data, CALIBRATION_MACS, machine_core_count(), error);
+    RangeOptions options = {.most_macs = CALIBRATION_MACS, .threads = machine_core_count()};
+    Range *ranges = ranges_measure(model->graph, model->values, data, options, error);
     if (ranges && !calibration_mend(model, data, CALIBRATION_MACS, ranges, &(bool){false}, error)) {
         free(ranges);
         return NULL;

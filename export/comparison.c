@@ -17,33 +17,6 @@
 #define HARMLESS_RMSE 0.03
 enum { LEAST_LOST_EXAMPLES = 2, LEAST_EXAMPLES = 100 };
 
-static double training_mean(const Dataset *data, size_t channel) {
-    Split train = data->splits[SPLIT_TRAIN];
-    size_t size = (size_t)shape_size(data->shape), count = 0;
-    double sum = 0;
-    for (size_t i = 0; i < train.count; i++)
-        for (size_t at = channel; at < size; at += (size_t)data->shape.channels, count++)
-            sum += dataset_value(data, dataset_start(data, train.rows[i]) + at);
-    return sum / (double)count;
-}
-
-/* A model of the first release has no fingerprint, but its means are those of its training split. Categories have
- * none. Drawing the split anew moves a mean by 1e-4 deviations even with ten million examples. */
-bool comparison_knows_splits(const Model *model, const Dataset *data) {
-    if (model->data_fingerprint)
-        return data->fingerprint == model->data_fingerprint;
-    const float *mean = model->front_end.mean, *scale = model->front_end.scale;
-    bool checked = false;
-    for (size_t c = 0; c < (size_t)data->shape.channels; c++) {
-        if (mean[c] == 0 && scale[c] == 1)
-            continue;
-        if (fabs(training_mean(data, c) - mean[c]) > FLT_EPSILON * (fabsf(mean[c]) + 1 / scale[c]))
-            return false;
-        checked = true;
-    }
-    return checked;
-}
-
 /* For each row of a split, what a Predictor and the C model give. */
 typedef struct {
     float *fp32, *int8;
@@ -66,16 +39,10 @@ static bool answer_in_fp32(const Model *model, const Dataset *data, Split split,
 }
 
 static bool answer_in_int8(const Int8Model *int8, const Dataset *data, Split split, Answers answers, Error *error) {
-    bool ok = true;
-#pragma omp parallel for schedule(dynamic, 8) num_threads(machine_core_count()) reduction(&& : ok)
-    for (size_t i = 0; i < split.count; i++) {
-        double *features = calloc((size_t)shape_size(data->shape), sizeof *features);
-        if (features)
-            features_of_row(&int8->model->front_end, data, split.rows[i], features);
-        ok = features && int8_model_predict(int8, features, answers.int8 + i * answers.outputs, &(int){0}) && ok;
-        free(features);
-    }
-    return ok || fail_memory(error);
+    bool ok = int8_model_infer(int8, data, split, machine_core_count(), answers.int8, error);
+    for (size_t i = 0; ok && i < split.count; i++)
+        int8_model_way_out(int8, answers.int8 + i * answers.outputs);
+    return ok;
 }
 
 typedef struct {
@@ -221,7 +188,4 @@ void comparison_warn(const Comparison *comparison, const Model *model, const Not
                        100 * HARMLESS_RMSE * comparison->harm, label_count((int64_t)comparison->count).text);
         break;
     }
-    if (model->front_end.type == VALUES_FLOAT && !json_object_get(model->front_end.description, "scaling"))
-        notify(notifier, "this model does not scale its numbers robustly, so outliers or sentinels such as -999 may "
-                         "leave the others too few steps of int8; a new run does");
 }

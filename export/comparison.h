@@ -1,7 +1,8 @@
 /* What int8 costs a model, on labelled examples. */
 #pragma once
 
-#include "export/inference.h"
+#include "model/int8/inference.h"
+#include "nn/model.h"
 
 typedef struct {
     HeadKind head;
@@ -16,7 +17,9 @@ typedef struct {
 
 /* Whether the data is split as it was in the model's training. If not, its test split may hold examples that the
  * model has learnt. */
-bool comparison_knows_splits(const Model *model, const Dataset *data);
+static inline bool comparison_knows_splits(const Model *model, const Dataset *data) {
+    return data->fingerprint == model->data_fingerprint;
+}
 
 bool comparison_make(const Int8Model *int8, const Dataset *data, Split split, Comparison *comparison, Error *error);
 /* On as many examples as `most_macs` pays for, but at least a hundred, evenly spread. */

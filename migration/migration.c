@@ -47,24 +47,3 @@ void migrate_config(json_t *config) {
 const Embedded *migration_presets(void) {
     return first_presets;
 }
-
-static void set_as_text(json_t *metadata, const char *key, const json_t *value) {
-    Buffer text = {0};
-    json_write(&text, value);
-    json_object_set_new(metadata, key, json_string(buffer_text(&text)));
-    buffer_free(&text);
-}
-
-/* Formats 1 and 2 have no task, but the names of the outputs, and a regression's scale in the preprocessing. */
-void migrate_model(json_t *metadata) {
-    if (json_object_get(metadata, "task"))
-        return;
-    json_auto_t *preprocessing = json_loads(json_get_text(metadata, "preprocessing"), 0, NULL);
-    json_auto_t *names = json_loads(json_get_text(metadata, "class_names"), 0, NULL);
-    json_t *scale = json_object_get(preprocessing, "target");
-    json_auto_t *task = json_pack("{so sO? so*}", "head", head_by_outputs((int64_t)json_array_size(names)), "names",
-                                  names, "scales", scale ? json_pack("[O]", scale) : NULL);
-    set_as_text(metadata, "task", task);
-    if (json_object_del(preprocessing, "target") == 0)
-        set_as_text(metadata, "preprocessing", preprocessing);
-}

@@ -10,4 +10,4 @@ void migrate_config(json_t *config);
 /* The presets that a run's config is based on: a key that it lacks means what it did at first. */
 const Embedded *migration_presets(void);
 /* The "__metadata__" of a model's file. */
-void migrate_model(json_t *metadata);
+bool migrate_model(json_t *metadata, Error *error);

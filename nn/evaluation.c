@@ -1,5 +1,6 @@
 #include "nn/evaluation.h"
 
+#include "model/int8/inference.h"
 #include "nn/recipe.h"
 
 #include <stdlib.h>
@@ -10,9 +11,19 @@ enum { ROWS_PER_CALL = 8192, MANY_OUTPUTS = 1024, ROWS_PER_CALL_OF_MANY = 256 };
 enum { TEST_BATCH = 16 };
 enum { MOST_MISTAKES = 12 };
 
+typedef bool Infer(void *network, const Dataset *data, Split part, float *outputs, Error *error);
+
+static bool infer_on_device(void *network, const Dataset *data, Split part, float *outputs, Error *error) {
+    (void)data;
+    return ((Network *)network)->device->backend->infer(network, part.rows, part.count, outputs, error);
+}
+
+static bool infer_in_int8(void *int8, const Dataset *data, Split part, float *outputs, Error *error) {
+    return int8_model_infer(int8, data, part, 1, outputs, error);
+}
+
 /* One for each row; the caller frees them. */
-static Prediction *predict_split(Network *network, Split split, Error *error) {
-    const Dataset *data = network->device->data;
+static Prediction *predict_split(const Dataset *data, Infer *infer, void *network, Split split, Error *error) {
     const Head *head = head_of(data->task.head);
     size_t width = (size_t)task_outputs(&data->task),
            most_rows = width > MANY_OUTPUTS ? ROWS_PER_CALL_OF_MANY : ROWS_PER_CALL;
@@ -21,7 +32,7 @@ static Prediction *predict_split(Network *network, Split split, Error *error) {
     bool ok = (outputs && predictions) || fail_memory(error);
     for (size_t done = 0; ok && done < split.count; done += most_rows) {
         size_t count = split.count - done < most_rows ? split.count - done : most_rows;
-        ok = network->device->backend->infer(network, split.rows + done, count, outputs, error);
+        ok = infer(network, data, (Split){.rows = split.rows + done, .count = count}, outputs, error);
         for (size_t i = 0; ok && i < count; i++)
             predictions[done + i] =
                 head->predict(&data->task, cases_targets(dataset_cases(data, split), done + i), outputs + i * width);
@@ -39,13 +50,33 @@ static Cases cases_of(const Dataset *data, Split split, const Prediction *predic
     return cases;
 }
 
-bool evaluate(Network *network, const Training *training, Split split, Scores *scores, Error *error) {
-    const Dataset *data = network->device->data;
-    Prediction *predictions = predict_split(network, split, error);
+/* Frees the predictions, which are NULL after a failure. */
+static bool score(const Dataset *data, const Training *training, Split split, Prediction *predictions, Scores *scores,
+                  Error *error) {
     bool ok = predictions && head_of(data->task.head)
                                  ->evaluate(cases_of(data, split, predictions), training->metric,
                                             training->class_weights == CLASS_WEIGHTS_BALANCED, scores, error);
     free(predictions);
+    return ok;
+}
+
+bool evaluate(Network *network, const Training *training, Split split, Scores *scores, Error *error) {
+    const Dataset *data = network->device->data;
+    return score(data, training, split, predict_split(data, infer_on_device, network, split, error), scores, error);
+}
+
+bool evaluate_int8(const Graph *graph, const float *values, const Dataset *data, const Training *training, Split split,
+                   Scores *scores, Error *error) {
+    json_auto_t *description = front_end_describe(data);
+    Model model = {.graph = (Graph *)graph, .values = (float *)values, .task = {.task = data->task}};
+    Int8Model int8 = {0};
+    bool ok = front_end_read(description, data->shape, &model.front_end, error) &&
+              (model.ranges = ranges_measure(graph, values, data, (RangeOptions){0}, error)) &&
+              int8_model_create(&int8, &model, model.ranges, NULL, error) &&
+              score(data, training, split, predict_split(data, infer_in_int8, &int8, split, error), scores, error);
+    int8_model_free(&int8);
+    front_end_free(&model.front_end);
+    free(model.ranges);
     return ok;
 }
 
@@ -100,8 +131,9 @@ json_t *evaluate_test(Device *device, const Graph *graph, const float *values, i
     Network *network = device->backend->create(device, graph, &options, error);
     if (!network)
         return NULL;
-    Prediction *predictions =
-        device->backend->write_values(network, values, error) ? predict_split(network, split, error) : NULL;
+    Prediction *predictions = device->backend->write_values(network, values, error)
+                                  ? predict_split(data, infer_on_device, network, split, error)
+                                  : NULL;
     json_auto_t *fields =
         predictions ? head_of(data->task.head)->describe_test(cases_of(data, split, predictions), error) : NULL;
     if (fields)

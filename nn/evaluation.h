@@ -6,5 +6,8 @@
 
 /* `training` says how the examples are weighed. */
 bool evaluate(Network *network, const Training *training, Split split, Scores *scores, Error *error);
+/* The same of these values as a C model would have them, calibrated on the training split. It runs on one thread. */
+bool evaluate_int8(const Graph *graph, const float *values, const Dataset *data, const Training *training, Split split,
+                   Scores *scores, Error *error);
 /* Scores stored values on the test split, in fp32, and gives the head's fields for that. */
 json_t *evaluate_test(Device *device, const Graph *graph, const float *values, int threads, Error *error);

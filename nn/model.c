@@ -2,18 +2,15 @@
 
 #include "base/files.h"
 #include "base/numbers.h"
+#include "encoding/graph_json.h"
 #include "run/model_file.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "safetensors are little-endian");
-
-/* A fraction of a second, since it comes out of a search's time. */
-#define SAVED_RANGE_MACS 1e9
 
 typedef struct {
     Label name;
@@ -33,7 +30,10 @@ static Part part_of(const Graph *graph, int index, int kind) {
     for (int i = 0; i < index; i++)
         within_layer += graph->ops[i].layer == op->layer && graph->ops[i].weights.count;
     Part part = {.span = spans[kind]};
-    snprintf(part.name.text, sizeof part.name.text, "layers.%d.%d.%s", op->layer, within_layer, names[kind]);
+    if (op->layer == NO_LAYER)
+        snprintf(part.name.text, sizeof part.name.text, "ops.%d.%s", index, names[kind]);
+    else
+        snprintf(part.name.text, sizeof part.name.text, "layers.%d.%d.%s", op->layer, within_layer, names[kind]);
     return part;
 }
 
@@ -46,33 +46,28 @@ static json_t *shape_of(const Op *op, int kind) {
                      op->kind == OP_CONV ? op->in.channels : 1);
 }
 
-/* The format allows only texts as metadata. Takes the reference. */
-static json_t *as_text(json_t *value) {
-    Buffer text = {0};
-    json_write(&text, value);
-    json_t *string = json_string(buffer_text(&text));
-    buffer_free(&text);
-    json_decref(value);
-    return string;
-}
-
-static json_t *metadata_of(const Architecture *architecture, const Dataset *data) {
-    return json_pack("{ss ss so so so so so}", "checksum", UNSEALED_CHECKSUM, "nas_format",
-                     label_count(MODEL_FORMAT).text, "architecture", as_text(architecture_to_json(architecture)),
-                     "preprocessing", as_text(front_end_describe(data)), "task", as_text(task_to_json(&data->task)),
-                     "class_names", as_text(task_names_to_json(&data->task)), "data_fingerprint",
-                     json_sprintf("%016" PRIx64, data->fingerprint));
-}
-
-static bool encode(const Architecture *architecture, const Graph *graph, const float *values, const Range *ranges,
-                   const Dataset *data, Buffer *out, Error *error) {
-    json_t *metadata = metadata_of(architecture, data), *list = json_array();
-    for (int i = 0; i <= graph->op_count; i++) {
-        json_array_append_new(list, json_real(ranges[i].least));
-        json_array_append_new(list, json_real(ranges[i].most));
+static json_t *metadata_of(const Model *model, const Dataset *data) {
+    json_t *metadata =
+               json_pack("{ss ss ss}", "checksum", UNSEALED_CHECKSUM, "nas_format", label_count(MODEL_FORMAT).text,
+                         "data_fingerprint", label_hash(data->fingerprint).text),
+           *ranges = json_array();
+    for (int i = 0; i <= model->graph->op_count; i++) {
+        json_array_append_new(ranges, json_real(model->ranges[i].least));
+        json_array_append_new(ranges, json_real(model->ranges[i].most));
     }
-    json_object_set_new(metadata, "ranges", as_text(list));
-    json_auto_t *header = json_pack("{so}", "__metadata__", metadata);
+    json_set_embedded(metadata, "graph", graph_to_json(model->graph));
+    if (model->architecture)
+        json_set_embedded(metadata, "architecture", json_incref(model->architecture));
+    json_set_embedded(metadata, "preprocessing", front_end_describe(data));
+    json_set_embedded(metadata, "task", task_to_json(&data->task));
+    json_set_embedded(metadata, "class_names", task_names_to_json(&data->task));
+    json_set_embedded(metadata, "ranges", ranges);
+    return metadata;
+}
+
+static bool encode(const Model *model, const Dataset *data, Buffer *out, Error *error) {
+    const Graph *graph = model->graph;
+    json_auto_t *header = json_pack("{so}", "__metadata__", metadata_of(model, data));
     for (int i = 0; i < graph->op_count; i++)
         for (int kind = 0; kind < PART_KINDS; kind++) {
             Part part = part_of(graph, i, kind);
@@ -87,8 +82,8 @@ static bool encode(const Architecture *architecture, const Graph *graph, const f
     buffer_printf(&text, "%*s", (int)(-text.size % 8), "");
     buffer_add(out, &(uint64_t){text.size}, sizeof(uint64_t));
     buffer_add(out, text.bytes, text.size);
-    buffer_add(out, values, graph_value_count(graph) * sizeof(float));
-    bool ok = metadata && header && !text.failed && !out->failed;
+    buffer_add(out, model->values, graph_value_count(graph) * sizeof(float));
+    bool ok = header && !text.failed && !out->failed;
     buffer_free(&text);
     if (ok)
         model_file_seal(out);
@@ -97,56 +92,55 @@ static bool encode(const Architecture *architecture, const Graph *graph, const f
 
 bool model_encode(const Architecture *architecture, const Graph *graph, const float *values, const Dataset *data,
                   Buffer *out, Error *error) {
-    Range *ranges = ranges_measure(graph, values, data, SAVED_RANGE_MACS, 1, error);
-    bool ok = ranges && encode(architecture, graph, values, ranges, data, out, error);
-    free(ranges);
+    json_auto_t *layers = architecture ? architecture_to_json(architecture) : NULL;
+    Model model = {.graph = (Graph *)graph,
+                   .values = (float *)values,
+                   .ranges = ranges_measure(graph, values, data, (RangeOptions){0}, error),
+                   .architecture = layers};
+    bool ok = model.ranges && encode(&model, data, out, error);
+    free(model.ranges);
     return ok;
 }
 
 bool model_save(const Model *model, const Dataset *data, const char *path, Error *error) {
     Buffer file = {0};
-    bool ok = encode(&model->architecture, model->graph, model->values, model->ranges, data, &file, error) &&
-              file_replace(path, file.bytes, file.size, error);
+    bool ok = encode(model, data, &file, error) && file_replace(path, file.bytes, file.size, error);
     buffer_free(&file);
     return ok;
 }
 
-static json_t *read_embedded(const json_t *metadata, const char *key, Error *error) {
-    const char *text = json_get_text(metadata, key);
-    json_t *value = json_read_line(text, strlen(text), error);
-    if (!value)
-        error_add_place(error, "metadata \"%s\"", key);
-    return value;
+static bool read_graph(const json_t *metadata, Model *model, Error *error) {
+    json_auto_t *graph = json_get_embedded(metadata, "graph", error);
+    return graph && ((model->graph = graph_from_json(graph, error)) || fail_at(error, "graph"));
 }
 
 static bool read_front_end(const json_t *metadata, Model *model, Error *error) {
-    json_auto_t *description = read_embedded(metadata, "preprocessing", error);
+    json_auto_t *description = json_get_embedded(metadata, "preprocessing", error);
     return description && front_end_read(description, model->graph->input, &model->front_end, error);
 }
 
 static bool read_task(const json_t *metadata, Model *model, Error *error) {
-    json_auto_t *task = read_embedded(metadata, "task", error);
+    json_auto_t *task = json_get_embedded(metadata, "task", error);
     return task && task_from_json(task, &model->task, error) &&
            (task_outputs(&model->task.task) == model->graph->classes ||
-            fail(error, ERROR_INPUT, "the class names do not fit the architecture"));
+            fail(error, ERROR_INPUT, "the task has %d outputs, but the graph gives %d", task_outputs(&model->task.task),
+                 model->graph->classes));
 }
 
 static bool read_ranges(const json_t *metadata, Model *model, Error *error) {
     if (!json_object_get(metadata, "ranges"))
         return true;
-    json_auto_t *list = read_embedded(metadata, "ranges", error);
+    json_auto_t *list = json_get_embedded(metadata, "ranges", error);
     model->ranges = (Range *)numbers_floats_of(list, 2 * ((size_t)model->graph->op_count + 1));
-    return model->ranges || fail(error, ERROR_INPUT, "the ranges do not fit the architecture");
+    return model->ranges || fail(error, ERROR_INPUT, "ranges: expected two numbers for each tensor of the graph");
 }
 
 static bool read_metadata(const json_t *metadata, Model *model, Error *error) {
-    json_auto_t *architecture = read_embedded(metadata, "architecture", error);
-    if (!architecture || !architecture_from_json(architecture, &model->architecture, error))
-        return false;
-    model->graph = architecture_lower(&model->architecture, error);
+    model->architecture = json_get_embedded(metadata, "architecture", &(Error){0});
     model->data_fingerprint = strtoull(json_get_text(metadata, "data_fingerprint"), NULL, 16);
-    return model->graph && read_front_end(metadata, model, error) && read_task(metadata, model, error) &&
-           read_ranges(metadata, model, error);
+    return (read_graph(metadata, model, error) && read_front_end(metadata, model, error) &&
+            read_task(metadata, model, error) && read_ranges(metadata, model, error)) ||
+           fail_at(error, "metadata");
 }
 
 static bool read_part(const json_t *header, const char *data, size_t size, Model *model, int index, int kind,
@@ -171,7 +165,7 @@ static bool decode(const json_t *header, const char *data, size_t data_bytes, Mo
     if (!read_metadata(json_object_get(header, "__metadata__"), model, error))
         return false;
     if (graph_value_count(model->graph) > data_bytes / sizeof(float))
-        return fail(error, ERROR_INPUT, "truncated: it has fewer values than its architecture needs");
+        return fail(error, ERROR_INPUT, "truncated: it has fewer values than its graph needs");
     model->values = calloc(graph_value_count(model->graph), sizeof(float));
     if (!model->values)
         return fail_memory(error);
@@ -207,6 +201,7 @@ void model_free(Model *model) {
     free(model->graph);
     free(model->values);
     free(model->ranges);
+    json_decref(model->architecture);
     front_end_free(&model->front_end);
     task_free(&model->task);
     *model = (Model){0};

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/warnings.h"
+#include "encoding/graph_json.h"
 #include "nn/baseline_job.h"
 #include "nn/channel.h"
 #include "nn/evaluation.h"
@@ -172,12 +173,13 @@ static json_t *train(Service *service, const json_t *job, const TrainingTask *ta
     return answer;
 }
 
-/* The job's "start" names a model of the same architecture, whose values the training begins with. */
-static bool load_start(const json_t *job, const Architecture *architecture, Model *start, Error *error) {
+/* The job's "start" names a model of the same graph, whose values the training begins with. */
+static bool load_start(const json_t *job, const Graph *graph, Model *start, Error *error) {
     const char *path = json_get_text(job, "start");
-    return !*path || (model_load(path, start, error) &&
-                      (architecture_hash(&start->architecture) == architecture_hash(architecture) ||
-                       fail(error, ERROR_INPUT, "%s is a model of another architecture", path)));
+    if (!*path || !model_load(path, start, error))
+        return !*path;
+    json_auto_t *ours = graph_to_json(graph), *theirs = graph_to_json(start->graph);
+    return json_equal(ours, theirs) || fail(error, ERROR_INPUT, "%s is a model of another architecture", path);
 }
 
 static json_t *train_job(Service *service, const json_t *job, Error *error) {
@@ -192,10 +194,11 @@ static json_t *train_job(Service *service, const json_t *job, Error *error) {
         !training_from_json(json_object_get(job, "training"), &task.training, error))
         return NULL;
     Model start = {0};
-    Graph *graph = load_start(job, &architecture, &start, error) ? architecture_lower(&architecture, error) : NULL;
+    Graph *graph = architecture_lower(&architecture, error);
+    bool ok = graph && load_start(job, graph, &start, error);
     task.graph = graph;
     task.first_values = start.values;
-    json_t *answer = graph ? train(service, job, &task, error) : NULL;
+    json_t *answer = ok ? train(service, job, &task, error) : NULL;
     model_free(&start);
     free(graph);
     return answer;
@@ -221,9 +224,10 @@ static json_t *part_job(Service *service, const json_t *job, Error *error) {
 
 static json_t *test_job(Device *device, const json_t *job, Error *error) {
     Model model;
-    bool ok =
-        model_load(json_get_text(job, "model"), &model, error) &&
-        architecture_check_task(&model.architecture, device->data->shape, task_outputs(&device->data->task), error);
+    bool ok = model_load(json_get_text(job, "model"), &model, error) &&
+              ((shape_equal(model.graph->input, device->data->shape) &&
+                model.graph->classes == task_outputs(&device->data->task)) ||
+               fail(error, ERROR_INPUT, "the model has another input or other outputs than the data"));
     json_t *scores = ok ? evaluate_test(device, model.graph, model.values, threads_of(job), error) : NULL;
     model_free(&model);
     return scores ? json_pack("{si so}", "cost", 0, "metrics", scores) : NULL;

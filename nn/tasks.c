@@ -5,7 +5,7 @@
 typedef struct {
     int buffer, gradient; /* buffers */
     int readers;
-    bool needs_gradient; /* a parameter lies before it */
+    bool needs_gradient; /* a parameter that is not frozen lies before it */
     bool kept;           /* the backward pass reads it, so nothing may overwrite it */
     bool restored;
     int argmax;       /* the buffer of the max pool that wrote it */
@@ -229,7 +229,8 @@ bool task_list_create(const Graph *graph, Recomputation recomputation, TaskList 
         TensorState *in = &builder.tensors[op->input], *other = two_inputs ? &builder.tensors[op->other] : in;
         in->readers++;
         other->readers += two_inputs;
-        builder.tensors[i + 1].needs_gradient = op->weights.count || in->needs_gradient || other->needs_gradient;
+        bool learns = (op->weights.count && !op->frozen.weights) || (op->bias.count && !op->frozen.bias);
+        builder.tensors[i + 1].needs_gradient = learns || in->needs_gradient || other->needs_gradient;
     }
     if (ok) {
         forward(&builder);

@@ -6,6 +6,8 @@
 #define MUON_STEP_RMS 0.2
 
 UpdateRule update_rule(TrainingOptimizer optimizer, const Op *op, ValueRole role) {
+    if (role == ROLE_BIAS ? op->frozen.bias : op->frozen.weights)
+        return UPDATE_NONE;
     switch (optimizer) {
     case TRAINING_ADAMW:
         return UPDATE_ADAMW;
@@ -18,7 +20,7 @@ UpdateRule update_rule(TrainingOptimizer optimizer, const Op *op, ValueRole role
         return op->kind == OP_CONV ? UPDATE_MUON : UPDATE_ADAMW;
     case ROLE_NONE:
     case ROLE_BIAS:
-    case ROLE_NORM:
+    case ROLE_SCALE:
         return UPDATE_ADAM;
     }
     __builtin_unreachable();

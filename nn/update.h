@@ -9,9 +9,10 @@
 typedef enum {
     UPDATE_ADAMW,
     UPDATE_ADAM, /* without decay */
-    UPDATE_MUON  /* it has no second moment */
+    UPDATE_MUON, /* it has no second moment */
+    UPDATE_NONE  /* of a frozen tensor, whose gradient may not be worked out */
 } UpdateRule;
-enum { UPDATE_RULE_COUNT = UPDATE_MUON + 1 };
+enum { UPDATE_RULE_COUNT = UPDATE_NONE + 1 };
 
 /* An op's weights as Muon sees them. */
 typedef struct {

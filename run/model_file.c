@@ -51,10 +51,9 @@ json_t *model_file_header(const void *bytes, size_t size, size_t *tensor_bytes, 
     json_auto_t *header = json_read_line((const char *)bytes + sizeof header_bytes, header_bytes, error);
     if (!header)
         error_add_place(error, "header");
-    if (!header || !check(header, bytes, size, error))
-        return NULL;
-    migrate_model(json_object_get(header, "__metadata__"));
-    return json_incref(header);
+    bool ok =
+        header && check(header, bytes, size, error) && migrate_model(json_object_get(header, "__metadata__"), error);
+    return ok ? json_incref(header) : NULL;
 }
 
 static bool differ_only_in_ranges(const Buffer *a, const Buffer *b) {

@@ -1,4 +1,4 @@
-nas_folder(tests USES nas_export cmocka
+nas_folder(tests USES nas_nn cmocka
   SOURCES support/check.c chip/kernel_cases.c nn/cases.c nn/reference.c nn/reference_ops.c)
 target_compile_definitions(nas_tests PUBLIC SOURCE_ROOT="${PROJECT_SOURCE_DIR}")
 
@@ -18,11 +18,12 @@ function(unit_test source)
 endfunction()
 
 file(GLOB unit_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
-list(REMOVE_ITEM unit_tests api/test_api.c data/test_data.c nn/test_ops.c nn/test_engines.c)
+list(REMOVE_ITEM unit_tests api/test_api.c data/test_data.c nn/test_ops.c nn/test_engines.c nn/test_trainer.c)
 foreach(source ${unit_tests})
   unit_test(${source} nas_search nas_export nas_report)
 endforeach()
 unit_test(api/test_api.c nas)
+unit_test(nn/test_trainer.c)
 if(TARGET zlib)
   unit_test(data/test_data.c zlib)
 endif()

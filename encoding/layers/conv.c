@@ -2,7 +2,7 @@
 
 enum { FILTERS, WINDOW, PADDING = WINDOW + 4, ACTIVATION, BATCH_NORM };
 
-static const char *const padding_names[] = {"valid", "same", NULL};
+const char *const padding_names[] = {"valid", "same", NULL};
 
 static Tensor lower(Lowering *lowering, Tensor x, const double *values) {
     bool normed = values[BATCH_NORM] != 0;
@@ -17,7 +17,7 @@ const LayerType conv_layer = {
     .name = "conv",
     .fields = {COUNT_FIELD("filters"),
                WINDOW_FIELDS,
-               {.name = "padding", .kind = FIELD_CHOICE, .fallback = PADDING_VALID, .choices = padding_names},
+               PADDING_FIELD,
                ACTIVATION_FIELD,
                {.name = "batch_norm", .kind = FIELD_FLAG, .fallback = false}},
     .lower = lower,

@@ -1,35 +1,31 @@
-/* Builds a TFLite file. The numbers of its ops, tables and fields are those of TensorFlow's lite/schema/schema.fbs. */
+/* Builds a TFLite file for C, with the code that flatc makes of schema.fbs. */
 #pragma once
 
-#include "base/buffer.h"
-#include "export/quantize.h"
-#include "export/tflite/builder.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
-/* TFLite Micro has all of these in int8. */
-typedef enum {
-    TFLITE_ADD,
-    TFLITE_AVERAGE_POOL_2D,
-    TFLITE_CONV_2D,
-    TFLITE_DEPTHWISE_CONV_2D,
-    TFLITE_HARD_SWISH,
-    TFLITE_LOGISTIC,
-    TFLITE_MAX_POOL_2D,
-    TFLITE_MEAN,
-    TFLITE_RELU,
-    TFLITE_RESHAPE,
-    TFLITE_SOFTMAX,
-    TFLITE_TANH,
-    TFLITE_OP_COUNT
-} TfliteOp;
+#ifdef __cplusplus
+extern "C" {
+#endif
 
-/* Starts zeroed. If memory runs out, the functions do nothing more, and `tflite_save` fails. */
-typedef struct {
-    FlatBuilder *builder;
-    Buffer tensors, buffers, operators, metadata; /* of FlatPlace */
-    TfliteOp used[TFLITE_OP_COUNT];
-    int used_count;
-    bool failed;
-} TfliteFile;
+/* An op's name in the schema, and the first of its versions that takes int8. */
+#define EACH_TFLITE_OP(ROW)   \
+    ROW(ADD, 2)               \
+    ROW(AVERAGE_POOL_2D, 2)   \
+    ROW(CONV_2D, 3)           \
+    ROW(DEPTHWISE_CONV_2D, 3) \
+    ROW(HARD_SWISH, 1)        \
+    ROW(LOGISTIC, 2)          \
+    ROW(MAX_POOL_2D, 2)       \
+    ROW(MEAN, 2)              \
+    ROW(RELU, 2)              \
+    ROW(RESHAPE, 1)           \
+    ROW(SOFTMAX, 2)           \
+    ROW(TANH, 2)
+
+#define TFLITE_MEMBER(name, version) TFLITE_##name,
+typedef enum { EACH_TFLITE_OP(TFLITE_MEMBER) } TfliteOp;
 
 typedef struct {
     const char *name;
@@ -47,16 +43,30 @@ typedef struct {
     TfliteOp op;
     int input_count;
     int32_t inputs[3], output;
-    Window window; /* 1x1 if the op has none */
-    bool relu;
+    int kernel_h, kernel_w, stride_h, stride_w; /* where the op has a window */
+    bool padded, relu;
 } TfliteOperator;
 
-void tflite_start(TfliteFile *file);
+/* If memory runs out, the functions do nothing more, and `tflite_finish` fails. They take NULL as such a file. */
+typedef struct TfliteFile TfliteFile;
+
+TfliteFile *tflite_create(void);
+void tflite_free(TfliteFile *file);
 /* Returns the tensor's number. */
 int32_t tflite_add_tensor(TfliteFile *file, const TfliteTensor *tensor);
 void tflite_add_operator(TfliteFile *file, const TfliteOperator *added);
-void tflite_add_metadata(TfliteFile *file, const char *name, const json_t *value);
-bool tflite_save(TfliteFile *file, int32_t input, int32_t output, const char *path, Error *error);
-/* Appends the names of the ops that the file uses. */
-void tflite_list_ops(const TfliteFile *file, Buffer *out);
-void tflite_free(TfliteFile *file);
+void tflite_add_metadata(TfliteFile *file, const char *name, const void *bytes, size_t size);
+
+/* The file owns these. */
+typedef struct {
+    const void *bytes; /* NULL if memory ran out */
+    size_t size;
+    bool verified;        /* against the schema */
+    const char *op_names; /* of those that it uses */
+} TfliteContent;
+
+TfliteContent tflite_finish(TfliteFile *file, int32_t input, int32_t output);
+
+#ifdef __cplusplus
+}
+#endif

@@ -23,7 +23,8 @@ typedef struct {
 
 typedef struct {
     const Quantized *quantized;
-    TfliteFile file;
+    TfliteFile *file;
+    bool failed; /* memory ran out */
     int names;
     ValueForm value_form;
     Value outputs[MOST_OPS + 1]; /* by step */
@@ -75,7 +76,7 @@ static TfliteTensor tensor_of(Shape shape) {
 static int32_t add_tensor(Translation *t, TfliteTensor tensor, const char *kind) {
     Path name = path_format("%s_%d", kind, ++t->names);
     tensor.name = tensor.name ? tensor.name : name.text;
-    return tflite_add_tensor(&t->file, &tensor);
+    return tflite_add_tensor(t->file, &tensor);
 }
 
 static Value add_value(Translation *t, const char *name, Shape shape, Grid grid) {
@@ -92,9 +93,29 @@ static int32_t add_integers(Translation *t, const int32_t *values, int count) {
     return add_tensor(t, (TfliteTensor){.axes = 1, .sizes = {count}, .wide = true, .values = values}, "axes");
 }
 
+static void add_metadata(Translation *t, const char *name, const json_t *value) {
+    Buffer text = {0};
+    json_write(&text, value);
+    t->failed |= text.failed;
+    tflite_add_metadata(t->file, name, text.bytes, text.size);
+    buffer_free(&text);
+}
+
+/* Our "same" pads as TensorFlow's does. */
+static TfliteOperator operator_on(Value x, Window w, bool relu) {
+    return (TfliteOperator){.input_count = 1,
+                            .inputs = {x.number},
+                            .kernel_h = w.kernel_h,
+                            .kernel_w = w.kernel_w,
+                            .stride_h = w.stride_h,
+                            .stride_w = w.stride_w,
+                            .padded = window_is_padded(w),
+                            .relu = relu};
+}
+
 static Value apply(Translation *t, TfliteOperator added, Value out) {
     added.output = out.number;
-    tflite_add_operator(&t->file, &added);
+    tflite_add_operator(t->file, &added);
     return out;
 }
 
@@ -119,7 +140,7 @@ typedef struct {
 static int32_t add_weights(Translation *t, Filter filter, Value x, int channels, const float *scales) {
     int64_t taps = (int64_t)filter.window.kernel_h * filter.window.kernel_w;
     int8_t *turned = filter.depthwise ? malloc((size_t)(taps * channels)) : NULL;
-    t->file.failed |= filter.depthwise && !turned;
+    t->failed |= filter.depthwise && !turned;
     for (int64_t i = 0; turned && i < taps * channels; i++)
         turned[i % taps * channels + i / taps] = filter.weights[i];
     TfliteTensor tensor = {
@@ -138,7 +159,7 @@ static Value convolve(Translation *t, Filter filter, Value x, Value out) {
     int channels = out.shape.channels;
     float *scales = calloc((size_t)channels, 2 * sizeof *scales);
     int32_t *biases = calloc((size_t)channels, sizeof *biases);
-    t->file.failed |= !scales || !biases;
+    t->failed |= !scales || !biases;
     if (scales && biases) {
         float *bias_scales = scales + channels;
         for (int c = 0; c < channels; c++) {
@@ -146,20 +167,17 @@ static Value convolve(Translation *t, Filter filter, Value x, Value out) {
             scales[c] = (float)(bias_scales[c] / x.grid.scale);
             biases[c] = (int32_t)round(filter.lines[c].offset);
         }
-        int32_t weights = add_weights(t, filter, x, channels, scales);
+        TfliteOperator added = operator_on(x, filter.window, filter.relu);
+        added.op = filter.depthwise ? TFLITE_DEPTHWISE_CONV_2D : TFLITE_CONV_2D;
+        added.inputs[added.input_count++] = add_weights(t, filter, x, channels, scales);
         TfliteTensor bias = {.axes = 1,
                              .sizes = {channels},
                              .wide = true,
                              .values = biases,
                              .scales = bias_scales,
                              .scale_count = channels};
-        apply(t,
-              (TfliteOperator){.op = filter.depthwise ? TFLITE_DEPTHWISE_CONV_2D : TFLITE_CONV_2D,
-                               .input_count = 3,
-                               .inputs = {x.number, weights, add_tensor(t, bias, "bias")},
-                               .window = filter.window,
-                               .relu = filter.relu},
-              out);
+        added.inputs[added.input_count++] = add_tensor(t, bias, "bias");
+        apply(t, added, out);
     }
     free(scales);
     free(biases);
@@ -170,7 +188,7 @@ static Value scale_and_shift(Translation *t, const Affine *given, bool relu, Val
     size_t channels = (size_t)x.shape.channels;
     int8_t *weights = calloc(channels, 1);
     Affine *lines = calloc(channels, sizeof *lines);
-    t->file.failed |= !weights || !lines;
+    t->failed |= !weights || !lines;
     if (weights && lines) {
         for (size_t c = 0; c < channels; c++) {
             double step = given[c].gain * x.grid.scale,
@@ -195,7 +213,7 @@ static Value translate(Translation *t, const ChipStep *planned, const QuantizedS
                      .window = op->window,
                      .weights = step->weights,
                      .lines = step->lines};
-    TfliteOperator plain = {.input_count = 1, .inputs = {x.number}, .window = op->window, .relu = planned->relu};
+    TfliteOperator plain = operator_on(x, op->window, planned->relu);
     switch (op->kind) {
     case OP_CONV:
     case OP_DEPTHWISE:
@@ -239,7 +257,7 @@ static Value give_probabilities(Translation *t, const ChipStep *planned, const Q
     Shape shape = flat_shape(model->graph->classes);
     Value logits = reshaped(t, translate(t, planned, step), shape);
     json_auto_t *names = task_names_to_json(&model->task.task);
-    tflite_add_metadata(&t->file, "class_names", names);
+    add_metadata(t, "class_names", names);
     return apply(t, (TfliteOperator){.op = TFLITE_SOFTMAX, .input_count = 1, .inputs = {logits.number}},
                  add_value(t, "probabilities", shape, GRID_0_TO_1));
 }
@@ -262,7 +280,7 @@ static Value give_value(Translation *t, const ChipStep *planned, const Quantized
     scaled.out.zero = (int32_t)lround(INT8_MIN - least / scaled.out.scale);
     t->value_form.grid = scaled.out;
     json_auto_t *offset = json_real(t->value_form.offset);
-    tflite_add_metadata(&t->file, "output_offset", offset);
+    add_metadata(t, "output_offset", offset);
     if (planned->op->kind != OP_DENSE || planned->op->out.channels != 1) /* so it reads one line */
         __builtin_unreachable();
     Value value = translate(t, planned, &scaled);
@@ -283,23 +301,25 @@ static Value translate_head(Translation *t, const ChipStep *planned, const Quant
 bool tflite_write(const Quantized *quantized, const char *path, ValueForm *value_form, Buffer *remarks, Error *error) {
     const ChipPlan *plan = &quantized->plan;
     const FrontEnd *front_end = &quantized->model->front_end;
-    Translation t = {.quantized = quantized};
-    tflite_start(&t.file);
+    Translation t = {.quantized = quantized, .file = tflite_create()};
     Value input = add_value(&t, "input", front_end->shape, quantized->steps[0].in);
     t.outputs[0] = translate_input(&t, input);
     int last = plan->step_count - 1;
     for (int i = 1; i < last; i++)
         t.outputs[i] = translate(&t, &plan->steps[i], &quantized->steps[i]);
     Value output = translate_head(&t, &plan->steps[last], &quantized->steps[last]);
-    tflite_add_metadata(&t.file, "preprocessing", front_end->description);
-    bool ok = tflite_save(&t.file, input.number, output.number, path, error);
-    buffer_add_text(remarks, "with the ops ");
-    tflite_list_ops(&t.file, remarks);
+    add_metadata(&t, "preprocessing", front_end->description);
+    TfliteContent content = tflite_finish(t.file, input.number, output.number);
+    bool ok =
+        ((content.bytes && !t.failed) || fail_memory(error)) &&
+        (content.verified || fail(error, ERROR_FAILED, "%s was not written: it does not fit TFLite's schema", path)) &&
+        file_replace(path, content.bytes, content.size, error);
+    buffer_printf(remarks, "with the ops %s", ok ? content.op_names : "");
     *value_form = t.value_form;
     if (t.value_form.grid.scale)
         buffer_printf(remarks, "; its value comes in steps of %.3g", t.value_form.grid.scale);
     if (t.value_form.offset)
         buffer_printf(remarks, "; add %s to its output", label_number(t.value_form.offset).text);
-    tflite_free(&t.file);
+    tflite_free(t.file);
     return ok;
 }

@@ -1,7 +1,7 @@
 /* A model as a TFLite file that is int8 throughout. docs/export.md describes it. */
 #pragma once
 
-#include "export/quantize.h"
+#include "model/int8/quantize.h"
 
 /* TFLite's ops fix some grids, so a model has to be quantized under this rule. */
 Grid tflite_grid_rule(const Op *op, Grid in, Grid best);

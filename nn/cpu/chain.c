@@ -70,11 +70,11 @@ void chain_prepare(CpuNetwork *network, int index, bool training) {
         memcpy(state->factors[FACTOR_SHIFT], network->weights + offsets_of(network, chain->bias).bias,
                channels * sizeof(float));
         repeat(state, FACTOR_SHIFT, FACTOR_COUNT, channels);
-    } else if (chain->norm && !training) {
+    } else if (chain->norm && (!training || chain->norm->frozen.statistics)) {
         const float *running = running_statistics(network, chain->norm);
         for (size_t c = 0; c < channels; c++)
             set_norm(network, index, c, running[c], running[channels + c]);
-        repeat(state, FACTOR_SCALE, FACTOR_COUNT, channels);
+        repeat(state, FACTOR_MEAN, FACTOR_COUNT, channels);
     }
 }
 
@@ -133,7 +133,7 @@ void chain_run(const StepTask *task, const Tile *tile) {
                                         tile->buffers[2]);
     else if (task->kind == TASK_NORM_BACKWARD)
         memcpy(tile->buffers[2], tile->buffers[0], op.count * sizeof(float));
-    else if (tile->batch->step)
+    else if (tile->batch->step && !chain->norm->frozen.statistics)
         run_batch_statistics(&op, (size_t)chain->shape.channels, tile, sums);
 }
 
@@ -164,6 +164,9 @@ void chain_finish(CpuNetwork *network, const StepTask *task) {
     size_t channels = (size_t)chain->shape.channels;
     double count = (double)network->plan.batch * chain->shape.height * chain->shape.width;
     const double *first = state->totals, *second = first + channels;
+    bool by_batch = !chain->norm->frozen.statistics;
+    if (task->kind == TASK_BATCH_STATISTICS && !by_batch)
+        return;
     add_up(network, task, task->kind == TASK_BATCH_STATISTICS);
     if (task->kind == TASK_BATCH_STATISTICS) {
         float *running = running_statistics(network, chain->norm);
@@ -183,8 +186,8 @@ void chain_finish(CpuNetwork *network, const StepTask *task) {
         network->threads[0].gradients[offsets.weights + c] = (float)(second[c] * inverse);
         network->threads[0].gradients[offsets.bias + c] = (float)first[c];
         state->factors[FACTOR_GRADIENT][c] = (float)scale;
-        state->factors[FACTOR_DEVIATION][c] = (float)(-scale * inverse * inverse * second[c] / count);
-        state->factors[FACTOR_CONSTANT][c] = (float)(-scale * first[c] / count);
+        state->factors[FACTOR_DEVIATION][c] = by_batch ? (float)(-scale * inverse * inverse * second[c] / count) : 0;
+        state->factors[FACTOR_CONSTANT][c] = by_batch ? (float)(-scale * first[c] / count) : 0;
     }
     repeat(state, FACTOR_GRADIENT, FACTOR_MEAN, channels);
 }

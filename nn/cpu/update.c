@@ -52,5 +52,7 @@ void cpu_update(CpuNetwork *network, Step step, int thread, atomic_int *matrices
         case UPDATE_MUON:
             run_muon(network, step, thread, matrices_taken);
             break;
+        case UPDATE_NONE:
+            break;
         }
 }

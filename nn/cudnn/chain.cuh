@@ -217,7 +217,7 @@ INLINED void finish_backward(const Sink &a, GridThread thread, const Tally &tall
     a.shift_gradient[c] = (float)sums.first;
     if (!a.factors)
         return;
-    float gain = tally.factors.gain, share = -gain / (float)a.rows;
+    float gain = tally.factors.gain, share = a.training ? -gain / (float)a.rows : 0;
     float scale_gradient = a.scale_gradient[c] = (float)sums.second * inverse;
     a.factors[c] = Factors{tally.factors.mean, share * scale_gradient * inverse, share * (float)sums.first, gain};
 }

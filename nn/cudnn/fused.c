@@ -106,6 +106,7 @@ static void add_sums(const GpuNetwork *network, const Chain *chain, bool backwar
     if (!chain->norm)
         return;
     const NormState *norm = norm_of(network, chain->norm);
+    sink->training &= !chain->norm->frozen.statistics;
     sink->scale = network->values + offsets.weights;
     sink->shift = network->values + offsets.bias;
     sink->scale_gradient = network->gradients + offsets.weights;

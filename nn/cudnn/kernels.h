@@ -99,7 +99,7 @@ typedef struct {
     const float *addend;
     Source chain; /* its `x` counts only backward */
     const float *bias;
-    bool training;
+    bool training; /* a norm goes by the batch's statistics */
 
     const Cursor *cursor; /* for dropout */
     int dropout_op;

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-_Static_assert(UPDATE_RULE_COUNT == 3 && UPDATE_ADAMW == 0 && UPDATE_MUON == 2, "MomentArguments has these ranges");
+_Static_assert(UPDATE_ADAMW == 0 && UPDATE_MUON == 2 && UPDATE_NONE == 3, "MomentArguments has these ranges");
 
 /* A thread waits for so many parts of a weight's gradient at most, as far as a warp still reads whole lines. */
 enum { PARTS_PER_THREAD = 16, LEAST_SUM_WIDTH = 16 };
@@ -169,7 +169,8 @@ bool update_queue(const GpuNetwork *network, Error *error) {
                                .directions = update->directions,
                                .adamw_end = (int)network->layout.ranges[UPDATE_ADAMW].end,
                                .adam_end = (int)network->layout.ranges[UPDATE_ADAM].end,
-                               .count = (int)network->layout.floats};
+                               .count = (int)network->layout.ranges[UPDATE_MUON].end};
     return (!update->sum_count || CUDA(launch_weight_sums(update->sums, update->sum_count, stream))) &&
-           CUDA(launch_moments(moments, stream)) && (!network->layout.muon_count || queue_muon(network, error));
+           (!moments.count || CUDA(launch_moments(moments, stream))) &&
+           (!network->layout.muon_count || queue_muon(network, error));
 }

@@ -1,7 +1,7 @@
 /* Small int8 networks of random numbers, whose shapes lie around the kernels' tiles. */
 #pragma once
 
-#include "export/chip.h"
+#include "model/int8/chip.h"
 
 enum { KERNEL_CASES = 400 };
 

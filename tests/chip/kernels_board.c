@@ -2,8 +2,8 @@
  * were written outside the arena. */
 #include "start.h"
 
-#include "export/runtime/core.h"
-#include "export/runtime/kernels.h"
+#include "model/int8/runtime/core.h"
+#include "model/int8/runtime/kernels.h"
 
 #include "case_file.h"
 

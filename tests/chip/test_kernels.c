@@ -1,5 +1,5 @@
 /* The portable kernels, with their packing, fusing and arena, against each op's definition. */
-#include "export/packing.h"
+#include "model/int8/packing.h"
 #include "tests/chip/kernel_cases.h"
 #include "tests/support/check.h"
 

@@ -1,4 +1,4 @@
-#include "export/inference.h"
+#include "model/int8/inference.h"
 #include "tests/fuzz/fuzz.h"
 
 static void run_in_int8(const Model *model) {

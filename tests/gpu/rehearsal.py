@@ -15,7 +15,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 COMPILERS_OWN = re.compile(r"(libc6|linux-libc|libcrypt|libgcc-\d+|libstdc\+\+-\d+)-dev")
-TOOLS = ("make", "pkgconf", "pkgconf-bin", "protobuf-c-compiler", "protobuf-compiler")
+TOOLS = ("make", "pkgconf", "pkgconf-bin", "protobuf-c-compiler", "protobuf-compiler", "flatbuffers-compiler")
 TOOLCHAIN = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|gomp)\.so")
 KIT_SOURCES = ("scripts/gpu-kit", "scripts/packages", "cmake/Dependencies.cmake")
 COVERED = ("/usr/include", "/usr/lib", "/usr/bin")

@@ -138,6 +138,8 @@ static void update_tensor(Reference *net, const Op *op, Span span, ValueRole rol
     case UPDATE_MUON:
         muon(net, op, step);
         break;
+    case UPDATE_NONE:
+        break;
     }
 }
 

@@ -85,7 +85,8 @@ static void norm_channel(Pass p, int channel, bool training) {
         mean += p.x[i] / n;
     for (int64_t i = channel; i < p.count; i += step)
         variance += (p.x[i] - mean) * (p.x[i] - mean) / n;
-    if (!training) {
+    bool by_batch = training && !p.op->frozen.statistics;
+    if (!by_batch) {
         mean = running[0];
         variance = running[step];
     } else if (!p.dy) {
@@ -103,8 +104,8 @@ static void norm_channel(Pass p, int channel, bool training) {
         }
     }
     for (int64_t i = channel; p.dy && i < p.count; i += step)
-        p.dx[i] +=
-            scale / deviation * (p.dy[i] - *shift_gradient / n - (p.x[i] - mean) / deviation * *scale_gradient / n);
+        p.dx[i] += scale / deviation *
+                   (p.dy[i] - by_batch * (*shift_gradient + (p.x[i] - mean) / deviation * *scale_gradient) / n);
 }
 
 typedef struct {

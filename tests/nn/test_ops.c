@@ -43,10 +43,12 @@ static void compare_gradients(const Case *drawn, const Reference *reference, con
     double least_scale = 0.05 * largest(expected, (Span){0, drawn->graph->parameters});
     for (int i = 0; i < drawn->graph->op_count; i++) {
         const Op *op = &drawn->graph->ops[i];
-        compare(drawn, path_format("op %d, weight gradient", i).text, got, expected, op->weights,
-                tolerance * fmax(least_scale, largest(expected, op->weights)) + sum_rounding(drawn, reference, i));
-        compare(drawn, path_format("op %d, bias gradient", i).text, got, expected, op->bias,
-                tolerance * fmax(least_scale, largest(expected, op->bias)) + sum_rounding(drawn, reference, i));
+        if (!op->frozen.weights)
+            compare(drawn, path_format("op %d, weight gradient", i).text, got, expected, op->weights,
+                    tolerance * fmax(least_scale, largest(expected, op->weights)) + sum_rounding(drawn, reference, i));
+        if (!op->frozen.bias)
+            compare(drawn, path_format("op %d, bias gradient", i).text, got, expected, op->bias,
+                    tolerance * fmax(least_scale, largest(expected, op->bias)) + sum_rounding(drawn, reference, i));
     }
 }
 
@@ -251,6 +253,55 @@ TEST(training_repeats_bit_for_bit_however_it_is_cut_or_saved) {
     }
 }
 
+TEST(a_graph_with_branches_matches_reference) {
+    Random random = random_start(7, "branches");
+    Case drawn;
+    case_of_graph(
+        &drawn,
+        graph_of("{'input': [6, 7, 2], 'ops': [{'type': 'conv', 'inputs': [0], 'filters': 4, 'kernel': 3},"
+                 "{'type': 'norm', 'inputs': [1]}, {'type': 'activation', 'inputs': [2], 'activation': 'tanh'},"
+                 "{'type': 'depthwise', 'inputs': [1], 'kernel': 3}, {'type': 'add', 'inputs': [3, 4]},"
+                 "{'type': 'add', 'inputs': [5, 5]}, {'type': 'add', 'inputs': [2, 6]},"
+                 "{'type': 'dense', 'inputs': [7], 'units': 5}, {'type': 'dense', 'inputs': [0], 'units': 5},"
+                 "{'type': 'add', 'inputs': [8, 9]}, {'type': 'dense', 'inputs': [10], 'units': 3}]}"),
+        6, &random);
+    assert_int_equal(check_case(&drawn, 1e-3), STEPS);
+    case_free(&drawn);
+}
+
+static void assert_kept(const Case *drawn, const float *trained, Span span, bool frozen) {
+    if (frozen)
+        assert_memory_equal(trained + span.offset, drawn->values + span.offset, (size_t)span.count * sizeof(float));
+}
+
+/* By turns the first ops are frozen whole, as in a fine-tuning, or single tensors anywhere. The first case freezes all.
+ */
+TEST(frozen_tensors_stay_and_the_rest_matches_reference) {
+    Random random = random_start(8, "frozen");
+    int compared = 0;
+    for (int i = 0; i < cases_per_family; i++) {
+        Case drawn;
+        case_draw(&drawn, &families[FAMILY_COUNT - 1], &random, 200000);
+        drawn.options.optimizer = i % 4 < 2 ? TRAINING_MUON : TRAINING_ADAMW;
+        Op *ops = drawn.graph->ops;
+        int count = drawn.graph->op_count, whole = i ? (int)random_below(&random, (uint64_t)count) : count;
+        for (int at = 0; at < count; at++) {
+            uint64_t bits = i % 2 ? random_bits(&random) : at < whole ? 7 : 0;
+            ops[at].frozen = (Frozen){.weights = bits & 1, .bias = bits & 2, .statistics = bits & 4};
+        }
+        compared += check_case(&drawn, 1e-3);
+        float *trained = train_in_calls(&drawn, 6, false);
+        for (const Op *op = ops; op < ops + count; op++) {
+            assert_kept(&drawn, trained, op->weights, op->frozen.weights);
+            assert_kept(&drawn, trained, op->bias, op->frozen.bias);
+            assert_kept(&drawn, trained, op->statistics, op->frozen.statistics);
+        }
+        free(trained);
+        case_free(&drawn);
+    }
+    assert_true(compared >= cases_per_family);
+}
+
 TEST(a_network_past_the_memory_limit_is_refused) {
     Error error;
     Case drawn;
@@ -284,11 +335,13 @@ int main(int count, char **words) {
         cases_per_family = strtol(words[2], NULL, 10);
     if (count > 3)
         cmocka_set_test_filter(words[3]);
-    struct CMUnitTest tests[FAMILY_COUNT + 5] = {
+    struct CMUnitTest tests[FAMILY_COUNT + 7] = {
         [FAMILY_COUNT] = cmocka_unit_test(large_networks_match_reference),
         cmocka_unit_test(fused_networks_match_reference),
         cmocka_unit_test(reduced_precision_stays_close),
         cmocka_unit_test(training_repeats_bit_for_bit_however_it_is_cut_or_saved),
+        cmocka_unit_test(a_graph_with_branches_matches_reference),
+        cmocka_unit_test(frozen_tensors_stay_and_the_rest_matches_reference),
         cmocka_unit_test(a_network_past_the_memory_limit_is_refused)};
     for (int i = 0; i < FAMILY_COUNT; i++)
         tests[i] = (struct CMUnitTest){

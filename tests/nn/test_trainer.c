@@ -241,6 +241,54 @@ TEST(a_model_reads_back_and_a_cut_or_changed_one_is_refused) {
     buffer_free(&bytes);
 }
 
+TEST(a_model_without_layers_keeps_its_graph_its_frozen_tensors_and_its_footprint) {
+    Error error;
+    Fixture *f = *state;
+    for (int i = 0; i < f->graph->op_count; i++)
+        f->graph->ops[i].layer = NO_LAYER;
+    f->graph->ops[0].frozen.weights = true;
+    run(f, recipe);
+    Buffer bytes = {0};
+    Model model;
+    assert_ok(model_encode(NULL, f->graph, f->trained.values, &f->data, &bytes, &error) &&
+              model_decode(bytes.bytes, bytes.size, &model, &error));
+    assert_null(model.architecture);
+    assert_true(model.graph->ops[0].frozen.weights && !model.graph->ops[0].frozen.bias);
+    assert_memory_equal(model.values, f->trained.values, graph_value_count(f->graph) * sizeof(float));
+    Architecture architecture;
+    json_auto_t *document = json_of(NETWORK);
+    assert_ok(architecture_from_json(document, &architecture, &error));
+    Verdict screened = architecture_totals(&architecture, NO_LIMITS);
+    json_auto_t *stored = graph_footprint_to_json(model.graph, NO_LIMITS.form, NO_LIMITS.processor);
+    assert_int_equal(json_get_integer(stored, "ram_bytes"), screened.footprint.ram_bytes);
+    assert_int_equal(json_get_integer(stored, "flash_bytes"), screened.footprint.flash_bytes);
+    assert_near(json_get_number(stored, "latency_seconds") * 1e9, screened.nanoseconds, 0.5);
+    model_free(&model);
+    buffer_free(&bytes);
+}
+
+/* This program is linked without export/. The examples are noise, so only those that were learnt score well. */
+TEST(a_training_scores_itself_in_int8) {
+    Error error;
+    Fixture *f = *state;
+    Training whole = recipe;
+    whole.patience = 0;
+    run(f, whole);
+    Split train = f->data.splits[SPLIT_TRAIN];
+    Scores fp32, int8;
+    NetworkOptions options = recipe_options(&whole, f->data.shape, train.count);
+    options.threads = 1;
+    Network *network = cpu_backend.create(f->device, f->graph, &options, &error);
+    assert_ok(network && cpu_backend.write_values(network, f->trained.values, &error) &&
+              evaluate(network, &whole, train, &fp32, &error) &&
+              evaluate_int8(f->graph, f->trained.values, &f->data, &whole, train, &int8, &error));
+    cpu_backend.destroy(network);
+    assert_true(fp32.score > 0.7);
+    assert_near(int8.score, fp32.score, 0.03);
+    assert_near(int8.cost, fp32.cost, 0.03);
+    assert_true(int8.cost != fp32.cost);
+}
+
 #define with_fixture(name) cmocka_unit_test_setup_teardown(name, setup, teardown)
 
 int main(void) {
@@ -253,6 +301,8 @@ int main(void) {
         with_fixture(a_training_whose_time_is_spent_begins_no_further_fold),
         cmocka_unit_test(noise_is_even),
         cmocka_unit_test(a_cycle_shows_each_example_both_ways_and_at_every_shift),
+        with_fixture(a_training_scores_itself_in_int8),
+        with_fixture(a_model_without_layers_keeps_its_graph_its_frozen_tensors_and_its_footprint),
         with_fixture(a_model_reads_back_and_a_cut_or_changed_one_is_refused)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -8,6 +8,7 @@ import onnx
 import onnxruntime
 import pytest
 import safetensors
+from graphs import write_graph_model, write_inputs
 from harness import ROOT, nas, sets
 from models import (
     DENSE,
@@ -63,6 +64,11 @@ def test_random_networks(tmp_path, config, shape):
     assert len(networks) >= 5
     for network in networks:
         check_on_noise(tmp_path, shape, network["architecture"]["layers"], np.float32 if shape[0] == 1 else np.uint8)
+
+
+def test_a_graph_without_layers(tmp_path):
+    write_inputs(tmp_path / "x.npy")
+    assert_agrees(write_graph_model(tmp_path / "m.safetensors"), np.load(tmp_path / "x.npy"), tmp_path / "x.npy")
 
 
 def test_every_layer(tmp_path):

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from firmware import prepared_inputs
+from graphs import write_graph_model, write_inputs
 from harness import nas, sets
 from models import (
     DENSE,
@@ -83,6 +84,16 @@ def test_pictures(interpret, tmp_path, layers):
     assert all(op in said for op in answer["ops"])
     assert not list(tmp_path.glob("new/*.c"))
     assert_within_a_point(answer, model, tmp_path / "data.npz", labels)
+
+
+def test_a_graph_without_layers(interpret, tmp_path):
+    model = write_graph_model(tmp_path / "m.safetensors")
+    write_inputs(tmp_path / "x.npy")
+    nas("export", model, "--tflite", tmp_path / "m.tflite")
+    answer = interpret(tmp_path / "m.tflite", (np.load(tmp_path / "x.npy") - 128).tobytes())
+    fp32 = np.array([line["probabilities"] for line in predictions(model, tmp_path / "x.npy")])
+    for kernels in ("reference", "default"):
+        assert np.abs(np.array(answer[kernels]) - fp32).max() < 0.06
 
 
 @pytest.mark.parametrize(("kind", "code", "function"), [("floats", "f", "run"), ("doubles", "d", "run_double")])

@@ -1,5 +1,7 @@
 #include "tests/support/check.h"
 
+#include "encoding/graph_json.h"
+
 #include <ftw.h>
 #include <stdio.h>
 
@@ -14,12 +16,13 @@ json_t *json_of(const char *text) {
     return value;
 }
 
-Graph *graph_of(const char *architecture_text) {
+Graph *graph_of(const char *text) {
     Error error;
     Architecture architecture;
-    json_auto_t *document = json_of(architecture_text);
-    assert_ok(architecture_from_json(document, &architecture, &error));
-    Graph *graph = architecture_lower(&architecture, &error);
+    json_auto_t *document = json_of(text);
+    bool has_ops = json_object_get(document, "ops");
+    assert_ok(has_ops || architecture_from_json(document, &architecture, &error));
+    Graph *graph = has_ops ? graph_from_json(document, &error) : architecture_lower(&architecture, &error);
     assert_ok(graph);
     return graph;
 }

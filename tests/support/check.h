@@ -38,7 +38,8 @@
 
 /* JSON with ' for ". */
 json_t *json_of(const char *text);
-Graph *graph_of(const char *architecture_text);
+/* Of an architecture, or of a graph as a model stores it. */
+Graph *graph_of(const char *text);
 void *zeroed(size_t count, size_t item_bytes) __attribute__((returns_nonnull));
 
 /* A fixture whose state is the path of an empty folder. */

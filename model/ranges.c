@@ -1,5 +1,5 @@
 /* The back ends fuse ops and keep few tensors, so this has a plain forward pass of its own. */
-#include "nn/ranges.h"
+#include "model/ranges.h"
 
 #include "base/numbers.h"
 
@@ -11,6 +11,9 @@ enum { LEAST_EXAMPLES = 8, MOST_EXAMPLES_RUN = 1024, PARTIAL_SUMS = 8 };
 enum { LEAST_OF_A_CLASS = 5 };
 /* What the clipped share of the examples may add to a range, which costs the others one bit. */
 #define MOST_WIDENING 2
+#define USUAL_CLIPPED_SHARE 0.01
+/* Little, since it comes out of a search's time. */
+#define USUAL_MACS 1e9
 
 static float dot(const float *a, const float *b, int64_t count) {
     float sums[PARTIAL_SUMS] = {0}, sum = 0;
@@ -174,11 +177,12 @@ static float reach_of(double *extremes, const Dataset *data, Split sample, doubl
     return (float)fmax(typical, fmin(extremes[sample.count - 1], MOST_WIDENING * usual));
 }
 
-Range *ranges_measure_with(const Graph *graph, const float *values, const Dataset *data, RangeOptions options,
-                           Error *error) {
+Range *ranges_measure(const Graph *graph, const float *values, const Dataset *data, RangeOptions options,
+                      Error *error) {
+    double most_macs = options.most_macs ? options.most_macs : USUAL_MACS,
+           clipped_share = options.clipped_share ? options.clipped_share : USUAL_CLIPPED_SHARE;
     size_t tensors = (size_t)graph->op_count + 1;
-    size_t count =
-        (size_t)fmin(fmax(options.most_macs / ((double)graph->macs + 1e5), LEAST_EXAMPLES), MOST_EXAMPLES_RUN);
+    size_t count = (size_t)fmin(fmax(most_macs / ((double)graph->macs + 1e5), LEAST_EXAMPLES), MOST_EXAMPLES_RUN);
     uint32_t *rows = choose_sample(data, &count);
     Split sample = {.rows = rows, .count = count};
     double *extremes = rows ? calloc(2 * tensors * count, sizeof *extremes) : NULL;
@@ -186,12 +190,12 @@ Range *ranges_measure_with(const Graph *graph, const float *values, const Datase
     bool ok = extremes && ranges;
     if (ok)
         qsort_r(rows, count, sizeof *rows, by_class, (void *)data->strata);
-#pragma omp parallel for num_threads(options.threads) reduction(&& : ok)
+#pragma omp parallel for num_threads(options.threads ? options.threads : 1) reduction(&& : ok)
     for (size_t i = 0; i < count; i++)
         ok = extremes && run_example(graph, values, data, sample, i, extremes) && ok;
     for (size_t i = 0; ok && i < tensors; i++)
-        ranges[i] = (Range){.least = -reach_of(extremes + 2 * i * count, data, sample, options.clipped_share),
-                            .most = reach_of(extremes + (2 * i + 1) * count, data, sample, options.clipped_share)};
+        ranges[i] = (Range){.least = -reach_of(extremes + 2 * i * count, data, sample, clipped_share),
+                            .most = reach_of(extremes + (2 * i + 1) * count, data, sample, clipped_share)};
     free(extremes);
     free(rows);
     if (ok)
@@ -199,10 +203,4 @@ Range *ranges_measure_with(const Graph *graph, const float *values, const Datase
     free(ranges);
     (void)fail_memory(error);
     return NULL;
-}
-
-Range *ranges_measure(const Graph *graph, const float *values, const Dataset *data, double most_macs, int threads,
-                      Error *error) {
-    RangeOptions options = {.most_macs = most_macs, .threads = threads, .clipped_share = USUAL_CLIPPED_SHARE};
-    return ranges_measure_with(graph, values, data, options, error);
 }

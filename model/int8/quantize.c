@@ -1,4 +1,4 @@
-#include "export/quantize.h"
+#include "model/int8/quantize.h"
 
 #include "data/input_forms.h"
 

@@ -1,8 +1,8 @@
 /* A model in int8, with the very kernels that its C file gets. */
 #pragma once
 
-#include "export/quantize.h"
-#include "export/runtime/core.h"
+#include "model/int8/quantize.h"
+#include "model/int8/runtime/core.h"
 
 /* Starts zeroed. Its steps own their weights and tables. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "export/packing.h"
+#include "model/int8/packing.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -15,7 +15,7 @@ static int32_t multiplier_of(double factor) {
     return whole(factor * 0x1p32, INT32_MAX);
 }
 
-/* Where the files of export/runtime expect weight `k` of an output channel. */
+/* Where the files of model/int8/runtime expect weight `k` of an output channel. */
 static int64_t weight_place(const ChipStep *planned, int64_t words, int64_t channel, int64_t k) {
     const Op *op = planned->op;
     if (planned->kernel == KERNEL_CONV) {

@@ -1,8 +1,8 @@
 /* The portable kernels, compiled for this machine. */
-#include "export/chip.h"
+#include "model/int8/chip.h"
 
-#include "export/packing.h"
-#include "export/runtime/kernels.h"
+#include "model/int8/packing.h"
+#include "model/int8/runtime/kernels.h"
 
 #include <math.h>
 #include <stdlib.h>

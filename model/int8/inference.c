@@ -1,6 +1,6 @@
-#include "export/inference.h"
+#include "model/int8/inference.h"
 
-#include "export/runtime/softmax.h"
+#include "model/int8/runtime/softmax.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -62,7 +62,7 @@ static float value_of(TargetScale target, ValueForm form, float output) {
     return (float)(form.grid.scale * fmin(fmax(steps, INT8_MIN - form.grid.zero), INT8_MAX - form.grid.zero));
 }
 
-static int run_head(const Int8Model *int8, float *scores) {
+int int8_model_way_out(const Int8Model *int8, float *scores) {
     const Model *model = int8->model;
     switch (model_head(model)->way_out) {
     case WAY_OUT_SOFTMAX:
@@ -74,15 +74,35 @@ static int run_head(const Int8Model *int8, float *scores) {
     __builtin_unreachable();
 }
 
-bool int8_model_predict(const Int8Model *int8, const double *features, float *scores, int *answer) {
+static bool run_layers(const Int8Model *int8, const double *features, float *outputs) {
     int8_t *arena = calloc((size_t)int8->chip.plan.arena_bytes, 1);
     if (!arena)
         return false;
     read_features(int8, features, arena + int8->chip.input_offset);
-    chip_run_layers(&int8->chip, arena, scores);
-    *answer = run_head(int8, scores);
+    chip_run_layers(&int8->chip, arena, outputs);
     free(arena);
     return true;
+}
+
+bool int8_model_predict(const Int8Model *int8, const double *features, float *scores, int *answer) {
+    if (!run_layers(int8, features, scores))
+        return false;
+    *answer = int8_model_way_out(int8, scores);
+    return true;
+}
+
+bool int8_model_infer(const Int8Model *int8, const Dataset *data, Split split, int threads, float *outputs,
+                      Error *error) {
+    bool ok = true;
+#pragma omp parallel for schedule(dynamic, 8) num_threads(threads) reduction(&& : ok)
+    for (size_t i = 0; i < split.count; i++) {
+        double *features = calloc((size_t)shape_size(data->shape), sizeof *features);
+        if (features)
+            features_of_row(&int8->model->front_end, data, split.rows[i], features);
+        ok = features && run_layers(int8, features, outputs + i * (size_t)int8->model->graph->classes) && ok;
+        free(features);
+    }
+    return ok || fail_memory(error);
 }
 
 void features_of_row(const FrontEnd *front_end, const Dataset *data, uint32_t row, double *features) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "encoding/footprint.h"
-#include "nn/model.h"
+#include "model/model.h"
 
 /* No sum of products, with its bias, is larger. That is within 32 bits with room to spare. */
 #define LARGEST_SUM 1e9

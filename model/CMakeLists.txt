@@ -1,0 +1,1 @@
+nas_folder(model USES nas_encoding nas_data OpenMP::OpenMP_C)
