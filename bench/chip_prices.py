@@ -138,15 +138,15 @@ def fit_kernels(folder: Path) -> Fits:
     return columns
 
 
-def work_of_ends(space: dict[str, Any]) -> dict[str, float]:
+def work_of_ends(space: dict[str, Any], form: dict[str, Any]) -> dict[str, float]:
     """As front_end_price() and head_price() count it."""
-    size, frame = math.prod(space["input"]), space["sound_frame"]
+    size, frame = math.prod(space["input"]), form["frame"]
     frames = space["input"][1] if frame else 0
     return {
         "LOOP_PREDICT": 1,
-        "LOOP_BYTE_INPUT": 0 if space["float_input"] or frame else size,
-        "LOOP_FLOAT_INPUT": size if space["float_input"] and not space["double_input"] else 0,
-        "LOOP_DOUBLE_INPUT": size if space["double_input"] else 0,
+        "LOOP_BYTE_INPUT": 0 if form["floats"] or frame else size,
+        "LOOP_FLOAT_INPUT": size if form["floats"] and not form["doubles"] else 0,
+        "LOOP_DOUBLE_INPUT": size if form["doubles"] else 0,
         "LOOP_FRAME_SAMPLE": frames * frame,
         "LOOP_BUTTERFLY": frames * frame * (frame.bit_length() - 3) // 4,
         "LOOP_BAND": size if frame else 0,
@@ -168,9 +168,9 @@ def fit_ends(folder: Path) -> Fits:
     measured: dict[str, list[tuple[int, int]]] = {core: [] for core in TIMINGS}
     for make in tasks:
         task = make(Path(tempfile.mkdtemp(dir=folder)))
-        space = settled(folder, task)["space"]
-        export(folder, write_network(folder, space, BARE), task, "cortex-m4")
-        work.append(work_of_ends(space))
+        config = settled(folder, task)
+        export(folder, write_network(folder, config["space"], BARE), task, "cortex-m4")
+        work.append(work_of_ends(config["space"], config["input"]))
         for core in TIMINGS:
             measure_model(folder, core, ["-O2"], *TRACE)
             (whole,), (layers,) = (calls_in_trace(folder, core, name) for name in ("model_predict", "run_layers"))

@@ -99,7 +99,7 @@ static bool adopt(Resumption *resumption, const SplitRecord *record, const char 
     options.exact = NULL;
     options.earlier = record->examples.size ? record : NULL;
     if (!load_through(description, path, options, data, error))
-        return false;
+        return error->kind == ERROR_INPUT && fail_at(error, "the run was begun on other data");
     json_auto_t *bound = json_pack("{so so}", "front_end", front_end_describe(data), "task", task_to_json(&data->task));
     if (has_fingerprint(record, data))
         return (resumption->reading = json_incref(bound)) || fail_memory(error);

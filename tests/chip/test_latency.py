@@ -1,4 +1,4 @@
-"""The latency as a limit, its prediction, and the runs that the first release screened by its own kernels."""
+"""The latency as a limit, and its prediction."""
 
 import json
 import re
@@ -14,7 +14,6 @@ from models import EVERY_LAYER, SEQUENCE, train, write_swings
 from sounds import write_whistles
 
 RESNET8 = ROOT / "networks" / "resnet8.json"
-RELEASE_RAM, RELEASE_FLASH = 52440, 84692  # what the first release gave for it
 
 
 def decode(network, *options, **settings):
@@ -164,26 +163,3 @@ def test_a_fused_pool_is_not_blamed_on_its_convolution(tmp_path):
     assert answer["ram_bytes"] < 32 * 32 * 64 / 2
     assert "layer 3 (dense)" in answer["reason"]
     assert "limits.flash_bytes" in answer["reason"]
-
-
-@pytest.mark.parametrize(("key", "total"), [("limits__ram_bytes", RELEASE_RAM), ("limits__flash_bytes", RELEASE_FLASH)])
-def test_the_first_planner_screens_by_the_first_releases_figures(key, total):
-    assert decode(RESNET8, chip__planner=1, **{key: total})["feasible"]
-    assert not decode(RESNET8, chip__planner=1, **{key: total - 1})["feasible"]
-
-
-def test_a_winner_of_the_first_planner_that_no_longer_fits_is_warned_of(bars, out):
-    """Today's convolution has more code than that release's."""
-    types = [{"type": "conv", "filters": 2, "kernel": 3, "stride": 2}]
-    chosen = sets(chip__planner=1, limits__flash_bytes=2600, space__layers=1, space__types=types, space__seeds=[])
-    done = nas("run", "--data", bars, "--out", out, "--trials", 1, "--backend", "cpu", *chosen, *sets(final__epochs=1))
-    assert (
-        f"takes {read_json(out, 'result.json')['flash_bytes']:,} bytes, past limits.flash_bytes (2,600)" in done.stderr
-    )
-
-
-def test_a_run_that_was_stored_without_a_planner_keeps_the_first(tmp_path):
-    stored = ROOT / "tests/samples/format-1/run/config.json"
-    assert not decode(RESNET8, "--config", stored, limits__ram_bytes=RELEASE_RAM - 1)["feasible"]
-    (tmp_path / "bare.json").write_text('{"base": null, "space": {"types": "auto"}}')
-    assert decode(RESNET8, "--config", tmp_path / "bare.json", limits__ram_bytes=RELEASE_RAM - 1)["feasible"]

@@ -56,7 +56,7 @@ def test_far_labels_are_named_and_left_out(tmp_path, far, every):
     data = load(write_rows(tmp_path / "a.csv", "a,b,price", rows))
     assert set(range(900)).difference(*data.splits) == set(range(7, 900, every))
     assert f"{far[0]:.15g} (a.csv, line 9)" in data.said
-    assert data.front_end["target"]["unit"] == pytest.approx(30, rel=0.1)
+    assert data.task["scales"][0]["unit"] == pytest.approx(30, rel=0.1)
 
 
 @pytest.mark.parametrize(

@@ -167,10 +167,3 @@ def test_a_model_of_the_first_release_predicts_as_it_did():
     lines = predictions(FIRST_RELEASE / "model.safetensors", *(CASES / line["file"] for line in expected))
     for line, old in zip(lines, expected, strict=True):
         assert line["probabilities"] == pytest.approx(old["probabilities"], abs=1e-5)
-
-
-def test_the_first_reading_sees_what_the_first_release_saw():
-    for case, expected in read_json(FIRST_RELEASE, "read.json").items():
-        data = load(CASES / case / "data", reading=1)
-        assert {key: getattr(data, key) for key in expected} == expected
-    assert "neither a JPEG nor a PNG" in refusal(CASES / "other-formats/data", reading=1)

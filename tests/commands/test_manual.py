@@ -44,6 +44,7 @@ def test_every_setting_is_in_the_reference(tmp_path):
     printed = nas("run", *scripted(tmp_path), "--dry-run").stdout
     settings = json.JSONDecoder().raw_decode(printed)[0]
     keys = [f"{group}.{key}" for group, inner in settings.items() if isinstance(inner, dict) for key in inner]
+    keys = [key for key in keys if not key.startswith("input.")]  # facts of the data
     reference = (ROOT / "docs/settings.md").read_text()
     assert len(keys) > 50
     missing = [key for key in keys if f"`{key}`" not in reference]

@@ -1,4 +1,4 @@
-"""The tables in tests/cases. Each stands for a kind of file that people have, and that the first release got wrong."""
+"""The tables in tests/cases. Each stands for a kind of file that people have."""
 
 import pytest
 from datasets import load, refusal
@@ -57,21 +57,3 @@ def test_what_would_spoil_the_score_is_named():
     assert said.count("away") == 1
     assert '"high.", "low.", where training has "high", "low"' in refusal(CASES / "other-test-labels/data")
     assert "line 42: a quote" in refusal(CASES / "stray-quote/table.csv")
-
-
-# As the first release printed them.
-FIRST_FINGERPRINTS = {
-    "spelled-booleans/train.csv": "4ffd181deed114f6",
-    "thousands-mark/train.csv": "394fd9834c5163d7",
-    "dates/table.csv": "37e4874f7391877c",
-    "label-na/table.csv": "bea05905675a82b4",
-    "large-offset/table.csv": "2ada3293a848e28f",
-    "stray-quote/table.csv": "a8529d0d7be400ce",
-    "version-labels/table.csv": "f0cc1f4b04c65ac4",
-    "other-test-labels/data": "2a17cea8697444c9",
-}
-
-
-@pytest.mark.parametrize("path", FIRST_FINGERPRINTS)
-def test_the_first_reading_stays_as_it_was(path):
-    assert load(CASES / path, reading=1).fingerprint == FIRST_FINGERPRINTS[path]

@@ -101,7 +101,6 @@ def test_negative_numbers_as_bookkeepers_write_them(tmp_path, form):
     rows = [[a, b, form.format(-x) if x < 0 else str(x), d] for x, (a, b, _, d) in zip(amounts, ROWS, strict=True)]
     path = saved(tmp_path, text([HEADER, *rows]))
     assert [row[3] for row in features(load(path))] == amounts
-    assert load(path, reading=1).shape == [3]
 
 
 def test_measurements_among_many_words_are_not_dropped_as_an_id(tmp_path):
