@@ -222,6 +222,16 @@ INLINED void finish_backward(const Sink &a, GridThread thread, const Tally &tall
     a.factors[c] = Factors{tally.factors.mean, share * scale_gradient * inverse, share * (float)sums.first, gain};
 }
 
+/* For a kernel that serves both passes. */
+template <bool BACKWARD, int N>
+INLINED void put(const Sink &a, Tally &tally, const int (&index)[N], const float (&values)[N]) {
+    BACKWARD ? put_backward(a, tally, index, values) : put_chain(a, tally, index, values);
+}
+
+template <bool BACKWARD> INLINED void finish(const Sink &a, GridThread thread, const Tally &tally) {
+    BACKWARD ? finish_backward(a, thread, tally) : finish_forward(a, thread, tally);
+}
+
 /* Where a thread starts among `count` items that all threads of its channel share, and how far it goes on. */
 INLINED int first_item(const Sink &a, GridThread thread, int count) {
     return thread.channel < a.channels ? thread.part * thread.lanes + thread.lane : count;

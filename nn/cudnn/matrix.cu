@@ -18,16 +18,10 @@ template <bool BACKWARD> INLINED void multiply_rows(const FusedArguments &a, int
             int index[FETCHED];
             float values[FETCHED];
             take_helping(tile, TilePlace{row, column, to.rows, to.channels}, helping, index, values);
-            if (BACKWARD)
-                put_backward(to, tally, index, values);
-            else
-                put_chain(to, tally, index, values);
+            put<BACKWARD>(to, tally, index, values);
         }
     }
-    if (BACKWARD)
-        finish_backward(to, thread, tally);
-    else
-        finish_forward(to, thread, tally);
+    finish<BACKWARD>(to, thread, tally);
 }
 
 BLOCK_KERNEL matrix(FusedArguments a) {

@@ -13,15 +13,9 @@ template <bool BACKWARD> BLOCK_KERNEL pointwise(FusedArguments a) {
         UNROLLED (i, STRIP)
             index[i] = row + i * stride < to.rows ? (row + i * stride) * to.channels + thread.channel : OUTSIDE;
         read(a.from, factors, index, values);
-        if (BACKWARD)
-            put_backward(to, tally, index, values);
-        else
-            put_chain(to, tally, index, values);
+        put<BACKWARD>(to, tally, index, values);
     }
-    if (BACKWARD)
-        finish_backward(to, thread, tally);
-    else
-        finish_forward(to, thread, tally);
+    finish<BACKWARD>(to, thread, tally);
 }
 
 cudaError_t launch_pointwise(FusedArguments a, bool backward, cudaStream_t stream) {

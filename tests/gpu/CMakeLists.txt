@@ -52,7 +52,8 @@ endforeach()
 variant(right)
 include(faults.cmake)
 variant(planted)
-# It runs little, so it may as well compile quickly.
+# One runs little, and with the sanitizers the other's unrolled kernels would take a minute to optimize.
+target_compile_options(plugin_right PRIVATE $<$<BOOL:${NAS_SANITIZE}>:-O1>)
 target_compile_options(plugin_planted PRIVATE -O1 -include ${CMAKE_CURRENT_SOURCE_DIR}/planted.h)
 
 file(GLOB tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS test_*.py)

@@ -36,4 +36,4 @@ plant(depthwise_backward depthwise.cu "dy[j] * weights[ky * KW + kx]" "dy[j] * w
 plant(depthwise_weights depthwise.cu "dy[j] * x[i]" "dy[j] * x[0]")
 plant(depthwise_stride depthwise.cu "a.window.pad_left % SW" "0")
 plant(pool pool.cu "value > largest" "value < largest")
-plant(pool_backward pool.cu "a.argmax[output] == index[0]" "true")
+plant(pool_backward pool.cu "a.argmax[output] == index_of(at, a.in)" "true")

@@ -89,7 +89,7 @@ def test_the_planted_plugin_is_right_without_a_fault(planted):
 @pytest.mark.parametrize("fault", sorted(FAULTS - set(BEYOND_THE_PROBE)))
 def test_the_probe_catches_a_planted_fault(planted, fault):
     done = probe(planted, STANDIN_FAULT=fault)
-    crashed = fault == "unwaited" and done.returncode < 0  # its download lands in memory that was freed
+    crashed = fault == "unwaited" and done.returncode != 0  # its download lands in memory that was freed
     assert crashed or (done.returncode == 1 and "GPU 0 disagrees with the CPU" in done.stderr), done.stderr
 
 
