@@ -1,6 +1,7 @@
 """Outliers, sentinels, offsets and any scale, in the C model."""
 
 import math
+import shutil
 import random
 import re
 
@@ -63,11 +64,9 @@ def test_calibration_mends_a_model_without_robust_scaling(tmp_path):
 
 
 def test_a_run_mends_its_winner_for_every_export(tmp_path, out):
-    chosen = sets(data__reading=1, final__epochs=300, final__learning_rate=0.05, final__weight_decay=0)
-    seed = [{"type": "dense", "units": 64, "activation": "relu"}]
-    chosen += sets(space__seeds=[seed], final__label_smoothing=0.1, final__refit=False)
-    request = ["--data", write_sentinels(tmp_path / "t.csv"), "--out", out, "--trials", 1, "--backend", "cpu"]
-    done = nas("run", "--config", "mcu", *request, *chosen)
+    """The first release began the run, with preset mcu."""
+    shutil.copytree(SAMPLES / "sentinels-run", out)
+    done = nas("run", "--data", write_sentinels(tmp_path / "t.csv"), "--out", out)
     assert "calibrated anew" in done.stderr
     assert "int8 costs" not in done.stderr
     result = read_json(out, "result.json")

@@ -4,7 +4,6 @@ import json
 import re
 import shlex
 import subprocess
-from pathlib import Path
 
 import pytest
 from harness import BUILD, ROOT
@@ -15,7 +14,8 @@ ARITHMETIC = [
     "export/onnx.c",
     "export/tflite/tflite.c",
     "nn/cpu/kernels/pointwise.c",
-    "nn/cudnn/pointwise.cu",
+    "nn/cudnn/chain.cuh",
+    "nn/launches.c",
     "tests/nn/reference_ops.c",
 ]
 CASE = "case ACTIVATION_TANH:"
@@ -32,7 +32,7 @@ def test_only_the_table_and_the_arithmetic_know_an_activation():
 
 def compile_with_new_row(folder, source, text):
     """With the build's own command. CUDA goes through the host's compiler, as the stand-in GPU has it."""
-    ending = re.sub(r".*/(\w+)\.cu$", r"right_\1.cu/\1.cpp", source)
+    ending = "right/nn/cudnn/pointwise.cpp" if source.endswith(".cuh") else source
     commands = json.loads((BUILD / "compile_commands.json").read_text())
     entry = next((entry for entry in commands if entry["file"].endswith(ending)), None)
     if not entry:
@@ -45,11 +45,12 @@ def compile_with_new_row(folder, source, text):
     assert rows == 1
     (folder / "encoding").mkdir(exist_ok=True)
     (folder / "encoding/activations.h").write_text(table)
-    copy = folder / Path(ending).name
+    copy = folder / source
+    copy.parent.mkdir(parents=True, exist_ok=True)
     copy.write_text(text)
     words = shlex.split(entry["command"])
     flags = [word for word in words[1 : words.index("-o")] if word != "-Werror"]
-    command = [words[0], f"-I{folder}", *flags, "-fsyntax-only", copy]
+    command = [words[0], f"-I{folder}", *flags, "-fsyntax-only", copy if ending == source else entry["file"]]
     return subprocess.run(command, cwd=entry["directory"], capture_output=True, text=True, check=False)
 
 
@@ -60,4 +61,4 @@ def test_a_row_compiles_with_its_arithmetic_and_not_without(tmp_path, source):
     assert whole.returncode == 0, whole.stderr
     lacking = compile_with_new_row(tmp_path, source, text)
     assert lacking.returncode != 0
-    assert len(re.findall(r"error: .*ACTIVATION_NEW.* not handled", lacking.stderr)) == text.count(CASE)
+    assert len(set(re.findall(r"(\d+):\d+: error: .*ACTIVATION_NEW.* not handled", lacking.stderr))) == text.count(CASE)

@@ -17,20 +17,24 @@ from models import write_npz, write_swings, write_table
 from sounds import write_whistles
 
 
+def new_pictures(folder):
+    return sorted(write_pictures(folder.parent / "new", ["a"], each=3).rglob("*.png"))
+
+
 def idx(folder):
-    return write_bars(folder, count=60, side=8), [folder / "t10k-images-idx3-ubyte"]
+    return write_bars(folder, count=60, side=8), new_pictures(folder)
 
 
 def cifar(folder):
     generator = random.Random(1)
     folder.mkdir()
-    for name, count in (("data_batch_1.bin", 60), ("test_batch.bin", 6)):
+    for name, count in (("data_batch_1.bin", 60), ("test_batch.bin", 10)):
         records = (
-            bytes([i % 2, *(generator.randrange(150) + 100 * (i % 2) for _ in range(3072))]) for i in range(count)
+            bytes([i % 10, *(generator.randrange(150) + 10 * (i % 10) for _ in range(3072))]) for i in range(count)
         )
         (folder / name).write_bytes(b"".join(records))
-    (folder / "batches.meta.txt").write_text("dark\nlight\n")
-    return folder, sorted(write_pictures(folder.parent / "new", ["a"], each=3).rglob("*.png"))
+    (folder / "batches.meta.txt").write_text("".join(f"level{i}\n" for i in range(10)))
+    return folder, new_pictures(folder)
 
 
 def pictures(folder):
@@ -77,7 +81,7 @@ def answers(lines):
 def store(commands, kind, sample):
     with tempfile.TemporaryDirectory() as scratch:
         data, files = KINDS[kind](Path(scratch) / kind)
-        small = sets(limits__parameters=600, training__epochs=1, final__epochs=4, final__candidates=1)
+        small = sets(limits__parameters=1000, training__epochs=1, final__epochs=4, final__candidates=1)
         preset = ["--config", "mcu"] if kind in ("pictures", "sound") else []
         search = [
             "--data",
