@@ -117,3 +117,13 @@ json_t *front_end_feature_names(const FrontEnd *front_end) {
     }
     return NULL;
 }
+
+bool preprocessing_from_json(const json_t *value, Shape input, Preprocessing *preprocessing, Error *error) {
+    return front_end_read(json_object_get(value, "front_end"), input, &preprocessing->front_end, error) &&
+           task_from_json(json_object_get(value, "task"), &preprocessing->task, error);
+}
+
+void preprocessing_free(Preprocessing *preprocessing) {
+    front_end_free(&preprocessing->front_end);
+    task_free(&preprocessing->task);
+}

@@ -43,3 +43,13 @@ void front_end_restore(const FrontEnd *front_end, const float *values, double *f
 bool front_end_needs_doubles(const FrontEnd *front_end);
 /* A text for each channel that tells a programmer what to put there. NULL if the channels have no names. */
 json_t *front_end_feature_names(const FrontEnd *front_end);
+
+/* All that lies between a user's files and a model's tensors. Starts zeroed. */
+typedef struct {
+    FrontEnd front_end;
+    OwnedTask task;
+} Preprocessing;
+
+/* From an object with "front_end" and "task". Free it whatever this returns. */
+bool preprocessing_from_json(const json_t *value, Shape input, Preprocessing *preprocessing, Error *error);
+void preprocessing_free(Preprocessing *preprocessing);

@@ -67,3 +67,13 @@ bool data_load_for(const FrontEnd *front_end, const Task *task, const char *path
     options.is_unsplit = true;
     return error->kind == ERROR_INPUT && data_load(path, &options, dataset, error);
 }
+
+bool data_load_through(const json_t *description, const char *path, DataOptions options, Dataset *data, Error *error) {
+    Preprocessing stored = {0};
+    bool ok = !description || preprocessing_from_json(description, options.run.shape, &stored, error);
+    if (ok && description)
+        data_options_follow(&options, &stored.front_end, &stored.task.task);
+    ok = ok && data_load(path, &options, data, error);
+    preprocessing_free(&stored);
+    return ok;
+}

@@ -11,3 +11,5 @@ bool data_load(const char *path, const DataOptions *options, Dataset *dataset, E
  * cannot be split so is all in the training split. */
 bool data_load_for(const FrontEnd *front_end, const Task *task, const char *path, const SplitRecord *split,
                    Dataset *dataset, Error *error);
+/* As data_load, with the preprocessing that a run has stored, if `description` is not NULL. */
+bool data_load_through(const json_t *description, const char *path, DataOptions options, Dataset *data, Error *error);

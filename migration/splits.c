@@ -8,9 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The first release kept no record. */
-enum { FIRST_READERS = -1, SECOND_READERS = 0 };
-
 static const char format_1[] = "nas splits 1\n\0\0";
 
 /* Its numbers ascend, and are spread evenly, so the last is near the top unless the file was cut. */
@@ -85,23 +82,4 @@ bool migration_read_split(const char *folder, SplitRecord *record, Error *error)
     ok = ok && (is_earlier ? convert(folder, &bytes, record, error) : split_record_read(folder, record, error));
     buffer_free(&bytes);
     return ok;
-}
-
-/* Since the second, mends have changed the examples of sound and of logs, have left out far labels, and have changed
- * how a run follows another. */
-bool migration_may_have_mended(const SplitRecord *record, const Dataset *data, bool follows) {
-    json_auto_t *description = front_end_describe(data);
-    size_t count = (size_t)json_get_integer(record->facts, "count"), split = 0;
-    for (int i = 0; i < SPLIT_COUNT; i++)
-        split += data->splits[i].count;
-    return json_get_integer(record->facts, "readers") == FIRST_READERS || json_object_get(description, "sound") ||
-           json_object_get(description, "log") ||
-           ((!count || count == data->count) && (follows || split < data->count));
-}
-
-int migration_readers_of(const json_t *config) {
-    const json_t *data = json_object_get(config, "data");
-    return json_object_get(data, "split")          ? READERS_REVISION
-           : json_get_integer(data, "reading") > 1 ? SECOND_READERS
-                                                   : FIRST_READERS;
 }

@@ -1,4 +1,4 @@
-nas_folder(oracle USES nas_run nas_migration_splits nas_data nas_nn_core OpenMP::OpenMP_C EXCEPT rank/world.c rank/world_mpi.c worker/keeper.c)
+nas_folder(oracle USES nas_run nas_migration_data nas_data nas_nn_core OpenMP::OpenMP_C EXCEPT rank/world.c rank/world_mpi.c worker/keeper.c)
 
 add_library(nas_world STATIC rank/world.c)
 target_link_libraries(nas_world PUBLIC nas_oracle)

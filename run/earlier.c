@@ -94,7 +94,7 @@ static json_t *reading_of(const char *path, Error *error) {
     return value;
 }
 
-json_t *earlier_reading(const Earlier *earlier, Error *error) {
+json_t *earlier_preprocessing(const Earlier *earlier, Error *error) {
     json_t *found = reading_of(path_join(earlier->folder.text, "model.safetensors").text, error);
     bool has_ended = path_exists(path_join(earlier->folder.text, "model.safetensors").text);
     for (size_t i = 0; !found && !has_ended && i < earlier->history.final_count; i++)

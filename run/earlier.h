@@ -25,4 +25,4 @@ typedef bool ModelTaker(void *context, uint64_t architecture, const Buffer *mode
 bool earlier_read_models(const Earlier *earlier, ModelTaker *take, void *context, const Notifier *notifier,
                          Error *error);
 /* How its models read their data, as "front_end" and "task"; or NULL if it has none. */
-json_t *earlier_reading(const Earlier *earlier, Error *error);
+json_t *earlier_preprocessing(const Earlier *earlier, Error *error);

@@ -1,6 +1,6 @@
 #include "search/delivery.h"
 
-#include "data/portrait.h"
+#include "data/preview.h"
 #include "run/finalist_file.h"
 #include "run/result.h"
 
@@ -57,20 +57,23 @@ static bool write_mistakes(const Oracle *oracle, const json_t *test, Error *erro
     const char *tested = json_get_text(test, "data_fingerprint");
     if (strcmp(*tested ? tested : oracle_first_fingerprint(oracle), label_hash(data->fingerprint).text) != 0)
         return true;
-    json_auto_t *list = json_array();
+    json_auto_t *list = json_array(), *description = front_end_describe(data);
+    __attribute__((cleanup(front_end_free))) FrontEnd front_end;
+    if (!front_end_read(description, data->shape, &front_end, error))
+        return false;
     size_t index;
     json_t *mistake;
     json_array_foreach (json_object_get(test, "mistakes"), index, mistake) {
         int64_t example = json_get_integer(mistake, "example");
         if (example < 1 || (size_t)example > data->count)
             continue;
-        json_t *portrait = portrait_of(data, (uint32_t)example - 1, error);
-        if (!portrait)
+        json_t *preview = preview_of(data, &front_end, (uint32_t)example - 1, error);
+        if (!preview)
             return false;
-        json_object_update_new(portrait, json_pack("{sI so so}", "example", (json_int_t)example, "label",
-                                                   portrait_label(data, (uint32_t)example - 1), "answer",
-                                                   portrait_answer(data, json_get_number(mistake, "answer"))));
-        json_array_append_new(list, portrait);
+        json_object_update_new(preview, json_pack("{sI so so}", "example", (json_int_t)example, "label",
+                                                  preview_label(data, (uint32_t)example - 1), "answer",
+                                                  preview_answer(data, json_get_number(mistake, "answer"))));
+        json_array_append_new(list, preview);
     }
     json_auto_t *document = json_pack("{si sO}", "format", 1, "mistakes", list);
     return json_write_file(path_join(oracle_folder(oracle), "mistakes.json").text, document, error);

@@ -12,7 +12,7 @@ typedef struct {
     size_t window, hop;
     double step;     /* the usual one among the recordings' */
     json_t *classes; /* for each label, the lengths of its runs of rows; NULL if the labels are measurements */
-    json_t *events;  /* a list of those that are brief */
+    json_t *events;  /* a list of those whose runs are short */
 } Logs;
 
 /* Whether the source's tables are logs, by the settings or since they cannot be the splits of one table. */

@@ -6,7 +6,7 @@
 
 /* More labels than these are measurements, and one that has fewer rows than these may be a slip. */
 enum { MOST_NUMBERED_CLASSES = 20, MOST_CLASSES = 1000, LEAST_ROWS = 3 };
-/* Where more rows than this have brief labels, those are no events but just change faster than the user's window. */
+/* Where more rows than this have short labels, those are no events but just change faster than the user's window. */
 #define MOST_SHARE_OF_EVENTS 0.5
 
 static void add_run(json_t *classes, const char *label, size_t rows) {
@@ -23,11 +23,11 @@ static size_t total_of(const json_t *runs) {
 }
 
 /* Whether most of them would never be most of a window. */
-static bool are_brief(const json_t *runs, size_t window) {
-    size_t brief = 0;
+static bool are_short(const json_t *runs, size_t window) {
+    size_t found = 0;
     for (size_t i = 0; i < json_array_size(runs); i++)
-        brief += 2 * (size_t)json_integer_value(json_array_get(runs, i)) <= window;
-    return 2 * brief > json_array_size(runs);
+        found += 2 * (size_t)json_integer_value(json_array_get(runs, i)) <= window;
+    return 2 * found > json_array_size(runs);
 }
 
 /* NULL if they are measurements. */
@@ -59,17 +59,17 @@ static json_t *list_runs(const Logs *logs, size_t *rows) {
 static json_t *find_events(const Logs *logs, size_t rows) {
     json_t *events = json_array(), *runs;
     const char *label;
-    size_t brief = 0, classes = 0;
+    size_t event_rows = 0, classes = 0;
     json_object_foreach (logs->classes, label, runs) {
         classes += total_of(runs) >= LEAST_ROWS;
-        if (logs->layout.roles.label != NO_COLUMN && are_brief(runs, logs->window) && total_of(runs) >= LEAST_ROWS) {
+        if (logs->layout.roles.label != NO_COLUMN && are_short(runs, logs->window) && total_of(runs) >= LEAST_ROWS) {
             json_array_append_new(events, json_string(label));
-            brief += total_of(runs);
+            event_rows += total_of(runs);
         }
     }
     /* A run that resumes may have fewer classes. */
     int outputs = logs->options->run.outputs;
-    if ((double)brief > MOST_SHARE_OF_EVENTS * (double)rows || (outputs && (size_t)outputs < classes))
+    if ((double)event_rows > MOST_SHARE_OF_EVENTS * (double)rows || (outputs && (size_t)outputs < classes))
         json_array_clear(events);
     return events;
 }

@@ -72,3 +72,7 @@ void split_record_free(SplitRecord *record) {
     buffer_free(&record->examples);
     *record = (SplitRecord){0};
 }
+
+bool split_record_is_of(const SplitRecord *record, const Dataset *data) {
+    return strcmp(label_hash(data->fingerprint).text, json_get_text(record->facts, "fingerprint")) == 0;
+}

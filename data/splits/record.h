@@ -40,3 +40,5 @@ bool split_record_decode(const Buffer *bytes, SplitRecord *record, Error *error)
 /* Adds the examples of a data set, and the facts about its split. */
 void split_record_describe(const Dataset *data, SplitRecord *record);
 void split_record_free(SplitRecord *record);
+/* Whether it was made of just these examples. */
+bool split_record_is_of(const SplitRecord *record, const Dataset *data);

@@ -1,14 +1,14 @@
 #include "data/splits/record_files.h"
 
 #include "data/origins.h"
-#include "data/portrait.h"
+#include "data/preview.h"
 
 static bool write_tested(const char *path, const Dataset *data, Error *error) {
     Split test = data->splits[SPLIT_TEST];
     Buffer text = {0};
     buffer_add_text(&text, "example,origin,label\n");
     for (size_t i = 0; i < test.count; i++) {
-        json_auto_t *label = portrait_label(data, test.rows[i]);
+        json_auto_t *label = preview_label(data, test.rows[i]);
         buffer_printf(&text, "%zu,", (size_t)test.rows[i] + 1);
         text_add_csv_cell(&text, dataset_origin(data, test.rows[i]).text);
         buffer_add_text(&text, ",");

@@ -1,13 +1,13 @@
 /* The data of a run that resumes. It keeps the split that it had, also where mended readers now see other examples. */
 #pragma once
 
-#include "oracle/rank/heritage.h"
+#include "oracle/rank/warm_start.h"
 
 /* Starts zeroed, which is a new run's. */
 typedef struct {
-    Buffer stored;     /* what the folder knows of its data, in a form that can be sent to the other ranks */
-    Label fingerprint; /* by which config.json knows the data that was loaded */
-    json_t *reading;   /* that the run is bound to since its examples have changed; or NULL */
+    Buffer stored;         /* what the folder knows of its data, in a form that can be sent to the other ranks */
+    Label fingerprint;     /* by which config.json knows the data that was loaded */
+    json_t *preprocessing; /* that the run is bound to since its examples have changed; or NULL */
     bool split_is_stored;
 } Resumption;
 

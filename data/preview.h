@@ -1,12 +1,11 @@
 /* An example as people would look at it, small enough for a report. docs/files.md has the fields. */
 #pragma once
 
-#include "base/json.h"
-#include "data/dataset.h"
+#include "data/front_end.h"
 
 /* An object with "origin", and one of "picture", "lines" and "cells". */
-json_t *portrait_of(const Dataset *data, uint32_t row, Error *error);
+json_t *preview_of(const Dataset *data, const FrontEnd *front_end, uint32_t row, Error *error);
 /* The example's class, or its value. */
-json_t *portrait_label(const Dataset *data, uint32_t row);
+json_t *preview_label(const Dataset *data, uint32_t row);
 /* The same for a class's number or a standardized value. */
-json_t *portrait_answer(const Dataset *data, double answer);
+json_t *preview_answer(const Dataset *data, double answer);

@@ -10,18 +10,8 @@ typedef struct {
     Buffer descriptors;
 } EarlierModels;
 
-/* A model's front end and task. Starts zeroed. */
-typedef struct {
-    FrontEnd front_end;
-    OwnedTask task;
-} Reading;
-
-/* From what earlier_reading gives. Free it whatever this returns. */
-bool reading_from_json(const json_t *value, Shape input, Reading *reading, Error *error);
-void reading_free(Reading *reading);
-
 /* Reads the data through the front end of the run in `folder`, and follows that run's split. It takes the models only
  * if they have met nothing that is held out now. */
-bool heritage_load(const char *folder, const char *path, const DataOptions *options, Dataset *data,
-                   EarlierModels *models, Error *error);
+bool warm_start_load(const char *folder, const char *path, const DataOptions *options, Dataset *data,
+                     EarlierModels *models, Error *error);
 void earlier_models_free(EarlierModels *models);

@@ -1,6 +1,5 @@
-#include "data/portrait.h"
+#include "data/preview.h"
 
-#include "data/front_end.h"
 #include "data/origins.h"
 #include "data/pictures/picture.h"
 #include "data/tables/plans.h"
@@ -10,12 +9,12 @@
 
 enum { MOST_SIDE = 64, MOST_LINES = 8, MOST_POINTS = 200, MOST_CELLS = 40 };
 
-json_t *portrait_answer(const Dataset *data, double answer) {
+json_t *preview_answer(const Dataset *data, double answer) {
     return head_of(data->task.head)->decode_target(&data->task, answer);
 }
 
-json_t *portrait_label(const Dataset *data, uint32_t row) {
-    return portrait_answer(data, data->targets[row * task_target_size(&data->task)]);
+json_t *preview_label(const Dataset *data, uint32_t row) {
+    return preview_answer(data, data->targets[row * task_target_size(&data->task)]);
 }
 
 static json_t *picture_json(const Picture *picture, Error *error) {
@@ -91,32 +90,29 @@ static json_t *cell_of(const FrontEnd *front_end, const json_t *plan, const floa
     return plan_column(plan).kind == COLUMN_NUMBERS ? number_cell(front_end, values, first) : json_string("");
 }
 
-static json_t *cells_of(const Dataset *data, uint32_t row, Error *error) {
-    json_auto_t *description = front_end_describe(data);
-    const json_t *plans = json_object_get(description, "columns");
+static json_t *cells_of(const Dataset *data, const FrontEnd *front_end, uint32_t row) {
+    const json_t *plans = json_object_get(front_end->description, "columns");
     const float *values = dataset_example(data, row);
-    FrontEnd front_end;
-    json_t *cells = front_end_read(description, data->shape, &front_end, error) ? json_array() : NULL;
-    for (size_t i = 0, feature = 0; cells && i < MOST_CELLS && feature < (size_t)data->shape.channels; i++) {
+    json_t *cells = json_array();
+    for (size_t i = 0, feature = 0; i < MOST_CELLS && feature < (size_t)data->shape.channels; i++) {
         const json_t *plan = json_array_get(plans, i);
         json_array_append_new(
-            cells, plan ? json_pack("[so]", json_get_text(plan, "name"), cell_of(&front_end, plan, values, feature))
-                        : json_pack("[oo]", json_sprintf("%zu", i + 1), number_cell(&front_end, values, i)));
+            cells, plan ? json_pack("[so]", json_get_text(plan, "name"), cell_of(front_end, plan, values, feature))
+                        : json_pack("[oo]", json_sprintf("%zu", i + 1), number_cell(front_end, values, i)));
         feature += plan ? plan_feature_count(plan) : 1;
     }
-    front_end_free(&front_end);
-    return cells ? json_pack("{so}", "cells", cells) : NULL;
+    return json_pack("{so}", "cells", cells);
 }
 
-json_t *portrait_of(const Dataset *data, uint32_t row, Error *error) {
+json_t *preview_of(const Dataset *data, const FrontEnd *front_end, uint32_t row, Error *error) {
     Shape shape = data->shape;
     size_t start = dataset_start(data, row);
-    json_t *portrait =
-        shape.flat && data->type == VALUES_FLOAT            ? cells_of(data, row, error)
+    json_t *preview =
+        shape.flat && data->type == VALUES_FLOAT            ? cells_of(data, front_end, row)
         : shape.height == 1 && shape.channels <= MOST_LINES ? lines_of(data, start)
         : examples_are_pictures(shape, data->type)
             ? picture_json(&(Picture){.shape = shape, .pixels = (uint8_t *)dataset_example(data, row)}, error)
             : heat_map_of(data, start, error);
-    json_object_set_new(portrait, "origin", json_from_text(dataset_origin(data, row).text));
-    return portrait;
+    json_object_set_new(preview, "origin", json_from_text(dataset_origin(data, row).text));
+    return preview;
 }

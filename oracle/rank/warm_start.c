@@ -1,4 +1,4 @@
-#include "oracle/rank/heritage.h"
+#include "oracle/rank/warm_start.h"
 
 #include "data/load.h"
 #include "encoding/architecture.h"
@@ -9,10 +9,11 @@
 #include <unistd.h>
 
 /* For a run that kept none. */
-static bool split_its_data(const Earlier *earlier, const Reading *reading, SplitRecord *record, Error *error) {
+static bool split_its_data(const Earlier *earlier, const Preprocessing *earlier_input, SplitRecord *record,
+                           Error *error) {
     const char *path = json_get_text(earlier->history.start, "data");
     Dataset data = {0};
-    bool same = data_load_for(&reading->front_end, &reading->task.task, path, NULL, &data, error) &&
+    bool same = data_load_for(&earlier_input->front_end, &earlier_input->task.task, path, NULL, &data, error) &&
                 strcmp(label_hash(data.fingerprint).text, json_get_text(earlier->config, "data_fingerprint")) == 0;
     if (same)
         split_record_describe(&data, record);
@@ -24,31 +25,21 @@ static bool split_its_data(const Earlier *earlier, const Reading *reading, Split
                        earlier->folder.text, path);
 }
 
-static bool read_split(const Earlier *earlier, const Reading *reading, SplitRecord *record, Error *error) {
+static bool read_split(const Earlier *earlier, const Preprocessing *earlier_input, SplitRecord *record, Error *error) {
     if (!path_exists(path_join(earlier->folder.text, "splits.bin").text))
-        return split_its_data(earlier, reading, record, error);
+        return split_its_data(earlier, earlier_input, record, error);
     const char *run = json_get_text(earlier->config, "data_fingerprint");
     return migration_read_split(earlier->folder.text, record, error) &&
            (!json_object_get(record->facts, "run") || strcmp(json_get_text(record->facts, "run"), run) == 0 ||
             fail(error, ERROR_INPUT, "%s/splits.bin is another run's", earlier->folder.text));
 }
 
-bool reading_from_json(const json_t *value, Shape input, Reading *reading, Error *error) {
-    return front_end_read(json_object_get(value, "front_end"), input, &reading->front_end, error) &&
-           task_from_json(json_object_get(value, "task"), &reading->task, error);
-}
-
-void reading_free(Reading *reading) {
-    front_end_free(&reading->front_end);
-    task_free(&reading->task);
-}
-
-static bool take_reading(const Earlier *earlier, Reading *reading, Error *error) {
-    json_auto_t *value = earlier_reading(earlier, error);
+static bool take_preprocessing(const Earlier *earlier, Preprocessing *earlier_input, Error *error) {
+    json_auto_t *value = earlier_preprocessing(earlier, error);
     Shape shape;
     return value &&
            ((shape_from_json(json_object_get(json_object_get(earlier->config, "space"), "input"), &shape, error) &&
-             reading_from_json(value, shape, reading, error)) ||
+             preprocessing_from_json(value, shape, earlier_input, error)) ||
             fail_at(error, "%s", earlier->folder.text));
 }
 
@@ -66,16 +57,16 @@ static bool hold_model(void *context, uint64_t architecture, const Buffer *model
            fail_memory(error);
 }
 
-bool heritage_load(const char *folder, const char *path, const DataOptions *options, Dataset *data,
-                   EarlierModels *models, Error *error) {
+bool warm_start_load(const char *folder, const char *path, const DataOptions *options, Dataset *data,
+                     EarlierModels *models, Error *error) {
     Earlier earlier = {0};
-    Reading reading = {0};
+    Preprocessing earlier_input = {0};
     SplitRecord record = {0};
-    bool ok = earlier_open(&earlier, folder, error) && take_reading(&earlier, &reading, error) &&
-              read_split(&earlier, &reading, &record, error);
+    bool ok = earlier_open(&earlier, folder, error) && take_preprocessing(&earlier, &earlier_input, error) &&
+              read_split(&earlier, &earlier_input, &record, error);
     if (ok) {
         DataOptions following = *options;
-        data_options_follow(&following, &reading.front_end, &reading.task.task);
+        data_options_follow(&following, &earlier_input.front_end, &earlier_input.task.task);
         following.adapts = true;
         following.earlier = &record;
         ok = data_load(path, &following, data, error) ||
@@ -84,7 +75,7 @@ bool heritage_load(const char *folder, const char *path, const DataOptions *opti
     ok = ok && (!data->is_new_to_earlier_weights ||
                 earlier_read_models(&earlier, hold_model, models, options->notifier, error));
     split_record_free(&record);
-    reading_free(&reading);
+    preprocessing_free(&earlier_input);
     earlier_close(&earlier);
     return ok;
 }
