@@ -15,37 +15,28 @@ static const Op *follower(const Op *ops, const int *last_readers, int tensor, Op
     return last_readers[tensor] == tensor && ops[tensor].kind == kind ? &ops[tensor] : NULL;
 }
 
-/* False if the op takes no step at all. */
-static bool choose_kernel(const Op *op, Kernel *kernel) {
+static Kernel kernel_of(const Op *op) {
     switch (op->kind) {
     case OP_CONV:
-        *kernel = KERNEL_CONV;
-        return true;
+        return KERNEL_CONV;
     case OP_DENSE:
-        *kernel = KERNEL_DENSE;
-        return true;
+        return KERNEL_DENSE;
     case OP_DEPTHWISE:
-        *kernel = KERNEL_DEPTHWISE;
-        return true;
+        return KERNEL_DEPTHWISE;
     case OP_NORM:
-        *kernel = KERNEL_AFFINE;
-        return true;
+        return KERNEL_AFFINE;
     case OP_ACTIVATION:
-        *kernel = KERNEL_LOOKUP;
-        return true;
+        return KERNEL_LOOKUP;
     case OP_ADD:
-        *kernel = KERNEL_ADD;
-        return true;
+        return KERNEL_ADD;
     case OP_MAX_POOL:
-        *kernel = KERNEL_MAX_POOL;
-        return true;
+        return KERNEL_MAX_POOL;
     case OP_AVG_POOL:
-        *kernel = KERNEL_AVG_POOL;
-        return true;
-    case OP_DROPOUT:
+        return KERNEL_AVG_POOL;
+    case OP_DROPOUT: /* takes no step */
         break;
     }
-    return false;
+    __builtin_unreachable();
 }
 
 /* A norm folds into the weights before it, and a ReLU into the clamp that ends a kernel. */
@@ -145,13 +136,12 @@ int chip_steps_list(Shape input, bool float_input, const Op *ops, int op_count, 
     start_step(steps, float_input ? KERNEL_FLOATS : KERNEL_AFFINE, 0, input);
     for (int i = 0; i < op_count;) {
         const Op *op = &ops[i++];
-        Kernel kernel;
-        if (!choose_kernel(op, &kernel)) {
+        if (op->kind == OP_DROPOUT) {
             writers[i] = writers[op->input];
             continue;
         }
         ChipStep *step = &steps[count];
-        start_step(step, complete && i == op_count ? KERNEL_SCORES : kernel, count, op->out);
+        start_step(step, complete && i == op_count ? KERNEL_SCORES : kernel_of(op), count, op->out);
         step->op = op;
         step->input = writers[op->input];
         step->other = op_type(op)->inputs == 2 ? writers[op->other] : step->input;

@@ -13,29 +13,20 @@ enum { FILTERS, WINDOW, PADDING = WINDOW + 4, BIAS };
 static const char *const tensor_names[] = {"weight", "bias", "statistics", NULL};
 
 static LayerType stored_type(OpKind kind) {
-    const char *name = op_types[kind].name;
-    switch (kind) {
-    case OP_CONV:
-        return (LayerType){.name = name,
-                           .fields = {COUNT_FIELD("filters"),
-                                      WINDOW_FIELDS,
-                                      PADDING_FIELD,
-                                      {.name = "bias", .kind = FIELD_FLAG, .fallback = true}}};
-    case OP_DEPTHWISE:
-    case OP_MAX_POOL:
-    case OP_AVG_POOL:
-        return (LayerType){.name = name, .fields = {WINDOW_FIELDS}};
-    case OP_DENSE:
-        return (LayerType){.name = name, .fields = {COUNT_FIELD("units")}};
-    case OP_ACTIVATION:
-        return (LayerType){.name = name, .fields = {ACTIVATION_FIELD_OR(REQUIRED)}};
-    case OP_DROPOUT:
-        return (LayerType){.name = name, .fields = {{.name = "rate", .kind = FIELD_SHARE, .fallback = REQUIRED}}};
-    case OP_NORM:
-    case OP_ADD:
-        break;
-    }
-    return (LayerType){.name = name};
+    static const LayerType types[OP_KIND_COUNT] = {
+        [OP_CONV].fields = {COUNT_FIELD("filters"),
+                            WINDOW_FIELDS,
+                            PADDING_FIELD,
+                            {.name = "bias", .kind = FIELD_FLAG, .fallback = true}},
+        [OP_DEPTHWISE].fields = {WINDOW_FIELDS},
+        [OP_MAX_POOL].fields = {WINDOW_FIELDS},
+        [OP_AVG_POOL].fields = {WINDOW_FIELDS},
+        [OP_DENSE].fields = {COUNT_FIELD("units")},
+        [OP_ACTIVATION].fields = {ACTIVATION_FIELD_OR(REQUIRED)},
+        [OP_DROPOUT].fields = {{.name = "rate", .kind = FIELD_SHARE, .fallback = REQUIRED}}};
+    LayerType type = types[kind];
+    type.name = op_types[kind].name;
+    return type;
 }
 
 static Layer stored_values(const Op *op) {

@@ -22,8 +22,8 @@ endif()
 # Apart, so that nothing else needs the C++ library.
 if(NAS_HAS_FLATBUFFERS)
   add_custom_command(OUTPUT schema_generated.h DEPENDS tflite/schema.fbs
-    COMMAND ${FLATC} --cpp -o ${CMAKE_CURRENT_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/tflite/schema.fbs)
-  add_library(nas_tflite STATIC tflite/file.cpp tflite/tflite.c ${CMAKE_CURRENT_BINARY_DIR}/schema_generated.h)
+    COMMAND ${FLATC} --cpp --scoped-enums -o ${CMAKE_CURRENT_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/tflite/schema.fbs)
+  add_library(nas_tflite STATIC tflite/tflite.cpp ${CMAKE_CURRENT_BINARY_DIR}/schema_generated.h)
   target_compile_features(nas_tflite PRIVATE cxx_std_11)
   target_include_directories(nas_tflite SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 else()

@@ -92,7 +92,7 @@ static void start_source(CFile *file) {
 
 static void add_source(CFile *file, const Int8Model *int8) {
     start_source(file);
-    c_layers_write(&int8->chip, &file->out);
+    c_layers_write(&int8->chip, file);
     define_head(file, int8->model);
     c_front_end(int8->model)->define(file, int8);
 }

@@ -1,7 +1,5 @@
 #include "export/c_layers.h"
 
-#include "export/c_text.h"
-
 static void add_constants(const Chip *chip, int index, Buffer *out) {
     const ChipStep *planned = &chip->plan.steps[index];
     const Operation *step = &chip->steps[index];
@@ -20,13 +18,6 @@ static void add_constants(const Chip *chip, int index, Buffer *out) {
             buffer_printf(out, "%s%d,", i % 8 ? "" : "\n    ", step->table[i]);
         buffer_add_text(out, "\n};\n");
     }
-}
-
-static void add_gains(const Chip *chip, Buffer *out) {
-    buffer_add_text(out, "\nstatic const float score_gains[] = {");
-    for (int c = 0; c < chip->steps[chip->plan.step_count - 1].out_channels; c++)
-        buffer_printf(out, "%s%s,", c % 6 ? "" : "\n    ", c_float(chip->gains[c]).text);
-    buffer_add_text(out, "\n};\n");
 }
 
 /* By position, since C++ before 2020 cannot name the fields. */
@@ -51,7 +42,8 @@ static void add_code(const KernelType *types, unsigned used, Buffer *out) {
         c_add_runtime(out, types[__builtin_ctz(used)].name);
 }
 
-void c_layers_write(const Chip *chip, Buffer *out) {
+void c_layers_write(const Chip *chip, CFile *file) {
+    Buffer *out = &file->out;
     const ChipPlan *plan = &chip->plan;
     int first = plan->steps[0].kernel == KERNEL_FLOATS; /* that step is the front end's */
     c_add_runtime(out, "core");
@@ -59,7 +51,7 @@ void c_layers_write(const Chip *chip, Buffer *out) {
     add_code(kernel_types, plan->kernels & ~(1u << KERNEL_FLOATS), out);
     for (int i = first; i < plan->step_count; i++)
         add_constants(chip, i, out);
-    add_gains(chip, out);
+    c_add_floats(file, "score_gains", chip->gains, plan->steps[plan->step_count - 1].out.channels);
     buffer_add_text(out, "\nstatic const Operation steps[] = {\n");
     for (int i = first; i < plan->step_count; i++)
         add_step(chip, i, out);

@@ -1,6 +1,7 @@
 /* The layers' part of a model's C file. */
 #pragma once
 
+#include "export/c_text.h"
 #include "model/int8/chip.h"
 
 /* Appends the kernels, their constants, the arena, and two names for the rest of the file to use:
@@ -9,4 +10,4 @@
  *     static void run_layers(float *outputs)    as `chip_run_layers`
  *
  * <stdint.h> has been included. */
-void c_layers_write(const Chip *chip, Buffer *out);
+void c_layers_write(const Chip *chip, CFile *file);

@@ -10,15 +10,11 @@
 enum { IR_VERSION = 7, OPSET = 13 };
 
 typedef struct {
-    const char *name;
-    bool flat;
-} Value;
-
-typedef struct {
     const Model *model;
     OnnxGraph graph;
+    Shape input;
     float *values; /* the model's, with convolutions as [out][in][kernel_h][kernel_w] */
-    Value tensors[MOST_OPS + 1];
+    const char *tensors[MOST_OPS + 1];
 } Translation;
 
 static const char *vector(Translation *t, int64_t offset, int64_t count) {
@@ -53,6 +49,8 @@ static const char *convolution(Translation *t, const Op *op, const char *x) {
 }
 
 static const char *dense(Translation *t, const Op *op, const char *x) {
+    x = op->in.height * op->in.width > 1 ? transposed(t, x, (int64_t[]){0, 2, 3, 1}) : x;
+    x = onnx_node(&t->graph, "Flatten", INPUTS(x));
     const char *weights =
         onnx_constant(&t->graph, t->values + op->weights.offset, (int64_t[]){op->out.channels, shape_size(op->in)}, 2);
     const char *y = onnx_node(&t->graph, "Gemm", INPUTS(x, weights, vector(t, op->bias.offset, op->bias.count)));
@@ -100,35 +98,24 @@ static const char *pool(Translation *t, const char *type, Window window, const c
     return y;
 }
 
-static Value translate(Translation *t, const Op *op) {
-    Value x = t->tensors[op->input];
-    if (!x.flat && (op->in.flat || op->kind == OP_DENSE)) {
-        const char *last = op->in.height * op->in.width > 1 ? transposed(t, x.name, (int64_t[]){0, 2, 3, 1}) : x.name;
-        x = (Value){.name = onnx_node(&t->graph, "Flatten", INPUTS(last)), .flat = true};
-    }
+static const char *translate(Translation *t, const Op *op) {
+    const char *x = t->tensors[op->input];
     switch (op->kind) {
     case OP_CONV:
     case OP_DEPTHWISE:
-        x.name = convolution(t, op, x.name);
-        break;
+        return convolution(t, op, x);
     case OP_DENSE:
-        x.name = dense(t, op, x.name);
-        break;
+        return dense(t, op, x);
     case OP_NORM:
-        x.name = norm(t, op, x.name);
-        break;
+        return norm(t, op, x);
     case OP_ACTIVATION:
-        x.name = activate(t, op->activation, x.name);
-        break;
+        return activate(t, op->activation, x);
     case OP_ADD:
-        x.name = onnx_node(&t->graph, "Add", INPUTS(x.name, t->tensors[op->other].name));
-        break;
+        return onnx_node(&t->graph, "Add", INPUTS(x, t->tensors[op->other]));
     case OP_MAX_POOL:
-        x.name = pool(t, "MaxPool", op->window, x.name);
-        break;
+        return pool(t, "MaxPool", op->window, x);
     case OP_AVG_POOL:
-        x.name = pool(t, "AveragePool", op->window, x.name);
-        break;
+        return pool(t, "AveragePool", op->window, x);
     case OP_DROPOUT:
         break;
     }
@@ -151,12 +138,11 @@ static const char *translate_head(Translation *t, const char *x) {
 
 static const char *translate_all(Translation *t) {
     const Graph *graph = t->model->graph;
-    const char *x = onnx_front_end(&t->graph, &t->model->front_end, "input");
-    t->tensors[0] =
-        (Value){.name = graph->input.flat ? x : transposed(t, x, (int64_t[]){0, 3, 1, 2}), .flat = graph->input.flat};
+    const char *x = onnx_front_end(&t->graph, &t->model->front_end, "input", &t->input);
+    t->tensors[0] = graph->input.flat ? x : transposed(t, x, (int64_t[]){0, 3, 1, 2});
     for (int i = 0; i < graph->op_count; i++)
         t->tensors[i + 1] = translate(t, &graph->ops[i]);
-    const char *output = translate_head(t, t->tensors[graph->op_count].name);
+    const char *output = translate_head(t, t->tensors[graph->op_count]);
     onnx_name_output(&t->graph, output);
     return output;
 }
@@ -242,8 +228,8 @@ bool onnx_write(const Model *model, const char *path, Error *error) {
         return fail_memory(error);
     memcpy(t.values, model->values, bytes);
     Port input, output;
-    describe_port(&input, "input", onnx_input_shape(&model->front_end), front_end_needs_doubles(&model->front_end));
     describe_port(&output, translate_all(&t), flat_shape(model->graph->classes), false);
+    describe_port(&input, "input", t.input, front_end_needs_doubles(&model->front_end));
     Onnx__GraphProto graph = ONNX__GRAPH_PROTO__INIT;
     graph.name = (char *)head_names[model->task.task.head];
     graph.n_node = t.graph.nodes.size / sizeof(void *);

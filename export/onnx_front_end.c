@@ -1,18 +1,8 @@
 #include "export/onnx_front_end.h"
 
-#include <stdlib.h>
+#include "encoding/graph.h"
 
-Shape onnx_input_shape(const FrontEnd *front_end) {
-    switch (front_end->kind) {
-    case FRONT_END_VALUES:
-    case FRONT_END_TABLE:
-    case FRONT_END_LOGS:
-        break;
-    case FRONT_END_SOUND:
-        return (Shape){.height = 1, .width = 1, .channels = front_end->sound.window, .flat = true};
-    }
-    return front_end->shape;
-}
+#include <stdlib.h>
 
 /* The squares of each frame's Fourier transform, as [batch, 1, frames, frame]: the real parts of frame / 2 frequencies,
  * and then the imaginary ones. It is a convolution, which every runtime has. `room` holds frame x frame numbers. */
@@ -54,13 +44,15 @@ static const char *spectrogram(OnnxGraph *graph, const SoundFormat *sound, const
     return x;
 }
 
-static const char *features(OnnxGraph *graph, const FrontEnd *front_end, const char *input) {
+static const char *features(OnnxGraph *graph, const FrontEnd *front_end, const char *input, Shape *shape) {
+    *shape = front_end->shape;
     switch (front_end->kind) {
     case FRONT_END_VALUES:
     case FRONT_END_TABLE:
     case FRONT_END_LOGS:
         break;
     case FRONT_END_SOUND:
+        *shape = flat_shape(front_end->sound.window);
         return spectrogram(graph, &front_end->sound, input);
     }
     return input;
@@ -109,9 +101,9 @@ static bool has_scalings(const FrontEnd *front_end) {
     return false;
 }
 
-const char *onnx_front_end(OnnxGraph *graph, const FrontEnd *front_end, const char *input) {
+const char *onnx_front_end(OnnxGraph *graph, const FrontEnd *front_end, const char *input, Shape *shape) {
     int64_t channels = front_end->shape.channels;
-    const char *x = features(graph, front_end, input);
+    const char *x = features(graph, front_end, input, shape);
     x = has_scalings(front_end) ? scale_robustly(graph, front_end, x) : x;
     x = onnx_node(graph, "Sub", INPUTS(x, onnx_constant(graph, front_end->mean, &channels, 1)));
     return onnx_node(graph, "Mul", INPUTS(x, onnx_constant(graph, front_end->scale, &channels, 1)));

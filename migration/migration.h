@@ -11,3 +11,4 @@ void migrate_config(json_t *config);
 const Embedded *migration_presets(void);
 /* The "__metadata__" of a model's file. */
 bool migrate_model(json_t *metadata, Error *error);
+bool migration_format_has_checksum(long model_format);

@@ -36,3 +36,7 @@ bool migrate_model(json_t *metadata, Error *error) {
     return json_object_get(metadata, "graph") || !json_object_get(metadata, "architecture") ||
            add_graph(metadata, error);
 }
+
+bool migration_format_has_checksum(long model_format) {
+    return model_format >= 3;
+}

@@ -57,32 +57,17 @@ static float conv(const Op *op, const float *values, Patch p) {
     return sum;
 }
 
-static float patch_value(const Op *op, Patch p, int64_t row, int64_t column) {
-    return p.x[(row * op->in.width + column) * op->in.channels + p.channel];
-}
-
-static float depthwise(const Op *op, const float *values, Patch p) {
-    float sum = 0;
+/* A depthwise op or a pool, which stay within one channel. */
+static float slide(const Op *op, const float *values, Patch p) {
+    float sum = 0, largest = -INFINITY, share = 1 / ((float)p.rows * (float)p.columns);
     for (int64_t y = 0; y < p.rows; y++)
-        for (int64_t x = 0; x < p.columns; x++)
-            sum += patch_value(op, p, y, x) * values[op->weights.offset + p.tap + y * op->window.kernel_w + x];
-    return sum;
-}
-
-static float max_pool(const Op *op, Patch p) {
-    float largest = -INFINITY;
-    for (int64_t y = 0; y < p.rows; y++)
-        for (int64_t x = 0; x < p.columns; x++)
-            largest = fmaxf(largest, patch_value(op, p, y, x));
-    return largest;
-}
-
-static float avg_pool(const Op *op, Patch p) {
-    float sum = 0, share = 1 / ((float)p.rows * (float)p.columns);
-    for (int64_t y = 0; y < p.rows; y++)
-        for (int64_t x = 0; x < p.columns; x++)
-            sum += patch_value(op, p, y, x) * share;
-    return sum;
+        for (int64_t x = 0; x < p.columns; x++) {
+            float value = p.x[(y * op->in.width + x) * op->in.channels + p.channel];
+            sum +=
+                value * (op->weights.count ? values[op->weights.offset + p.tap + y * op->window.kernel_w + x] : share);
+            largest = value > largest ? value : largest;
+        }
+    return op->kind == OP_MAX_POOL ? largest : sum;
 }
 
 static float output_at(const Op *op, const float *values, float *const *tensors, int64_t at) {
@@ -92,7 +77,9 @@ static float output_at(const Op *op, const float *values, float *const *tensors,
     case OP_CONV:
         return conv(op, values, patch_at(op, x, at));
     case OP_DEPTHWISE:
-        return depthwise(op, values, patch_at(op, x, at));
+    case OP_MAX_POOL:
+    case OP_AVG_POOL:
+        return slide(op, values, patch_at(op, x, at));
     case OP_DENSE:
         return values[op->bias.offset + at] + dot(x, values + op->weights.offset + at * size, size);
     case OP_NORM:
@@ -103,10 +90,6 @@ static float output_at(const Op *op, const float *values, float *const *tensors,
         return (float)activation_value(op->activation, x[at]);
     case OP_ADD:
         return x[at] + tensors[op->other][at];
-    case OP_MAX_POOL:
-        return max_pool(op, patch_at(op, x, at));
-    case OP_AVG_POOL:
-        return avg_pool(op, patch_at(op, x, at));
     case OP_DROPOUT:
         break;
     }

@@ -9,7 +9,7 @@
 #include <string.h>
 
 #define MOST_MODEL_BYTES ((size_t)8 << 30)
-enum { FIRST_SEALED_FORMAT = 3, DIGITS = sizeof UNSEALED_CHECKSUM - 1 };
+enum { DIGITS = sizeof UNSEALED_CHECKSUM - 1 };
 
 /* Of all bytes but the checksum's own digits. */
 static Label checksum_around(const char *bytes, size_t size, const char *digits) {
@@ -32,7 +32,7 @@ static bool check(const json_t *header, const char *bytes, size_t size, Error *e
     if (format > MODEL_FORMAT)
         return fail(error, ERROR_INPUT, "format %ld is from a later release; this one reads up to %d", format,
                     MODEL_FORMAT);
-    if (!*checksum && format < FIRST_SEALED_FORMAT)
+    if (!*checksum && !migration_format_has_checksum(format))
         return format >= 1 || fail(error, ERROR_INPUT, "not a model of ours: the metadata has no \"nas_format\"");
     const char *digits = strlen(checksum) == DIGITS ? memmem(bytes, size, checksum, DIGITS) : NULL;
     return (digits && strcmp(checksum_around(bytes, size, digits).text, checksum) == 0) ||

@@ -1,4 +1,4 @@
-/* Stands in for the other files here in a build without FlatBuffers. */
+/* Stands in for tflite.cpp in a build without FlatBuffers. */
 #include "export/tflite/tflite.h"
 
 Grid tflite_grid_rule(const Op *op, Grid in, Grid best) {

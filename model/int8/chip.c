@@ -80,7 +80,6 @@ static Operation geometry_of(const ChipStep *steps, int index) {
 }
 
 bool chip_pack(Chip *chip, const Quantized *quantized, Error *error) {
-    chip->model = quantized->model;
     chip->plan = quantized->plan;
     for (int i = 0; i < chip->plan.step_count; i++) {
         chip->steps[i] = geometry_of(chip->plan.steps, i);

@@ -6,7 +6,6 @@
 
 /* Starts zeroed. Its steps own their weights and tables. */
 typedef struct {
-    const Model *model; /* borrowed */
     ChipPlan plan;
     /* The front end leaves the input here, channels last: bytes less 128, or standardized floats on this grid. */
     int64_t input_offset;

@@ -12,7 +12,7 @@ from harness import BUILD, ROOT
 ARITHMETIC = [
     "encoding/activations.c",
     "export/onnx.c",
-    "export/tflite/tflite.c",
+    "export/tflite/tflite.cpp",
     "nn/cpu/kernels/pointwise.c",
     "nn/cudnn/chain.cuh",
     "nn/launches.c",
@@ -23,7 +23,8 @@ CASE = "case ACTIVATION_TANH:"
 
 def test_only_the_table_and_the_arithmetic_know_an_activation():
     folders = [path.parent for path in ROOT.glob("*/CMakeLists.txt")]
-    sources = [path for folder in folders for path in folder.rglob("*") if path.suffix in (".c", ".h", ".cu", ".cuh")]
+    endings = (".c", ".h", ".cpp", ".cu", ".cuh")
+    sources = [path for folder in folders for path in folder.rglob("*") if path.suffix in endings]
     outside_cases = {str(path.relative_to(ROOT)): path.read_text().replace(CASE, "") for path in sources}
     assert sorted(str(path.relative_to(ROOT)) for path in sources if CASE in path.read_text()) == sorted(ARITHMETIC)
     named = [name for name, text in outside_cases.items() if "ACTIVATION_TANH" in text]

@@ -65,7 +65,7 @@ void case_of_graph(Case *drawn, Graph *graph, int batch, Random *random) {
                          .augmentation = (AugmentationOrder)pick(random, 0, 1),
                          .shift = pick(random, 0, 3)};
     drawn->options = recipe_options(&training, graph->input, CASE_ROWS);
-    drawn->options.loss.kind = drawn->data.targets ? LOSS_SQUARED_ERROR : LOSS_CROSS_ENTROPY;
+    drawn->options.loss.kind = head_of(drawn->data.task.head)->loss;
     drawn->options.loss.class_weights = drawn->class_weights;
     drawn->options.threads = pick(random, 1, 3);
     for (int i = 0; i < CASE_MOST_CLASSES; i++)

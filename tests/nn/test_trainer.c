@@ -271,18 +271,12 @@ TEST(a_model_without_layers_keeps_its_graph_its_frozen_tensors_and_its_footprint
 TEST(a_training_scores_itself_in_int8) {
     Error error;
     Fixture *f = *state;
-    Training whole = recipe;
-    whole.patience = 0;
-    run(f, whole);
-    Split train = f->data.splits[SPLIT_TRAIN];
-    Scores fp32, int8;
-    NetworkOptions options = recipe_options(&whole, f->data.shape, train.count);
-    options.threads = 1;
-    Network *network = cpu_backend.create(f->device, f->graph, &options, &error);
-    assert_ok(network && cpu_backend.write_values(network, f->trained.values, &error) &&
-              evaluate(network, &whole, train, &fp32, &error) &&
-              evaluate_int8(f->graph, f->trained.values, &f->data, &whole, train, &int8, &error));
-    cpu_backend.destroy(network);
+    Split train = f->data.splits[SPLIT_TRAIN], validation = f->data.splits[SPLIT_VALIDATION];
+    f->data.splits[SPLIT_VALIDATION] = train;
+    run(f, recipe);
+    f->data.splits[SPLIT_VALIDATION] = validation;
+    Scores fp32 = f->trained.validation, int8;
+    assert_ok(evaluate_int8(f->graph, f->trained.values, &f->data, &recipe, train, &int8, &error));
     assert_true(fp32.score > 0.7);
     assert_near(int8.score, fp32.score, 0.03);
     assert_near(int8.cost, fp32.cost, 0.03);
