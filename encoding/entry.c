@@ -153,3 +153,24 @@ bool entry_encode(const Entry *entry, const Layer *layer, uint64_t *cell) {
     entry_decode(entry, *cell, &decoded);
     return layer_hash(0, &decoded) == layer_hash(0, layer);
 }
+
+SizeField entry_size_field(const char *key) {
+    return strcmp(key, "filters") == 0 || strcmp(key, "units") == 0 ? SIZE_FIELD_WIDTH
+           : strcmp(key, "repeats") == 0                            ? SIZE_FIELD_DEPTH
+                                                                    : SIZE_FIELD_NONE;
+}
+
+/* Listed sizes tend to grow by factors, so the nearest is that by ratio. */
+void entry_round_sizes(const Entry *entry, Layer *layer) {
+    for (const Options *options = entry->keys; options < entry->keys + entry->key_count; options++) {
+        if (!options->fields || !entry_size_field(options->key))
+            continue;
+        double *value = &layer->values[__builtin_ctz(options->fields)];
+        double nearest =
+            options->numbers ? options->numbers[0] : range_value(options, nearest_option(options, layer, NULL));
+        for (uint64_t i = 1; options->numbers && i < options->count; i++)
+            nearest =
+                fabs(log(options->numbers[i] / *value)) < fabs(log(nearest / *value)) ? options->numbers[i] : nearest;
+        *value = nearest;
+    }
+}

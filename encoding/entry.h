@@ -30,4 +30,10 @@ void entry_free(Entry *entry);
 void entry_decode(const Entry *entry, uint64_t cell, Layer *layer);
 /* False if no cell gives this layer. */
 bool entry_encode(const Entry *entry, const Layer *layer, uint64_t *cell);
+/* The fields by which a layer is scaled. */
+typedef enum { SIZE_FIELD_NONE, SIZE_FIELD_WIDTH, SIZE_FIELD_DEPTH } SizeField;
+
+SizeField entry_size_field(const char *key);
+/* Changes those fields of a layer of the entry's type to the nearest of its options. */
+void entry_round_sizes(const Entry *entry, Layer *layer);
 json_t *entry_custom_object(const Entry *entry, uint64_t cell);

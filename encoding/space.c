@@ -1,5 +1,7 @@
 #include "encoding/space.h"
 
+#include "base/hash.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,8 +11,8 @@ static uint64_t most_cells(int entry) {
     return UINT64_C(1) << (50 - (entry ? ilogb(entry) : 0));
 }
 
-bool space_from_json(int genes, json_t *types, Space *space, Error *error) {
-    *space = (Space){.genes = genes, .types = json_incref(types), .limits = NO_LIMITS};
+bool space_from_json(int layers, json_t *types, Space *space, Error *error) {
+    *space = (Space){.genes = layers, .layers = layers, .types = json_incref(types), .limits = NO_LIMITS};
     size_t count = json_array_size(types);
     if (!count || count > MOST_ENTRIES)
         return fail(error, ERROR_INPUT, "space.types: expected a list of 1 to %d entries", MOST_ENTRIES);
@@ -27,11 +29,46 @@ bool space_from_json(int genes, json_t *types, Space *space, Error *error) {
     return any_enabled || fail(error, ERROR_INPUT, "space.types: every entry is disabled");
 }
 
+/* 32 and 32.0 are one value. */
+static uint64_t value_hash(const json_t *value) {
+    double number = json_number_value(value);
+    return json_is_number(value)   ? hash_bytes(0, &number, sizeof number)
+           : json_is_string(value) ? hash_text(1, json_string_value(value))
+                                   : hash_mix(2, json_is_null(value) ? 2 : json_is_true(value));
+}
+
+static size_t find_option(const Choice *choice, const json_t *wanted) {
+    const json_t *value = json_object_get(wanted, choice->key);
+    for (size_t i = 0; value && i < json_array_size(choice->values); i++)
+        if (value_hash(json_array_get(choice->values, i)) == value_hash(value))
+            return i;
+    return choice->usual;
+}
+
+bool space_add_choices(Space *space, json_t *lists, const json_t *usual, Error *error) {
+    if ((size_t)space->layers + json_object_size(lists) > MOST_LAYERS)
+        return fail(error, ERROR_INPUT, "space.layers and space.choices may have %d genes together", MOST_LAYERS);
+    space->choice_lists = json_incref(lists);
+    space->choices = calloc(json_object_size(lists) + 1, sizeof(Choice));
+    if (!space->choices)
+        return fail_memory(error);
+    const char *key;
+    json_t *values;
+    json_object_foreach (lists, key, values) {
+        Choice *choice = &space->choices[space->genes++ - space->layers];
+        *choice = (Choice){.key = key, .values = values, .usual = (json_array_size(values) - 1) / 2};
+        choice->usual = find_option(choice, usual);
+    }
+    return true;
+}
+
 void space_free(Space *space) {
     for (int i = 0; i < space->entry_count; i++)
         entry_free(&space->entries[i]);
     free(space->entries);
+    free(space->choices);
     json_decref(space->types);
+    json_decref(space->choice_lists);
     *space = (Space){0};
 }
 
@@ -48,7 +85,8 @@ bool space_has_custom_layers(const Space *space) {
 
 static bool check_count(const Space *space, size_t count, Error *error) {
     return count == (size_t)space->genes ||
-           fail(error, ERROR_INPUT, "expected %d genes (space.layers), got %zu", space->genes, count);
+           fail(error, ERROR_INPUT, "expected %d genes (space.layers%s), got %zu", space->genes,
+                space->genes > space->layers ? " and space.choices" : "", count);
 }
 
 bool space_check_genes(const Space *space, const double *genes, size_t count, Error *error) {
@@ -99,11 +137,24 @@ double space_gene(const Space *space, int entry, uint64_t cell) {
     return entry + ((double)cell + 0.5) / (double)space->entries[entry].cells;
 }
 
+static double option_count(const Space *space, int at) {
+    return (double)json_array_size(space->choices[at - space->layers].values);
+}
+
+size_t space_option(const Space *space, int at, double gene) {
+    double count = option_count(space, at);
+    return (size_t)fmin(fmax(gene / space->entry_count * count, 0), count - 1);
+}
+
+double space_option_gene(const Space *space, int at, size_t option) {
+    return ((double)option + 0.5) / option_count(space, at) * space->entry_count;
+}
+
 void space_decode(const Space *space, const double *genes, Architecture *architecture) {
     architecture->input = space->input;
     architecture->classes = space->classes;
     architecture->layer_count = 0;
-    for (int i = 0; i < space->genes; i++) {
+    for (int i = 0; i < space->layers; i++) {
         uint64_t cell;
         const Entry *entry = &space->entries[space_locate(space, genes[i], &cell)];
         if (entry->type)
@@ -117,6 +168,33 @@ Verdict space_check(const Space *space, const double *genes) {
     return architecture_check(&architecture, space->limits, NULL);
 }
 
+json_t *space_choices(const Space *space, const double *genes) {
+    json_t *choices = space->genes > space->layers ? json_object() : NULL;
+    for (int at = space->layers; at < space->genes; at++) {
+        const Choice *choice = &space->choices[at - space->layers];
+        json_object_set_new(choices, choice->key,
+                            json_deep_copy(json_array_get(choice->values, space_option(space, at, genes[at]))));
+    }
+    return choices;
+}
+
+/* A sum, since the order of the keys means nothing. */
+uint64_t candidate_hash(uint64_t architecture_hash, const json_t *choices) {
+    const char *key;
+    json_t *value;
+    uint64_t hash = architecture_hash;
+    json_object_foreach ((json_t *)choices, key, value)
+        hash += hash_mix(hash_text(architecture_hash, key), value_hash(value));
+    return hash;
+}
+
+uint64_t space_hash(const Space *space, const double *genes) {
+    Architecture architecture;
+    space_decode(space, genes, &architecture);
+    json_auto_t *choices = space_choices(space, genes);
+    return candidate_hash(architecture_hash(&architecture), choices);
+}
+
 static bool encode_layer(const Space *space, const Layer *layer, double *gene) {
     uint64_t cell;
     for (int i = 0; i < space->entry_count; i++)
@@ -127,16 +205,38 @@ static bool encode_layer(const Space *space, const Layer *layer, double *gene) {
     return false;
 }
 
+bool space_round_layer(const Space *space, Layer *layer) {
+    if (encode_layer(space, layer, &(double){0}))
+        return true;
+    for (const Entry *entry = space->entries; entry < space->entries + space->entry_count; entry++) {
+        if (entry->type != layer->type)
+            continue;
+        Layer rounded = *layer;
+        entry_round_sizes(entry, &rounded);
+        if (entry_encode(entry, &rounded, &(uint64_t){0})) {
+            *layer = rounded;
+            return true;
+        }
+    }
+    return false;
+}
+
+void space_encode_choices(const Space *space, const json_t *wanted, double *genes) {
+    for (int at = space->layers; at < space->genes; at++)
+        genes[at] = space_option_gene(space, at, find_option(&space->choices[at - space->layers], wanted));
+}
+
 bool space_encode(const Space *space, const Architecture *architecture, double *genes, Error *error) {
     int count = architecture->layer_count, disabled = find_entry(space, NULL);
-    if (count > space->genes || (count < space->genes && disabled < 0))
-        return fail(error, ERROR_INPUT, "%d layers, but space.layers is %d%s", count, space->genes,
-                    count < space->genes ? " and space.types has no disabled entry" : "");
+    if (count > space->layers || (count < space->layers && disabled < 0))
+        return fail(error, ERROR_INPUT, "%d layers, but space.layers is %d%s", count, space->layers,
+                    count < space->layers ? " and space.types has no disabled entry" : "");
     for (int i = 0; i < count; i++)
         if (!encode_layer(space, &architecture->layers[i], &genes[i]))
             return fail(error, ERROR_INPUT, "no entry of space.types holds layer %d (%s)", i + 1,
                         architecture->layers[i].type->name);
-    for (int i = count; i < space->genes; i++)
+    for (int i = count; i < space->layers; i++)
         genes[i] = space_gene(space, disabled, 0);
+    space_encode_choices(space, NULL, genes);
     return true;
 }

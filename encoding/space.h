@@ -1,4 +1,5 @@
-/* A search space: genes to architecture and back. */
+/* A search space: genes to candidate and back. A candidate is an architecture and its choices, which are an object with
+ * a value for each setting that is searched. The layers have the first genes, and each choice has one after them. */
 #pragma once
 
 #include "encoding/entry.h"
@@ -6,18 +7,29 @@
 
 enum { MOST_ENTRIES = 4096, MOST_GENE_LINE_BYTES = 1 << 16 };
 
+/* A setting that is searched. The options divide its gene's range evenly. */
+typedef struct {
+    const char *key;
+    const json_t *values;
+    size_t usual; /* the option of a candidate that comes as layers alone */
+} Choice;
+
 /* Read-only once set up, so threads may share it. The caller sets `input`, `classes` and `limits`. */
 typedef struct {
-    int genes, entry_count;
+    int genes, layers, entry_count;
     Entry *entries;
-    json_t *types;
+    Choice *choices;
+    json_t *types, *choice_lists;
     Shape input;
     int classes;
     Limits limits;
 } Space;
 
 /* `types` is the list `space.types`, of which it keeps a reference. Free the space whatever this returns. */
-bool space_from_json(int genes, json_t *types, Space *space, Error *error);
+bool space_from_json(int layers, json_t *types, Space *space, Error *error);
+/* `lists` is the object `space.choices`, with lists that are not empty, or NULL; it keeps a reference. A choice's usual
+ * option is its value in `usual`, or else the middle one. */
+bool space_add_choices(Space *space, json_t *lists, const json_t *usual, Error *error);
 void space_free(Space *space);
 bool space_has_custom_layers(const Space *space);
 
@@ -31,8 +43,23 @@ bool space_genes_from_json(const Space *space, const json_t *list, double genes[
 int space_locate(const Space *space, double gene, uint64_t *cell);
 double space_gene(const Space *space, int entry, uint64_t cell);
 
+/* The same for the gene of a choice, at this place in the vector. */
+size_t space_option(const Space *space, int at, double gene);
+double space_option_gene(const Space *space, int at, size_t option);
+
 /* Genes must be finite. Custom layers borrow from the space. */
 void space_decode(const Space *space, const double *genes, Architecture *architecture);
 Verdict space_check(const Space *space, const double *genes);
-/* Encodes the layers, with disabled genes last. Fails, saying why, if the space does not hold them. */
+/* NULL if the space has none. */
+json_t *space_choices(const Space *space, const double *genes);
+/* Equal for equal candidates, in every release. Without choices it is the architecture's hash. */
+uint64_t candidate_hash(uint64_t architecture_hash, const json_t *choices);
+uint64_t space_hash(const Space *space, const double *genes);
+
+/* Changes a layer's sizes, which may be fractions, to the nearest that the space holds. False if that does not do. */
+bool space_round_layer(const Space *space, Layer *layer);
+/* Sets the genes of the choices to their values in `wanted`, which may be NULL, or else to the usual ones. */
+void space_encode_choices(const Space *space, const json_t *wanted, double *genes);
+/* Encodes the layers, with disabled genes last, and the usual choices. Fails, saying why, if the space does not hold
+ * the layers. */
 bool space_encode(const Space *space, const Architecture *architecture, double *genes, Error *error);

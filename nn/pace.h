@@ -21,6 +21,6 @@ double pace_step(Pace *pace);
 void pace_adjust(Pace *pace, int64_t steps, double seconds, double now);
 
 /* Whether the deadline leaves it fewer steps than were planned. */
-static inline bool pace_is_hurried(const Pace *pace) {
+static inline bool pace_is_shortened(const Pace *pace) {
     return pace->steps_taken + pace->steps_left < pace->planned_steps;
 }

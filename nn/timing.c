@@ -11,8 +11,6 @@
 enum { MOST_SAMPLES = 4096 };
 /* A call of this length hides its own overhead, even on a GPU. */
 #define LONG_CALL_SECONDS 0.05
-/* For each batch of a request, which a search waits for. */
-#define REQUEST_SECONDS 0.1
 
 static bool time_call(Session *session, int64_t steps, double *seconds, Error *error) {
     double loss;
@@ -24,12 +22,12 @@ static bool time_call(Session *session, int64_t steps, double *seconds, Error *e
 }
 
 /* Finds how many steps to time at once. It works up from one, since on a slow device a training's call takes long. */
-static bool warm_up(Session *session, int64_t *steps, Error *error) {
+static bool warm_up(Session *session, double call_seconds, int64_t *steps, Error *error) {
     double seconds;
     *steps = 1;
     bool ok = time_call(session, 1, &seconds, error); /* the first also pays for what is set up lazily */
     while (ok && *steps < session->steps_per_call && (ok = time_call(session, *steps, &seconds, error)) &&
-           seconds < LONG_CALL_SECONDS)
+           seconds < call_seconds)
         *steps = 2 * *steps < session->steps_per_call ? 2 * *steps : session->steps_per_call;
     return ok;
 }
@@ -42,7 +40,8 @@ bool time_steps(Device *device, const TrainingTask *task, double seconds, Timing
     Session session;
     int64_t steps;
     Fold fold = {.train = device->data->splits[SPLIT_TRAIN]};
-    bool ok = session_open(&session, device, &endless, fold, INFINITY, error) && warm_up(&session, &steps, error);
+    bool ok = session_open(&session, device, &endless, fold, INFINITY, error) &&
+              warm_up(&session, fmin(LONG_CALL_SECONDS, seconds / 2), &steps, error);
     double calls[MOST_SAMPLES], end = clock_seconds() + seconds;
     size_t count = 0;
     while (ok && count < MOST_SAMPLES && (!count || clock_seconds() < end))
@@ -66,7 +65,8 @@ bool timing_data(const Graph *graph, int64_t batch, Dataset *data, Error *error)
            dataset_of_noise(graph->input, VALUES_BYTE, graph->classes, (size_t)count, data, error);
 }
 
-static json_t *time_batches(const Backend *backend, TrainingTask task, const json_t *batches, Error *error) {
+static json_t *time_batches(const Backend *backend, TrainingTask task, const json_t *request, Error *error) {
+    const json_t *batches = json_object_get(request, "batches");
     size_t count = json_array_size(batches);
     Dataset data = {0};
     Device *device = timing_data(task.graph, json_integer_value(json_array_get(batches, count - 1)), &data, error)
@@ -78,7 +78,7 @@ static json_t *time_batches(const Backend *backend, TrainingTask task, const jso
         Timing timing;
         ok = json_whole(json_array_get(batches, i), 1, (int64_t)data.splits[SPLIT_TRAIN].count, &task.training.batch) ||
              fail(error, ERROR_INPUT, "the batches to time have to be whole numbers that rise");
-        if (ok && (ok = time_steps(device, &task, REQUEST_SECONDS, &timing, error)))
+        if (ok && (ok = time_steps(device, &task, json_get_number(request, "seconds"), &timing, error)))
             json_array_append_new(seconds, json_real((double)task.training.batch / timing.images_per_second));
     }
     if (device)
@@ -97,7 +97,7 @@ json_t *time_request(const Backend *backend, const char *request, Precision prec
     task.training.precision = precision == PRECISION_AUTO ? task.training.precision : precision;
     Graph *graph = architecture_lower(&architecture, error);
     task.graph = graph;
-    json_t *seconds = graph ? time_batches(backend, task, json_object_get(asked, "batches"), error) : NULL;
+    json_t *seconds = graph ? time_batches(backend, task, asked, error) : NULL;
     free(graph);
     return seconds;
 }

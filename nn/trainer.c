@@ -120,7 +120,7 @@ static bool is_last_epoch(Trainer *trainer, double cost) {
         trainer->result.status = STATUS_PRUNED;
         return true;
     }
-    trainer->result.shortened |= !pace->steps_left && pace_is_hurried(pace);
+    trainer->result.shortened |= !pace->steps_left && pace_is_shortened(pace);
     return !pace->steps_left;
 }
 

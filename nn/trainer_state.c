@@ -40,7 +40,7 @@ static json_t *state_of(const Trainer *trainer) {
     json_t *paced = json_pack("{sI sI sf sf sf}", "steps_taken", (json_int_t)pace->steps_taken, "steps_left",
                               (json_int_t)pace->steps_left, "position", pace->position, "step_seconds",
                               pace->step_seconds, "validation_seconds", pace->validation_seconds);
-    return json_pack("{sb so so so}", "hurried", result->shortened || pace_is_hurried(pace), "result", ended, "fold",
+    return json_pack("{sb so so so}", "hurried", result->shortened || pace_is_shortened(pace), "result", ended, "fold",
                      in_hand, "pace", paced);
 }
 

@@ -11,3 +11,6 @@ endif()
 
 nas_helper(nas-keeper worker/keeper.c)
 target_link_libraries(nas-keeper PRIVATE nas_oracle)
+
+nas_embed(timed_network ${PROJECT_SOURCE_DIR}/networks/small.json)
+target_sources(nas_oracle PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/timed_network.c)

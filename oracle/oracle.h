@@ -34,7 +34,7 @@ void oracle_close(Oracle *oracle, const Error *error);
 typedef struct {
     int workers;
     bool on_gpus;
-    double speed_macs;    /* assumed, of one worker; see run/automatic.h */
+    double speed;         /* of one worker, as in run/cost.h */
     int64_t memory_bytes; /* that a worker of the first rank may use */
     const json_t *plans;  /* for each rank, its "workers", its "threads", and on GPUs its list of "devices" */
 } Resources;
@@ -46,22 +46,23 @@ const Settings *oracle_settings(const Oracle *oracle);
 const Space *oracle_space(const Oracle *oracle);
 /* Empty if a user's worker reads the data itself. */
 const Dataset *oracle_data(const Oracle *oracle);
-/* The warnings that it is told also go to the journal. */
 /* Of the data as the run first read it. */
 const char *oracle_first_fingerprint(const Oracle *oracle);
+/* The warnings that it is told also go to the journal. */
 const Notifier *oracle_notifier(const Oracle *oracle);
 
 /* ---- Work ---- */
 
 /* What a piece of work gets of the cluster. Zeroed, it is one worker with one thread. */
 typedef struct {
-    int peers;   /* how many workers share all cores or GPUs evenly, this one among them */
-    int members; /* the most workers that share a training */
+    int peers;             /* how many workers share all cores or GPUs evenly, this one among them */
+    int members;           /* the most workers that share a training */
+    double within_seconds; /* if positive, a final training ends so long from now, however late it starts */
 } Allotment;
 
 /* One batch of `count` vectors of finite genes. Their tickets count up from `first_ticket`. */
 bool oracle_submit(Oracle *oracle, const double *genes, size_t count, uint64_t first_ticket, Error *error);
-/* An architecture that passes the check, whether or not the space holds it. */
+/* An architecture that passes the check, whether or not the space holds it. It gets the usual choices. */
 bool oracle_check_architecture(const Oracle *oracle, const Architecture *architecture, Error *error);
 bool oracle_submit_architecture(Oracle *oracle, const Architecture *architecture, uint64_t ticket, Error *error);
 /* A longer training of a finished trial. The answer comes from the journal if that has it. */
@@ -70,7 +71,7 @@ bool oracle_submit_promotion(Oracle *oracle, int64_t trial, int rung, uint64_t t
 bool oracle_resume_trials(Oracle *oracle, uint64_t ticket, Error *error);
 /* No answer follows the next four: the history gets the results. This one queues all failed trials and promotions. */
 bool oracle_retry_failed(Oracle *oracle, Error *error);
-/* One that is under way goes on from its checkpoint. */
+/* One that is under way goes on from its checkpoint. One with peers waits for all that was submitted before it. */
 bool oracle_submit_final(Oracle *oracle, int64_t trial, Training training, Allotment allotment, Error *error);
 bool oracle_submit_test(Oracle *oracle, const Final *final, Allotment allotment, Error *error);
 /* It is stopped if it takes much longer than `seconds`. */

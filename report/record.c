@@ -74,4 +74,17 @@ void record_add_layers(Buffer *out, const json_t *event) {
         if (!custom && json_object_get(layer, "filters") && json_get_integer(layer, "stride_w") > 1)
             buffer_printf(out, "/%lld", (long long)json_get_integer(layer, "stride_w"));
     }
+    if (json_object_get(event, "choices"))
+        buffer_add_text(out, "; ");
+    record_add_choices(out, event);
+}
+
+void record_add_choices(Buffer *out, const json_t *event) {
+    const char *key, *joint = "";
+    json_t *value;
+    json_object_foreach (json_object_get(event, "choices"), key, value) {
+        buffer_printf(out, "%s%s %s", joint, key,
+                      json_is_string(value) ? json_string_value(value) : label_json(value).text);
+        joint = ", ";
+    }
 }

@@ -23,3 +23,5 @@ json_t *record_winner(const RunRecord *record);
 double record_utilization(Usage usage);
 /* Appends an event's layers in short, such as "conv 32, max_pool". */
 void record_add_layers(Buffer *out, const json_t *event);
+/* The same for the choices alone, of an event or a result. */
+void record_add_choices(Buffer *out, const json_t *event);

@@ -44,6 +44,9 @@ static void add_result(Buffer *out, const json_t *result) {
     ResultScore scores[MOST_RESULT_SCORES];
     for (size_t i = 0, count = result_scores(result, scores); i < count; i++)
         buffer_printf(out, ", %s %s", scores[i].short_title, scores[i].value.text);
+    if (json_object_get(result, "choices"))
+        buffer_printf(out, "\n%-12s ", "choices");
+    record_add_choices(out, result);
     if (result_weights_note(result))
         buffer_printf(out, "\n%-12s %s", "weights", result_weights_note(result));
     if (json_get_integer(result, "parameters"))

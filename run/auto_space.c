@@ -25,13 +25,13 @@ double auto_space_parameters(Limits limits) {
     return isfinite(most) ? most : BASE_PARAMETERS;
 }
 
-static double width_scale(Limits limits) {
-    return fmin(sqrt(auto_space_parameters(limits) / BASE_PARAMETERS), 8);
+double auto_space_width_scale(Limits limits) {
+    return fmin(fmax(sqrt(auto_space_parameters(limits) / BASE_PARAMETERS), 1), 8);
 }
 
 /* Vector kernels like multiples of 16. Tight limits need no smaller scale, only the small end of the list. */
-int auto_space_width(int width, Limits limits) {
-    double scale = width_scale(limits);
+static int scaled_width(int width, Limits limits) {
+    double scale = auto_space_width_scale(limits);
     return scale <= 1 || width < 32 ? width : (int)(width * scale / 16) * 16;
 }
 
@@ -42,34 +42,21 @@ static json_t *widths(int most, Limits limits) {
     json_t *list = json_array();
     for (size_t i = 0; i < COUNT_OF(all) && all[i] <= most; i++)
         if (tight || (all[i] != 4 && all[i] != 24))
-            json_array_append_new(list, json_integer(auto_space_width(all[i], limits)));
+            json_array_append_new(list, json_integer(scaled_width(all[i], limits)));
     return list;
 }
 
 /* They end where a layer between two such widths would pass the limit. */
-static size_t fine_width_count(Limits limits) {
-    size_t count = 3;
-    while (count < COUNT_OF(fine_widths) && fine_widths[count] <= 0.75 * sqrt(auto_space_parameters(limits)))
-        count++;
-    return count;
-}
-
-int auto_space_fine_width(double width, Limits limits) {
-    size_t at = 0;
-    while (at + 1 < fine_width_count(limits) && width * width > fine_widths[at] * fine_widths[at + 1])
-        at++;
-    return fine_widths[at];
-}
-
 static json_t *all_fine_widths(Limits limits) {
     json_t *list = json_array();
-    for (size_t i = 0; i < fine_width_count(limits); i++)
+    double most = fmax(0.75 * sqrt(auto_space_parameters(limits)), fine_widths[2]);
+    for (size_t i = 0; i < COUNT_OF(fine_widths) && fine_widths[i] <= most; i++)
         json_array_append_new(list, json_integer(fine_widths[i]));
     return list;
 }
 
 /* The order of the keys decides what a gene means. A sequence's windows have one axis. */
-json_t *auto_space_layer(const char *type, Shape input, json_t *filters, json_t *kernel, json_t *stride) {
+static json_t *entry_of(const char *type, Shape input, json_t *filters, json_t *kernel, json_t *stride) {
     json_t *layer = json_pack("{ss so*}", "type", type, "filters", filters);
     if (strcmp(type, "conv") == 0)
         json_object_update_new(layer,
@@ -80,7 +67,7 @@ json_t *auto_space_layer(const char *type, Shape input, json_t *filters, json_t 
     return layer;
 }
 
-json_t *auto_space_swished(json_t *layer) {
+static json_t *swished(json_t *layer) {
     json_object_set_new(layer, "activation", json_string("hard_swish"));
     return layer;
 }
@@ -95,16 +82,13 @@ static json_t *depthwise_kernels(Shape input) {
 
 static void add_swished_types(json_t *types, Shape input, Limits limits) {
     json_t *kernels = is_sequence(input) ? json_pack("[iiii]", 1, 3, 5, 9) : json_pack("[ii]", 1, 3),
-           *inverted =
-               auto_space_layer("inverted", input, all_fine_widths(limits), depthwise_kernels(input), strides());
+           *inverted = entry_of("inverted", input, all_fine_widths(limits), depthwise_kernels(input), strides());
     json_object_update_new(inverted,
                            json_pack("{s[iiii] s[iiiiii]}", "expansion", 1, 2, 3, 4, "repeats", 1, 2, 3, 4, 5, 6));
-    json_array_append_new(
-        types, auto_space_swished(auto_space_layer("conv", input, all_fine_widths(limits), kernels, strides())));
-    json_array_append_new(types, auto_space_swished(inverted));
+    json_array_append_new(types, swished(entry_of("conv", input, all_fine_widths(limits), kernels, strides())));
+    json_array_append_new(types, swished(inverted));
     if (!is_sequence(input))
-        json_array_append_new(
-            types, auto_space_swished(auto_space_layer("residual", input, all_fine_widths(limits), NULL, strides())));
+        json_array_append_new(types, swished(entry_of("residual", input, all_fine_widths(limits), NULL, strides())));
 }
 
 /* Add at the end only, so that stored genes keep their meaning. */
@@ -113,15 +97,15 @@ json_t *auto_space_types(Shape input, Limits limits, bool for_our_trainer) {
         return json_pack("[{ss} {ss so ss} {ss} {ss s[fff]}]", "type", "disabled", "type", "dense", "units",
                          widths(256, limits), "activation", "relu", "type", "batch_norm", "type", "dropout", "rate",
                          0.1, 0.25, 0.5);
-    json_t *types = json_pack(
-        "[{ss} o o o {ss}]", "type", "disabled",
-        auto_space_layer("conv", input, widths(128, limits),
-                         is_sequence(input) ? json_pack("[iii]", 3, 5, 9) : json_integer(3), strides()),
-        auto_space_layer("separable", input, widths(160, limits), depthwise_kernels(input), strides()),
-        auto_space_layer("max_pool", input, NULL, json_integer(2), json_integer(2)), "type", "global_avg_pool");
+    json_t *types =
+        json_pack("[{ss} o o o {ss}]", "type", "disabled",
+                  entry_of("conv", input, widths(128, limits),
+                           is_sequence(input) ? json_pack("[iii]", 3, 5, 9) : json_integer(3), strides()),
+                  entry_of("separable", input, widths(160, limits), depthwise_kernels(input), strides()),
+                  entry_of("max_pool", input, NULL, json_integer(2), json_integer(2)), "type", "global_avg_pool");
     /* A residual layer is always 3x3, which would waste two thirds of its weights on a sequence. */
     if (!is_sequence(input))
-        json_array_insert_new(types, 2, auto_space_layer("residual", input, widths(80, limits), NULL, strides()));
+        json_array_insert_new(types, 2, entry_of("residual", input, widths(80, limits), NULL, strides()));
     if (for_our_trainer)
         add_swished_types(types, input, limits);
     return types;

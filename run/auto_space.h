@@ -18,11 +18,5 @@ json_t *auto_space_types(Shape input, Limits limits, bool for_our_trainer);
 
 /* About the most that the limits allow: an int8 model takes a byte of flash for each. */
 double auto_space_parameters(Limits limits);
-/* What a width of the first types becomes under these limits. */
-int auto_space_width(int width, Limits limits);
-/* The nearest width that the types with hard swish have. */
-int auto_space_fine_width(double width, Limits limits);
-/* A layer or an entry of this type. Takes the references; `filters` and `kernel` are NULL where the type has none. */
-json_t *auto_space_layer(const char *type, Shape input, json_t *filters, json_t *kernel, json_t *stride);
-/* Changes the layer to hard swish, and returns it. */
-json_t *auto_space_swished(json_t *layer);
+/* How much wider than for BASE_PARAMETERS the layers may be. */
+double auto_space_width_scale(Limits limits);

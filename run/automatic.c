@@ -9,7 +9,7 @@
 
 /* A worker's share of the search is worth this many trials, promotions included. */
 #define TRIALS_PER_WORKER 40.0
-/* For each step of a sequence, about what the networks of designs.c take. A picture's pixels are far more. */
+/* For each step of a sequence, about what the designs take. A picture's pixels are far more. */
 #define SEQUENCE_STEP_MACS 25e3
 #define SIZE_BONUS 0.1
 #define LEARNING_RATE 0.01
@@ -25,10 +25,9 @@ enum { LEAST_PASSES = 1500, TELLING_PASSES = 8000, MOST_PASSES = 200000, PASSES_
 /* A GPU's batch grows only while a trial keeps the steps that PASSES_WITHOUT_TIME gives it on the CPU, and an epoch of
  * the final training about those of the smallest data set that has a batch of 64 there. */
 enum { LEAST_TRIAL_STEPS = 600, LEAST_EPOCH_STEPS = 150 };
-/* A network's MACs that a worker trains in a second. A core's are about those of bench/speed.py's five networks. */
-#define CORE_MACS 22e9
-#define BF16_CORE_MACS 35e9
-#define UNKNOWN_GPU_MACS 1e12
+/* About what the plan leaves a final training that needs it. */
+#define FINAL_SHARE 0.75
+enum { UNTIMED_FINAL_EPOCHS = 30, TIMED_FINAL_EPOCHS = 200 };
 
 typedef struct {
     Settings *settings;
@@ -44,14 +43,6 @@ static void settle(Settler *settler, const char *key, json_t *value) {
         json_decref(value);
 }
 
-double automatic_speed(bool on_gpus, bool has_bf16) {
-    return on_gpus ? UNKNOWN_GPU_MACS : has_bf16 ? BF16_CORE_MACS : CORE_MACS;
-}
-
-double automatic_thread_gain(double threads) {
-    return pow(fmax(fmin(threads, MOST_TRAINING_THREADS), 1), 0.85);
-}
-
 static int64_t grown_batch(int64_t batch, Circumstances circumstances, double most) {
     while (batch < circumstances.filling_batch && 2.0 * (double)batch <= most)
         batch *= 2;
@@ -65,46 +56,59 @@ int64_t automatic_final_batch(Circumstances circumstances) {
     return grown_batch(64, circumstances, examples / LEAST_EPOCH_STEPS);
 }
 
+int64_t automatic_final_epochs(const Settings *settings, bool timed) {
+    return settings->final.epochs != AUTOMATIC ? settings->final.epochs
+           : timed                             ? TIMED_FINAL_EPOCHS
+                                               : UNTIMED_FINAL_EPOCHS;
+}
+
 /* Size and epochs share the work evenly: a network of 30 million MACs gets 30 epochs. */
-double automatic_macs(double work_macs) {
-    return sqrt(work_macs * 1e6);
+static double balanced_macs(const Settings *settings, double speed) {
+    return settings->search.seconds == UNSET ? INFINITY : sqrt(FINAL_SHARE * settings->search.seconds * speed * 1e6);
+}
+
+double automatic_most_macs(const Settings *settings, Shape input, double speed) {
+    if (settings->search.macs != AUTOMATIC)
+        return settings->search.macs == UNSET ? INFINITY : (double)settings->search.macs;
+    double macs = settings->oracle.command ? INFINITY : ceil(balanced_macs(settings, speed));
+    /* A dense layer has a MAC for each weight, so the limit on those is a ceiling too. */
+    bool is_limited = input.flat && settings->limits.parameters != UNSET && macs >= (double)settings->limits.parameters;
+    return is_limited ? INFINITY : macs;
 }
 
 /* About what `search.macs` = "auto" comes to on two cores. */
 static double affordable_macs(const Settings *settings, Circumstances circumstances) {
-    if (settings->search.seconds == UNSET || !circumstances.examples)
-        return INFINITY;
-    double work = settings->search.seconds * circumstances.speed_macs;
-    return automatic_macs(2 * MOST_FINAL_SHARE * work / (double)circumstances.examples);
+    return circumstances.examples ? balanced_macs(settings, 2 * circumstances.speed / (double)circumstances.examples)
+                                  : INFINITY;
 }
 
 /* INFINITY unless there are seeds to go by. */
-static double mean_seed_effort(const Settings *settings, const Brief *brief) {
+static double mean_seed_effort(const Settings *settings, const Space *space) {
     double sum = 0;
     for (size_t i = 0; i < json_array_size(settings->space.seeds); i++)
-        sum += designs_measure(json_array_get(settings->space.seeds, i), brief).padded_effort;
+        sum += designs_measure(space, json_array_get(settings->space.seeds, i)).effort.padded;
     return sum > 0 ? sum / (double)json_array_size(settings->space.seeds) : INFINITY;
 }
 
 /* How many examples a trial gets through, in all its epochs. */
-static double trial_passes(const Settings *settings, Circumstances circumstances, const Brief *brief) {
-    Shape input = brief->input;
+static double trial_passes(const Settings *settings, Circumstances circumstances, const Space *space) {
+    Shape input = space->input;
     if (settings->search.seconds == UNSET || !circumstances.examples || input.flat)
         return PASSES_WITHOUT_TIME;
-    double work = (1 - MOST_FINAL_SHARE) * settings->search.seconds * circumstances.speed_macs / TRIALS_PER_WORKER;
+    double work = (1 - FINAL_SHARE) * settings->search.seconds * circumstances.speed / TRIALS_PER_WORKER;
     double macs = 0.7 * affordable_macs(settings, circumstances);
     if (input.height == 1)
         macs = fmin(macs, SEQUENCE_STEP_MACS * input.width);
     if (settings->limits.macs != UNSET)
         macs = fmin(macs, (double)settings->limits.macs);
-    double telling = fmin(work / mean_seed_effort(settings, brief), TELLING_PASSES);
+    double telling = fmin(work / mean_seed_effort(settings, space), TELLING_PASSES);
     return fmin(fmax(fmax(work / fmin(macs, 6e7), telling), LEAST_PASSES), MOST_PASSES);
 }
 
-static void settle_trials(Settler *settler, Circumstances circumstances, const Brief *brief) {
+static void settle_trials(Settler *settler, Circumstances circumstances, const Space *space) {
     const Settings *settings = settler->settings;
-    Shape input = brief->input;
-    double passes = fmax(trial_passes(settings, circumstances, brief), (double)PASSES_PER_CLASS * brief->outputs);
+    Shape input = space->input;
+    double passes = fmax(trial_passes(settings, circumstances, space), (double)PASSES_PER_CLASS * space->classes);
     double examples = (double)circumstances.examples;
     int64_t limit = (int64_t)(passes / 200) * 100;
     bool few = examples > 0 && examples < FEW_EXAMPLES,
@@ -167,7 +171,7 @@ static void settle_augmentation(Settler *settler, Circumstances circumstances, S
                flip ? "look like" : "do not look like");
     int side = input.height < input.width ? input.height : input.width;
     /* Larger shifts pay only in long trainings. */
-    double work = settings->search.seconds * circumstances.speed_macs / fmax((double)circumstances.examples, 1);
+    double work = settings->search.seconds * circumstances.speed / fmax((double)circumstances.examples, 1);
     int shift = !movable ? 0 : (int)round(side * (work > 9e8 ? 0.11 : work > 1e8 || work < 0 ? 0.07 : 0.03));
     /* Several sensors over time. A single channel may be a spectrum, where the place of a peak is the class. */
     if (classifies && settings->limits.form.floats && input.height == 1 && input.channels > 1)
@@ -186,27 +190,27 @@ static void settle_augmentation(Settler *settler, Circumstances circumstances, S
 }
 
 /* Whether examples are scarcer than weights and time. A run from an earlier one has less of a search to pay for. */
-static bool is_scarce(const Settings *settings, Circumstances circumstances, const Brief *brief) {
+static bool is_scarce(const Settings *settings, Circumstances circumstances, const Space *space) {
     double examples = (double)circumstances.examples;
     if (!examples || examples >= 10 * FEW_EXAMPLES || settings->search.seconds == UNSET)
         return false;
-    Measured first = designs_measure(json_array_get(settings->space.seeds, 0), brief);
-    double work = MOST_FINAL_SHARE * settings->search.seconds * circumstances.speed_macs * automatic_thread_gain(2);
+    Measured first = designs_measure(space, json_array_get(settings->space.seeds, 0));
+    double work = FINAL_SHARE * settings->search.seconds * circumstances.speed * cost_speed_up(2, 1);
     return first.parameters > examples &&
-           work / examples / first.padded_effort >= (settings->search.from ? REFIT_EPOCHS / 3 : REFIT_EPOCHS);
+           work / examples / first.effort.padded >= (settings->search.from ? REFIT_EPOCHS / 3 : REFIT_EPOCHS);
 }
 
 /* On tables, smoothed labels gain no accuracy, and they make the cost prefer a network that is overfitted. A validation
  * split that the user brought stays one. */
-static void settle_by_shape(Settler *settler, Circumstances circumstances, const Brief *brief) {
-    Shape input = brief->input;
+static void settle_by_shape(Settler *settler, Circumstances circumstances, const Space *space) {
+    Shape input = space->input;
     json_auto_t *smoothing = json_real(input.flat ? 0 : LABEL_SMOOTHING);
     settle(settler, "training.label_smoothing", json_incref(smoothing));
     settle(settler, "final.label_smoothing", json_incref(smoothing));
     settle(settler, "training.refit", json_false());
     settle(settler, "final.refit",
            json_boolean(!circumstances.validation_is_given &&
-                        (input.flat || is_scarce(settler->settings, circumstances, brief))));
+                        (input.flat || is_scarce(settler->settings, circumstances, space))));
 }
 
 /* A larger batch's gradient is surer, and Muon's steps may be longer for it. Flat features leave Muon nothing to do. */
@@ -216,13 +220,29 @@ static json_t *learning_rate(const Training *training, Shape input) {
 }
 
 /* Who says `training.flip` = false means the finalists too. */
-static void pass_on_choices(Settler *settler) {
+static void pass_on_to_finalists(Settler *settler) {
     static const char *const keys[][2] = {{"training.batch", "final.batch"},
                                           {"training.flip", "final.flip"},
                                           {"training.shift", "final.shift"},
                                           {"training.learning_rate", "final.learning_rate"}};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         settle(settler, keys[i][1], json_incref(json_object_get(settler->settings->values, keys[i][0])));
+}
+
+static void settle_for_space(Settler *settler, Circumstances circumstances, const Space *space,
+                             const Notifier *notifier) {
+    const Settings *settings = settler->settings;
+    if (settings_is_auto(settings, "space.seeds"))
+        settle(settler, "space.seeds", designs_for(space, affordable_macs(settings, circumstances)));
+    settle(settler, "data.validation", json_real(0.1));
+    pass_on_to_finalists(settler);
+    settle_trials(settler, circumstances, space);
+    settle_by_shape(settler, circumstances, space);
+    settle(settler, "training.learning_rate", learning_rate(&settings->training, space->input));
+    settle(settler, "final.learning_rate", learning_rate(&settings->final, space->input));
+    settle_metric(settler, circumstances, head_of_outputs(space->classes));
+    settle_class_weights(settler, circumstances, notifier);
+    settle_augmentation(settler, circumstances, space->input, notifier);
 }
 
 bool automatic_settle(Settings *settings, Circumstances circumstances, const Notifier *notifier, Error *error) {
@@ -232,29 +252,11 @@ bool automatic_settle(Settings *settings, Circumstances circumstances, const Not
         return fail_at(error, "space.input");
     bool own_seeds = settings_is_auto(settings, "space.seeds") || settings->search.from;
     settle(&settler, "space.layers", json_integer(auto_space_layers(input)));
-    bool has_all_types = settings_is_auto(settings, "space.types") && !settings->oracle.command;
     settle(&settler, "space.types", auto_space_types(input, settings->limits, !settings->oracle.command));
-    Brief brief = {.input = input,
-                   .outputs = (int)settings->space.classes,
-                   .limits = settings->limits,
-                   .has_all_types = has_all_types,
-                   .effort = affordable_macs(settings, circumstances)};
-    settle(&settler, "space.seeds", settings_is_auto(settings, "space.seeds") ? designs_for(brief) : NULL);
-    settle(&settler, "data.validation", json_real(0.1));
-    pass_on_choices(&settler);
-    settle_trials(&settler, circumstances, &brief);
-    settle_by_shape(&settler, circumstances, &brief);
-    settle(&settler, "training.learning_rate", learning_rate(&settings->training, input));
-    settle(&settler, "final.learning_rate", learning_rate(&settings->final, input));
-    HeadKind head = head_of_outputs((int)settings->space.classes);
-    settle_metric(&settler, circumstances, head);
-    settle_class_weights(&settler, circumstances, notifier);
-    settle_augmentation(&settler, circumstances, input, notifier);
-    if (settler.failed || !settings_check_seeds(settings, own_seeds, error))
-        return false;
-    /* Its rules are for pictures. It fills the limits, so it needs the one on MACs that comes with a time. */
-    settle(&settler, "search.informed_start",
-           json_boolean(settings->search.optimizer == OPTIMIZER_GUIDED && !json_array_size(settings->space.seeds) &&
-                        settings->search.seconds != UNSET && !settings->oracle.command && circumstances.pictures));
-    return !settler.failed;
+    Space space = {0};
+    settler.failed = settler.failed || !settings_space(settings, &space, error);
+    if (!settler.failed)
+        settle_for_space(&settler, circumstances, &space, notifier);
+    space_free(&space);
+    return !settler.failed && settings_check_seeds(settings, own_seeds, error);
 }

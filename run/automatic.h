@@ -1,6 +1,6 @@
-/* Settles the settings that are "auto" and depend on the data or the budget. A run stores what comes out.
- * `final.epochs`, `final.candidates`, `final.group` and `search.macs` stay, since they follow a budget that may change.
- */
+/* What "auto" means. Most settings are settled once, from the data, the time and the workers' speed, and a run stores
+ * what comes out. `search.macs` and `final.epochs` follow a time that may change, and are asked for here. How many
+ * train at once, `final.candidates` and `final.group`, is part of search/plan.h. */
 #pragma once
 
 #include "run/settings.h"
@@ -16,29 +16,21 @@ typedef struct {
     bool grouped;             /* examples have groups, which must stay together */
     bool validation_is_given; /* that split came with the data */
     bool pictures;            /* it has two axes */
-    double speed_macs;        /* see automatic_speed */
+    double speed;             /* of one worker, as in run/cost.h */
     /* These two are 0 unless our trainer runs on GPUs. */
     int64_t filling_batch; /* the least batch that keeps one busy */
     int64_t workers_per_gpu;
 } Circumstances;
 
-/* About how many of a network's MACs one worker trains in a second. It is no measurement, so that equal settings give
- * equal searches. Where the GPU and the networks are known, oracle/rank/estimate.h has a closer figure. */
-double automatic_speed(bool on_gpus, bool has_bf16);
-/* How much faster one training is on this many of the CPU's threads than on one. */
-double automatic_thread_gain(double threads);
 /* What `final.batch` = "auto" means. */
 int64_t automatic_final_batch(Circumstances circumstances);
-/* The most MACs that a network should have, if its final training gets through `work_macs` for each example. */
-double automatic_macs(double work_macs);
 /* `space.input` has to be right by now. */
 bool automatic_settle(Settings *settings, Circumstances circumstances, const Notifier *notifier, Error *error);
 
-/* The most of `search.time` that goes to the final training. */
-#define MOST_FINAL_SHARE 0.75
-/* What `final.epochs` = "auto" means without a time limit, and the most for which a time limit keeps room. */
-enum { AUTO_FINAL_EPOCHS = 30, MOST_AUTO_FINAL_EPOCHS = 200 };
-/* One training gains little from more cores than this. */
-enum { MOST_TRAINING_THREADS = 8 };
+/* `final.epochs`, also where it is "auto": what a finalist gets without a clock, or what time is kept for with one. */
+int64_t automatic_final_epochs(const Settings *settings, bool timed);
+/* `search.macs` likewise, or INFINITY. A finalist gets through `speed` of effort a second for each example. */
+double automatic_most_macs(const Settings *settings, Shape input, double speed);
+
 /* Augmentation pays once examples come round this often. */
 enum { LEAST_AUGMENTED_EPOCHS = 8 };

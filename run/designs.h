@@ -1,26 +1,27 @@
-/* The networks that a search of the "auto" space starts from. */
+/* The networks that a search starts from, and the scaling of a network to its limits and its time.
+ *
+ * configs/designs/ has a file for each kind of input, with a list of families. The first that the space holds is used:
+ *
+ *   "designs"    lists of layers, as in `space.seeds`, for about BASE_PARAMETERS
+ *   "defaults"   for each type of layer, the fields that a design may leave out
+ *   "stem"       the layer that halves a large input, as often as that takes, before the design proper
+ *   "most_size"  each design is scaled in width and depth, to at most so many times the size that the limit on
+ *                parameters suggests, and those that fill the limits and the time best come first. Without it, the
+ *                designs keep their order and their depth */
 #pragma once
 
-#include "encoding/feasibility.h"
+#include "encoding/space.h"
+#include "run/cost.h"
 
-/* What the designs are scaled to. */
-typedef struct {
-    Shape input;
-    int outputs;
-    Limits limits;
-    bool has_all_types; /* the space is "auto" for our own trainer */
-    double effort;      /* the most that there is time to train, in MACs of plain convolutions; or INFINITY */
-} Brief;
-
-/* Lists of layers, with the best guess first. They are at the limits or a little past them: a search narrows them to
- * fit. */
-json_t *designs_for(Brief brief);
+/* For `space.seeds`, with the best guess first. `most_effort` is what there is time to train, or INFINITY. */
+json_t *designs_for(const Space *space, double most_effort);
+/* Narrows a network of the space until it is within `space->limits`. It stays as it is if that does not help. */
+void designs_narrow(const Space *space, Architecture *network);
 
 typedef struct {
-    bool within_limits;
-    double parameters, effort;
-    double padded_effort; /* with the channels rounded up to whole vectors */
+    double parameters;
+    Effort effort;
 } Measured;
 
-/* Of a list of layers. It is zeroed if they are no network for this input. */
-Measured designs_measure(const json_t *layers, const Brief *brief);
+/* Of a list of layers. It is zeroed if they are no network for the space's input. */
+Measured designs_measure(const Space *space, const json_t *layers);

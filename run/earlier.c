@@ -31,20 +31,13 @@ void earlier_close(Earlier *earlier) {
     history_free(&earlier->history);
 }
 
-static const Final *best_final(const History *history, int64_t trial) {
-    const Final *best = NULL;
-    for (const Final *final = history->finals; final < history->finals + history->final_count; final++)
-        if (final->trial == trial && final->model && (!best || final->observation.cost < best->observation.cost))
-            best = final;
-    return best;
-}
-
 static int compare_trials(const void *left, const void *right, void *context) {
     const History *history = context;
     const Trial *a = *(const Trial *const *)left, *b = *(const Trial *const *)right;
-    const Final *first = best_final(history, a->number), *second = best_final(history, b->number);
-    if (first && second && first->observation.cost != second->observation.cost)
-        return first->observation.cost < second->observation.cost ? -1 : 1;
+    const Final *first = ranking_best_final(history, a->number, NULL, NULL),
+                *second = ranking_best_final(history, b->number, NULL, NULL);
+    if (first && second)
+        return ranking_final_beats(first, second) ? -1 : 1;
     return (!first != !second ? first != NULL : ranking_prefers(history->size_bonus, a, b)) ? -1 : 1;
 }
 
@@ -69,11 +62,12 @@ bool earlier_read_models(const Earlier *earlier, ModelTaker *take, void *context
     bool ok = true;
     for (const Final *final = history->finals; ok && final < history->finals + history->final_count; final++) {
         json_auto_t *event = journal_fetch(&earlier->journal, final->observation.place, &(Error){0});
-        if (final != best_final(history, final->trial) || json_is_true(json_object_get(event, "refitted")))
+        if (final != ranking_best_final(history, final->trial, NULL, NULL) ||
+            json_is_true(json_object_get(event, "refitted")))
             continue;
         Buffer model = {0};
         if (finalist_read(earlier->folder.text, final, &model, error))
-            ok = take(context, history_trial(history, final->trial)->hash, &model, error);
+            ok = take(context, history_trial(history, final->trial)->architecture, &model, error);
         else
             notify_warning(notifier, WARNING_STORED_WORK, "--from: %s; that network starts without its weights",
                            error->message);

@@ -1,7 +1,7 @@
 #include "run/history.h"
 
 #include "base/warnings.h"
-#include "encoding/architecture.h"
+#include "encoding/space.h"
 #include "run/ranking.h"
 
 #include <math.h>
@@ -121,13 +121,12 @@ static bool take_trial(History *history, const json_t *event, JournalPlace place
     Architecture architecture;
     bool readable = architecture_from_json(json_object_get(event, "architecture"), &architecture, &(Error){0});
     trial->number = (int64_t)number;
-    trial->hash = readable ? architecture_hash(&architecture) : 0;
+    trial->architecture = readable ? architecture_hash(&architecture) : 0;
+    trial->hash = readable ? candidate_hash(trial->architecture, json_object_get(event, "choices")) : 0;
     trial->parameters = json_get_integer(event, "parameters");
     trial->macs = json_get_integer(event, "macs");
     trial->first = seen;
     challenge_leader(history, trial);
-    /* The first search wrote no "search" event. */
-    history->search_revision = history->search_revision ? history->search_revision : 1;
     return true;
 }
 
@@ -204,7 +203,9 @@ static void take_screened(History *history, const json_t *event) {
 }
 
 static void take_search(History *history, const json_t *event) {
-    if (!history->search_revision) {
+    if (!history->safe_trial)
+        history->safe_trial = json_get_integer(event, "safe_trial");
+    if (!history->search_revision && !history->finished) {
         history->search_revision = (int)json_get_integer(event, "revision");
         history->size_bonus.most_size = json_get_number(event, "largest_seed");
     }

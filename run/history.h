@@ -52,7 +52,8 @@ typedef struct {
     BusySpan *spans;
     JournalPlace baselines[BASELINE_COUNT]; /* of size 0 until that one has ended */
     size_t trial_end, trial_capacity, final_count, final_capacity, span_count, span_capacity;
-    int64_t leader; /* the first trial of the ranking; 0 while none is trained */
+    int64_t leader;     /* the first trial of the ranking; 0 while none is trained */
+    int64_t safe_trial; /* the design that is given up only for one that is shown to be better; 0 if there is none */
     int64_t finished, repeated, promotions, workers, status_counts[STATUS_COUNT];
     json_t *infeasible, *failures; /* counts by reason; NULL while there are none */
     json_t *warnings;              /* see base/warnings.h */
@@ -63,7 +64,7 @@ typedef struct {
     Usage search_usage, run_usage;
     int64_t proposals, screened_proposals; /* the most that any event, and that any "screened" event, has counted */
 
-    int search_revision;    /* of the search that began the run; 0 before there was one */
+    int search_revision;    /* of the search that began the run; 0 if none did */
     bool depends_on_timing; /* some of its trials were chosen by what had happened to finish */
     bool retried;           /* some result has replaced a failure */
 } History;

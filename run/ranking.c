@@ -35,3 +35,17 @@ const Trial **ranking_list(const History *history, size_t *count) {
     qsort_r(ranking, *count, sizeof(Trial *), compare_trials, (void *)&history->size_bonus);
     return ranking;
 }
+
+bool ranking_final_beats(const Final *a, const Final *b) {
+    return a->observation.cost != b->observation.cost ? a->observation.cost < b->observation.cost : a->trial < b->trial;
+}
+
+const Final *ranking_best_final(const History *history, int64_t trial,
+                                bool (*is_sound)(const void *context, const Final *final), const void *context) {
+    const Final *best = NULL;
+    for (const Final *final = history->finals; final < history->finals + history->final_count; final++)
+        if ((!trial || final->trial == trial) && final->observation.status == STATUS_TRAINED && final->model &&
+            (!best || ranking_final_beats(final, best)) && (!is_sound || is_sound(context, final)))
+            best = final;
+    return best;
+}

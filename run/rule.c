@@ -34,8 +34,9 @@ static bool store(const Rule *rule, json_t *value, void *place) {
         *(int *)place = automatic ? 0 : text_find(rule->choices, json_string_value(value));
         return *(int *)place >= 0;
     case RULE_LIST:
+    case RULE_OBJECT:
         *(json_t **)place = ok ? NULL : value;
-        return ok || json_is_array(value);
+        return ok || (rule->kind == RULE_LIST ? json_is_array(value) : json_is_object(value));
     case RULE_TEXT:
         *(const char **)place = json_string_value(value);
         return ok || json_is_string(value);
@@ -48,15 +49,11 @@ static bool store(const Rule *rule, json_t *value, void *place) {
 }
 
 static void describe(Buffer *out, const Rule *rule) {
-    static const char *const kinds[] = {"a whole number",
-                                        "a size, such as 4096 or \"2GiB\"",
-                                        "a number",
-                                        "a duration above 0, such as 90, \"10m\" or \"2h\"",
-                                        "true or false",
-                                        "",
-                                        "a list",
-                                        "a text",
-                                        "a text or a whole number"};
+    static const char *const kinds[] = {"a whole number", "a size, such as 4096 or \"2GiB\"",
+                                        "a number",       "a duration above 0, such as 90, \"10m\" or \"2h\"",
+                                        "true or false",  "",
+                                        "a list",         "an object",
+                                        "a text",         "a text or a whole number"};
     buffer_add_text(out, kinds[rule->kind]);
     if (rule->kind == RULE_CHOICE)
         text_add_choices(out, rule->choices);

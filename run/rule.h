@@ -14,6 +14,7 @@ typedef enum {
     RULE_FLAG,          /* bool */
     RULE_CHOICE,        /* an enum: the position in `choices` */
     RULE_LIST,          /* json_t *, borrowed; NULL for null and "auto" */
+    RULE_OBJECT,        /* likewise */
     RULE_TEXT,          /* const char *, borrowed; NULL for null */
     RULE_TEXT_OR_WHOLE, /* json_t *, borrowed; NULL for null */
 } RuleKind;

@@ -27,9 +27,7 @@ Training rung_training(const Settings *settings, size_t examples, int rung) {
 
 int rung_count(const Settings *settings, size_t examples) {
     bool fills_the_time = settings->search.window == UNSET && settings->search.seconds != UNSET;
-    int64_t most_epochs = settings->final.epochs != AUTOMATIC ? settings->final.epochs
-                          : fills_the_time                    ? MOST_AUTO_FINAL_EPOCHS
-                                                              : AUTO_FINAL_EPOCHS;
+    int64_t most_epochs = automatic_final_epochs(settings, fills_the_time);
     int count = 1;
     while (settings->search.halving != UNSET && count < MOST_RUNGS &&
            rung_training(settings, examples, count).epochs <= most_epochs)

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "run/auto_space.h"
 #include "run/baseline.h"
+#include "run/choices.h"
 
 #include <string.h>
 
@@ -17,7 +18,7 @@ static const Rule rules[] = {
     {"space.layers", RULE_WHOLE, MAY_BE_AUTO, AT(space.layers), "8", 1, MOST_LAYERS, NULL},
     {"space.types", RULE_LIST, MAY_BE_AUTO, AT(space.types), "[]", 0, 0, NULL},
     {"space.seeds", RULE_LIST, MAY_BE_NULL | MAY_BE_AUTO, AT(space.seeds), "[]", 0, 0, NULL},
-    {"space.shrink_seeds", RULE_FLAG, 0, AT(space.shrink_seeds), "false", 0, 0, NULL},
+    {"space.choices", RULE_OBJECT, MAY_BE_NULL, AT(space.choices), "null", 0, 0, NULL},
     {"space.input", RULE_LIST, 0, AT(space.input), "[32, 32, 3]", 0, 0, NULL},
     {"space.float_input", RULE_FLAG, 0, AT(limits.form.floats), "false", 0, 0, NULL},
     {"space.double_input", RULE_FLAG, 0, AT(limits.form.doubles), "false", 0, 0, NULL},
@@ -50,7 +51,6 @@ static const Rule rules[] = {
     {"search.halving", RULE_WHOLE, MAY_BE_NULL | MAY_BE_AUTO, AT(search.halving), "null", 2, 16, NULL},
     {"search.prune", RULE_FLAG, MAY_BE_AUTO, AT(search.prune), "false", 0, 0, NULL},
     {"search.size_bonus", RULE_NUMBER, MAY_BE_AUTO, AT(search.size_bonus), "0", 0, 1, NULL},
-    {"search.informed_start", RULE_FLAG, MAY_BE_AUTO, AT(search.informed_start), "false", 0, 0, NULL},
     {"search.macs", RULE_WHOLE, MAY_BE_NULL | MAY_BE_AUTO | MAY_CHANGE, AT(search.macs), "null", 1, LARGE, NULL},
     {"search.seed", RULE_WHOLE, MAY_BE_NULL, AT(search.seed), "null", 0, LARGE, NULL},
     {"oracle.workers", RULE_WHOLE, MAY_BE_NULL | MAY_CHANGE, AT(oracle.workers), "null", 1, 1024, NULL},
@@ -142,7 +142,8 @@ bool settings_from_values(json_t *values, Settings *settings, Error *error) {
     for (size_t i = 0; i < COUNT_OF(seeds); i++)
         if (*seeds[i] == UNSET)
             *seeds[i] = settings->seed;
-    return check_command(settings->oracle.command, error) && baselines_check(settings->search.baselines, error);
+    return choices_check(settings->space.choices, error) && check_command(settings->oracle.command, error) &&
+           baselines_check(settings->search.baselines, error);
 }
 
 bool settings_put(Settings *settings, const char *key, json_t *value, Error *error) {
@@ -189,7 +190,8 @@ bool settings_space(const Settings *settings, Space *space, Error *error) {
     json_auto_t *types = settings->space.types ? json_incref(settings->space.types)
                                                : auto_space_types(input, settings->limits, !settings->oracle.command);
     int layers = settings->space.layers == AUTOMATIC ? auto_space_layers(input) : (int)settings->space.layers;
-    if (!space_from_json(layers, types, space, error))
+    if (!space_from_json(layers, types, space, error) ||
+        !space_add_choices(space, settings->space.choices, settings->values, error))
         return false;
     space->input = input;
     space->classes = (int)settings->space.classes;

@@ -20,8 +20,7 @@ typedef struct {
     DataSettings data;
     struct {
         int64_t layers, classes;
-        json_t *types, *seeds, *input;
-        bool shrink_seeds;
+        json_t *types, *seeds, *choices, *input;
     } space;
     Limits limits;
     Training training, final;
@@ -30,7 +29,7 @@ typedef struct {
         OptimizerKind optimizer;
         int64_t population, cycles, trials, window, halving, macs, seed;
         double seconds, size_bonus;
-        bool prune, informed_start;
+        bool prune;
         json_t *baselines;
         const char *from; /* a run folder, or NULL */
     } search;

@@ -20,8 +20,8 @@ typedef struct {
 } Observation;
 
 typedef struct {
-    int64_t number; /* from 1; 0 in a gap */
-    uint64_t hash;  /* of its architecture; 0 if that cannot be read */
+    int64_t number;              /* from 1; 0 in a gap */
+    uint64_t hash, architecture; /* of the whole candidate, and of its architecture; 0 if that cannot be read */
     int64_t parameters, macs;
     Observation first;
     Observation *promotions; /* NULL, or for the rungs from 1 to MOST_RUNGS - 1 */

@@ -33,6 +33,7 @@ static json_t *write_result(Oracle *oracle, const Observation *seen, const json_
                       .utilization = progress.utilization};
     json_auto_t *result = result_to_json(&summary);
     json_object_set(result, "trial", json_object_get(event, "trial"));
+    json_object_set(result, "choices", json_object_get(event, "choices"));
     json_object_set_new(result, "run_utilization", json_real(progress.run_utilization));
     json_object_update(result, more);
     bool ok = oracle_holds_folder(oracle, error) &&
@@ -89,6 +90,7 @@ static json_t *describe_model(const Oracle *oracle, const Final *final, bool win
         json_from_number(final->observation.score), test_key.text, json_object_get(test, test_key.text), "refitted",
         json_is_true(json_object_get(event, "refitted")), "parameters", json_object_get(event, "parameters"), "macs",
         json_object_get(event, "macs"));
+    json_object_set(model, "choices", json_object_get(event, "choices"));
     json_object_update_new(model, footprint_to_json(&architecture, oracle_space(oracle)->limits));
     return model;
 }

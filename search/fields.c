@@ -9,8 +9,7 @@ static bool is_ordered(const Options *options) {
 }
 
 /* A custom layer may have more fields than a gene has parts. The last part then holds all the rest. */
-void fields_split(void *sampler, double gene, Gene *fields) {
-    const Space *space = ((const Sampler *)sampler)->space;
+static void split_layer(const Space *space, double gene, Gene *fields) {
     uint64_t cell;
     fields->kind = space_locate(space, gene, &cell);
     fields->part_count = 0;
@@ -25,11 +24,25 @@ void fields_split(void *sampler, double gene, Gene *fields) {
     }
 }
 
-double fields_join(void *sampler, const Gene *fields) {
+void fields_split(void *sampler, size_t at, double gene, Gene *fields) {
+    const Space *space = ((const Sampler *)sampler)->space;
+    if ((int)at < space->layers) {
+        split_layer(space, gene, fields);
+        return;
+    }
+    const json_t *values = space->choices[(int)at - space->layers].values;
+    Part part = {.index = (double)space_option(space, (int)at, gene),
+                 .count = (double)json_array_size(values),
+                 .ordered = json_is_number(json_array_get(values, 0))};
+    *fields = (Gene){.part_count = part.count > 1, .parts = {part}};
+}
+
+double fields_join(void *sampler, size_t at, const Gene *fields) {
+    const Space *space = ((const Sampler *)sampler)->space;
     uint64_t cell = 0;
     for (int i = 0; i < fields->part_count; i++)
         cell = cell * (uint64_t)fields->parts[i].count + (uint64_t)fields->parts[i].index;
-    return space_gene(((const Sampler *)sampler)->space, fields->kind, cell);
+    return (int)at < space->layers ? space_gene(space, fields->kind, cell) : space_option_gene(space, (int)at, cell);
 }
 
 static bool repeats_in_vain(const Architecture *architecture) {
@@ -45,10 +58,11 @@ Inspection fields_inspect(void *sampler, const double *genes) {
     const Space *space = ((const Sampler *)sampler)->space;
     Architecture architecture;
     space_decode(space, genes, &architecture);
+    json_auto_t *choices = space_choices(space, genes);
     Verdict verdict = architecture_check(&architecture, space->limits, NULL);
     return (Inspection){.feasible = !verdict.fault,
-                        .identity = architecture_hash(&architecture),
+                        .identity = candidate_hash(architecture_hash(&architecture), choices),
                         .traits = {log1p((double)verdict.parameters) / 2, log1p((double)verdict.macs) / 2,
-                                   2.0 * architecture.layer_count / space->genes},
+                                   2.0 * architecture.layer_count / space->layers},
                         .wasteful = repeats_in_vain(&architecture)};
 }

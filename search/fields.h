@@ -3,6 +3,8 @@
 
 #include "tlbo/point.h"
 
-void fields_split(void *sampler, double gene, Gene *fields);
-double fields_join(void *sampler, const Gene *fields);
+#include <stddef.h>
+
+void fields_split(void *sampler, size_t at, double gene, Gene *fields);
+double fields_join(void *sampler, size_t at, const Gene *fields);
 Inspection fields_inspect(void *sampler, const double *genes);

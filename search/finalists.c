@@ -1,5 +1,7 @@
 #include "search/finalists.h"
 
+#include "run/automatic.h"
+#include "run/cost.h"
 #include "run/ranking.h"
 #include "run/rungs.h"
 #include "search/seeds.h"
@@ -8,76 +10,83 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Within this factor, a longer training gains less than the noise between two seeds. */
-#define CLEARLY_MORE_TIME 1.2
 /* Deep and narrow designs start slowly. A lead in cost has to be this power of how much longer the finalist trains. */
 #define LEAD_POWER 0.1
 
+/* How many epochs of its final training the trial would get through. */
+static double affordable_epochs(const Finalists *finalists, const Trial *trial) {
+    const Plan *plan = &finalists->plan;
+    return plan->final_seconds == UNSET
+               ? INFINITY
+               : plan->final_seconds / situation_epoch_seconds(&finalists->situation, trial, plan->members);
+}
+
 /* It would not get through two epochs, or a fifth of them. Networks from an earlier run need less. */
-static bool is_too_slow(const Finalists *finalists, const Trial *trial, double grant) {
-    double least_epochs = fmin((double)budget_final_epochs(finalists->budget->settings) / 5,
-                               finalists->budget->settings->search.from ? 0.25 : 2);
-    return grant != UNSET && least_epochs * budget_final_epoch_seconds(finalists->budget, trial) > grant &&
-           !finalists->is_under_way(finalists->context, trial);
+static bool is_too_slow(const Finalists *finalists, const Trial *trial) {
+    const Settings *settings = finalists->situation.settings;
+    double least_epochs = fmin((double)automatic_final_epochs(settings, true) / 5, settings->search.from ? 0.25 : 2);
+    return affordable_epochs(finalists, trial) < least_epochs && !finalists->is_under_way(finalists->context, trial);
 }
 
 /* About the standard error of the difference between two networks' costs on the same examples. A cross-entropy comes
  * mostly from the few that are wrong, so its noise stays where the cost is small. */
-static double cost_noise(const Budget *budget, double cost, double examples) {
-    return (budget->history->head == HEAD_REGRESSION ? 0.5 * cost : fmax(1.5 * cost, 0.5)) / sqrt(fmax(examples, 1));
+static double cost_noise(const Situation *situation, double cost, double examples) {
+    return (situation->history->head == HEAD_REGRESSION ? 0.5 * cost : fmax(1.5 * cost, 0.5)) / sqrt(fmax(examples, 1));
 }
 
-static double scored_examples(const Budget *budget, Training training) {
-    double examples = (double)budget->examples[SPLIT_VALIDATION];
+static double scored_examples(const Situation *situation, Training training) {
+    double examples = (double)situation->examples[SPLIT_VALIDATION];
     if (training.folds > 1)
-        return examples + (double)budget->examples[SPLIT_TRAIN];
+        return examples + (double)situation->examples[SPLIT_TRAIN];
     return training.validation_examples > 0 ? fmin(examples, (double)training.validation_examples) : examples;
 }
 
 /* How many times as long as `training` the trial's final one would be. */
-static double lengthening(const Budget *budget, const Trial *trial, const Training *training, double grant) {
-    double examples = (double)budget->examples[SPLIT_TRAIN], epochs = (double)budget_final_epochs(budget->settings);
-    if (grant != UNSET)
-        epochs = fmin(epochs, grant / budget_final_epoch_seconds(budget, trial));
+static double lengthening(const Finalists *finalists, const Trial *trial, const Training *training) {
+    const Settings *settings = finalists->situation.settings;
+    double examples = (double)finalists->situation.examples[SPLIT_TRAIN];
+    double epochs = fmin((double)automatic_final_epochs(settings, settings->search.seconds != UNSET),
+                         affordable_epochs(finalists, trial));
     double share = training->examples == UNSET ? 1 : fmin((double)training->examples / examples, 1);
     return fmax(epochs / (share * (double)training->epochs), 1);
 }
 
 /* By the longest training that both had. */
-static bool is_shown_better(const Budget *budget, const Trial *trial, const Trial *safe, double grant) {
+static bool is_shown_better(const Finalists *finalists, const Trial *trial, const Trial *safe) {
+    const Situation *situation = &finalists->situation;
     int rungs = trial_full_rungs(trial) < trial_full_rungs(safe) ? trial_full_rungs(trial) : trial_full_rungs(safe);
     rungs += !rungs;
-    Training training = rung_training(budget->settings, budget->examples[SPLIT_TRAIN], rungs - 1);
-    double examples = scored_examples(budget, training);
-    SizeBonus bonus = budget->history->size_bonus;
+    Training training = rung_training(situation->settings, situation->examples[SPLIT_TRAIN], rungs - 1);
+    double examples = scored_examples(situation, training);
+    SizeBonus bonus = situation->history->size_bonus;
     double cost = trial_observation(trial, rungs - 1)->cost;
-    double lead = pow(lengthening(budget, safe, &training, grant), LEAD_POWER);
-    return ranking_merit(bonus, trial, fmax(cost + cost_noise(budget, cost, examples), cost * lead)) <
+    double lead = pow(lengthening(finalists, safe, &training), LEAD_POWER);
+    return ranking_merit(bonus, trial, fmax(cost + cost_noise(situation, cost, examples), cost * lead)) <
            ranking_merit(bonus, safe, trial_observation(safe, rungs - 1)->cost);
 }
 
-/* Among several finalists the safe design always has a place. A single one has to be shown better. */
-static void keep_safe_design(const Budget *budget, const Trial **ranking, size_t count, double grant) {
-    size_t at = 0, last = (size_t)budget->seating.finalists - 1;
-    while (at < count && ranking[at]->number != SAFE_TRIAL)
+/* Among several finalists the safe design is the first or the second, which wait the least for their workers. A single
+ * one has to be shown better. */
+static void keep_safe_design(const Finalists *finalists, const Trial **ranking, size_t count) {
+    size_t at = 0, place = finalists->plan.finalists > 1;
+    while (at < count && ranking[at]->number != finalists->situation.history->safe_trial)
         at++;
-    if (!seeds_have_safe_design(budget->settings) || budget->history->search_revision == 1 || at == count ||
-        at <= last || (!last && is_shown_better(budget, ranking[0], ranking[at], grant)))
+    if (at == count || at <= place || (!place && is_shown_better(finalists, ranking[0], ranking[at])))
         return;
     const Trial *safe = ranking[at];
-    memmove(ranking + last + 1, ranking + last, (at - last) * sizeof(Trial *));
-    ranking[last] = safe;
+    memmove(ranking + place + 1, ranking + place, (at - place) * sizeof(Trial *));
+    ranking[place] = safe;
 }
 
-const Trial **finalists_rank(const Finalists *finalists, double grant, size_t *count) {
-    const Trial **ranking = ranking_list(finalists->budget->history, count);
+const Trial **finalists_rank(const Finalists *finalists, size_t *count) {
+    const Trial **ranking = ranking_list(finalists->situation.history, count);
     const Trial **sorted = ranking ? calloc(*count + 1, sizeof(Trial *)) : NULL;
     size_t placed = 0;
     if (sorted)
-        keep_safe_design(finalists->budget, ranking, *count, grant);
+        keep_safe_design(finalists, ranking, *count);
     for (int slow = 0; sorted && slow <= 1; slow++)
         for (size_t i = 0; i < *count; i++)
-            if (is_too_slow(finalists, ranking[i], grant) == slow)
+            if (is_too_slow(finalists, ranking[i]) == slow)
                 sorted[placed++] = ranking[i];
     free(ranking);
     return sorted;
@@ -95,12 +104,11 @@ static size_t best_of_size(const Trial **ranking, size_t count, int64_t most, in
 /* Short trainings flatter small networks, so each size but the last keeps to its own range. */
 size_t finalists_smaller(const Finalists *finalists, const Trial **ranking, size_t count, const Trial **smaller) {
     size_t found = 0;
-    int64_t most = count ? ranking[0]->macs : 0, sizes = finalists->budget->settings->models;
+    int64_t most = count ? ranking[0]->macs : 0, sizes = finalists->situation.settings->models;
     for (int64_t size = 1; size < sizes; size++) {
         most /= MODEL_SIZE_STEP;
         size_t at = best_of_size(ranking, count, most, size + 1 < sizes ? most / MODEL_SIZE_STEP : 0);
-        if (at < count && at >= (size_t)finalists->budget->seating.finalists &&
-            (!found || smaller[found - 1] != ranking[at]))
+        if (at < count && at >= (size_t)finalists->plan.finalists && (!found || smaller[found - 1] != ranking[at]))
             smaller[found++] = ranking[at];
     }
     return found;
@@ -111,7 +119,7 @@ static bool has_model(const Finalists *finalists, const Final *final) {
 }
 
 bool finalists_need_training(const Finalists *finalists, const Trial *trial, double seconds) {
-    const History *history = finalists->budget->history;
+    const History *history = finalists->situation.history;
     double enough = seconds == UNSET ? INFINITY : seconds / CLEARLY_MORE_TIME;
     for (size_t i = 0; i < history->final_count; i++) {
         const Final *final = &history->finals[i];
@@ -121,19 +129,9 @@ bool finalists_need_training(const Finalists *finalists, const Trial *trial, dou
     return true;
 }
 
-static bool beats(const Final *a, const Final *b) {
-    return a->observation.cost != b->observation.cost ? a->observation.cost < b->observation.cost : a->trial < b->trial;
-}
-
-/* The lowest cost among a trial's models, or with 0 among all. */
+/* Of a trial's models, or with 0 of all. */
 static const Final *best_of(const Finalists *finalists, int64_t trial) {
-    const History *history = finalists->budget->history;
-    const Final *winner = NULL;
-    for (size_t i = 0; i < history->final_count; i++)
-        if ((!trial || history->finals[i].trial == trial) && (!winner || beats(&history->finals[i], winner)) &&
-            has_model(finalists, &history->finals[i]))
-            winner = &history->finals[i];
-    return winner;
+    return ranking_best_final(finalists->situation.history, trial, finalists->has_model, finalists->context);
 }
 
 bool finalists_have_model(const Finalists *finalists, const Trial *trial) {
@@ -146,12 +144,14 @@ static int64_t macs_of(const History *history, const Final *final) {
 
 static int compare_sizes(const void *left, const void *right, void *history) {
     const Final *a = *(const Final *const *)left, *b = *(const Final *const *)right;
-    return (macs_of(history, a) != macs_of(history, b) ? macs_of(history, a) < macs_of(history, b) : beats(a, b)) ? -1
-                                                                                                                  : 1;
+    return (macs_of(history, a) != macs_of(history, b) ? macs_of(history, a) < macs_of(history, b)
+                                                       : ranking_final_beats(a, b))
+               ? -1
+               : 1;
 }
 
 const Final **finalists_models(const Finalists *finalists, size_t *count) {
-    const History *history = finalists->budget->history;
+    const History *history = finalists->situation.history;
     const Final **models = calloc(history->final_count + 1, sizeof(Final *));
     *count = 0;
     for (size_t i = 0; models && i < history->final_count; i++)
@@ -167,18 +167,18 @@ const Final *finalists_winner(const Finalists *finalists) {
 }
 
 bool finalists_was_cut_short(const Finalists *finalists, const Final *final) {
-    const Budget *budget = finalists->budget;
+    const Situation *situation = &finalists->situation;
     const Observation *seen = &final->observation;
-    bool is_cut = seen->shortened &&
-                  (budget->settings->final.epochs != AUTOMATIC || seen->epochs < budget_due_epochs(budget->settings));
+    bool is_cut = seen->shortened && (situation->settings->final.epochs != AUTOMATIC ||
+                                      seen->epochs < automatic_final_epochs(situation->settings, false));
     return is_cut && best_of(finalists, final->trial) == final &&
-           macs_of(budget->history, final) >= macs_of(budget->history, finalists_winner(finalists));
+           macs_of(situation->history, final) >= macs_of(situation->history, finalists_winner(finalists));
 }
 
-bool finalists_are_settled(const Finalists *finalists, double grant) {
-    const History *history = finalists->budget->history;
+bool finalists_are_settled(const Finalists *finalists) {
+    const History *history = finalists->situation.history;
     const Final *winner = finalists_winner(finalists);
-    double longest = 0;
+    double longest = 0, grant = finalists->plan.final_seconds;
     for (size_t i = 0; i < history->final_count; i++)
         if (has_model(finalists, &history->finals[i]))
             longest = fmax(longest, history->finals[i].observation.seconds);

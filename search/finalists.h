@@ -1,20 +1,21 @@
 /* Which trials get a final training, and which of those wins. */
 #pragma once
 
-#include "search/budget.h"
+#include "search/plan.h"
 
 /* The two questions that only the run folder can answer. */
 typedef struct {
-    const Budget *budget;
+    Situation situation;
+    Plan plan;                                                     /* for that situation */
     bool (*has_model)(const void *context, const Final *final);    /* one that is sound */
     bool (*is_under_way)(const void *context, const Trial *trial); /* its final training has a checkpoint */
     const void *context;
 } Finalists;
 
 /* The trained trials, best first, with the safe design kept among the finalists. Last come those that would get through
- * too little of their final training in `grant` seconds, which may be UNSET. The caller frees the list, which is NULL
+ * too little of their final training in the plan's time. The caller frees the list, which is NULL
  * if memory ran out. */
-const Trial **finalists_rank(const Finalists *finalists, double grant, size_t *count);
+const Trial **finalists_rank(const Finalists *finalists, size_t *count);
 /* From that list, the best for each smaller size of `final.models`, unless it is a finalist anyway. `smaller` has room
  * for MOST_MODEL_SIZES. Returns their count. */
 size_t finalists_smaller(const Finalists *finalists, const Trial **ranking, size_t count, const Trial **smaller);
@@ -27,5 +28,6 @@ const Final **finalists_models(const Finalists *finalists, size_t *count);
 const Final *finalists_winner(const Finalists *finalists);
 /* Whether this is the winner, or a dearer model that might have won, and the clock kept it from its due epochs. */
 bool finalists_was_cut_short(const Finalists *finalists, const Final *final);
-/* Whether the run has been finished since its leader last changed, and `grant` is too little to improve on that. */
-bool finalists_are_settled(const Finalists *finalists, double grant);
+/* Whether the run has been finished since its leader last changed, and the time left is too little to improve on that.
+ */
+bool finalists_are_settled(const Finalists *finalists);

@@ -1,5 +1,6 @@
 #include "search/finals.h"
 
+#include "run/automatic.h"
 #include "run/finalist_file.h"
 #include "search/delivery.h"
 #include "search/finalists.h"
@@ -52,7 +53,7 @@ static void warn_of_training(const Oracle *oracle, const Finalists *finalists) {
                            "again with a larger --time",
                            (long long) final->trial, final == finalists_winner(finalists) ? ", the winner," : "",
                            label_count(seen->epochs).text,
-                           label_count(budget_due_epochs(finalists->budget->settings)).text);
+                           label_count(automatic_final_epochs(oracle_settings(oracle), false)).text);
     }
 }
 
@@ -63,43 +64,51 @@ static bool finish_work(const Search *search, SearchPhase phase, Error *error) {
     return true;
 }
 
-static double grant_now(const Search *search, const Finalists *finalists) {
-    return budget_final_grant(finalists->budget, oracle_progress(search->oracle).seconds);
+static void plan_anew(const Search *search, Finalists *finalists) {
+    finalists->situation = situation_of(search->oracle);
+    finalists->plan = plan_make(&finalists->situation);
 }
 
-static bool submit(const Search *search, const Finalists *finalists, const Trial **trials, size_t count, double grant,
+static bool submit(const Search *search, const Finalists *finalists, const Trial *trial, double seconds,
                    Allotment allotment, Error *error) {
-    Oracle *oracle = search->oracle;
-    double seconds = grant == UNSET ? UNSET : grant / ceil((double)count / oracle_progress(oracle).active_workers);
-    for (size_t i = 0; i < count; i++) {
-        if (!finalists_need_training(finalists, trials[i], seconds))
-            continue;
-        notify(oracle_notifier(oracle), "final training of trial %lld (%s parameters)%s", (long long)trials[i]->number,
-               label_count(trials[i]->parameters).text,
-               !allotment.peers        ? ", as a smaller model"
-               : allotment.members > 1 ? path_format(", on up to %d workers", allotment.members).text
-                                       : "");
-        Training training = budget_final_training(finalists->budget, trials[i], seconds);
-        if (!oracle_submit_final(oracle, trials[i]->number, training, allotment, error))
+    if (!finalists_need_training(finalists, trial, seconds))
+        return true;
+    notify(oracle_notifier(search->oracle), "final training of trial %lld (%s parameters)%s", (long long)trial->number,
+           label_count(trial->parameters).text,
+           !allotment.peers        ? ", as a smaller model"
+           : allotment.members > 1 ? path_format(", on up to %d workers", allotment.members).text
+                                   : "");
+    Training training = plan_final_training(&finalists->situation, trial, seconds, allotment.members);
+    return oracle_submit_final(search->oracle, trial->number, training, allotment, error);
+}
+
+static bool submit_smaller(const Search *search, const Finalists *finalists, const Trial **ranking, size_t count,
+                           Error *error) {
+    const Plan *plan = &finalists->plan;
+    const Trial *smaller[MOST_MODEL_SIZES];
+    double spare = plan->spare_seconds - plan->baseline_seconds;
+    size_t sizes = spare > 0 ? finalists_smaller(finalists, ranking, count, smaller) : 0;
+    double seconds = plan_seconds_each(&finalists->situation, fmin(plan->smaller_seconds, spare), sizes);
+    for (size_t i = 0; i < sizes; i++)
+        if (!submit(search, finalists, smaller[i], seconds, (Allotment){0}, error))
             return false;
-    }
     return true;
 }
 
 /* The trees need more of the time than the others. */
-static bool submit_baselines(Oracle *oracle, const Budget *budget, double seconds, Error *error) {
+static bool submit_baselines(Oracle *oracle, double seconds, Error *error) {
     static const double needs[BASELINE_COUNT] = {[BASELINE_LINEAR_SVM] = 1,
                                                  [BASELINE_KNN] = 1,
                                                  [BASELINE_KMEANS] = 1,
                                                  [BASELINE_FOREST] = 2.5,
                                                  [BASELINE_BOOSTED_TREES] = 2.5};
-    const json_t *wanted = budget->settings->search.baselines;
+    const json_t *wanted = oracle_settings(oracle)->search.baselines;
     Progress progress = oracle_progress(oracle);
     double sum = 0;
     for (BaselineKind kind = 0; kind < BASELINE_COUNT; kind++)
         sum += baselines_include(wanted, kind) ? needs[kind] : 0;
     for (BaselineKind kind = 0; kind < BASELINE_COUNT; kind++)
-        if (baselines_include(wanted, kind) && !budget->history->baselines[kind].size &&
+        if (baselines_include(wanted, kind) && !oracle_history(oracle)->baselines[kind].size &&
             !oracle_submit_baseline(oracle, kind, seconds * fmin(progress.active_workers * needs[kind] / sum, 1),
                                     error))
             return false;
@@ -107,18 +116,25 @@ static bool submit_baselines(Oracle *oracle, const Budget *budget, double second
 }
 
 /* If all finalists of a round fail, the next best get their turn. */
-static bool train_rounds(const Search *search, const Finalists *finalists, const Trial **ranking, size_t count,
+static bool train_rounds(const Search *search, Finalists *finalists, const Trial **ranking, size_t count,
                          Error *error) {
-    size_t most = (size_t)finalists->budget->seating.finalists;
+    const Situation *situation = &finalists->situation;
     bool trained = false;
-    for (size_t at = 0; !trained && at < count && at < MOST_ROUNDS * most; at += most) {
-        size_t size = count - at < most ? count - at : most;
-        if (!submit(search, finalists, ranking + at, size, grant_now(search, finalists),
-                    seating_allotment(finalists->budget->seating, (int64_t)size), error) ||
-            !finish_work(search, PHASE_FINAL, error))
+    for (size_t round = 0, at = 0; !trained && at < count && round < MOST_ROUNDS; round++) {
+        size_t size = (size_t)fmin((double)(count - at), finalists->plan.finalists);
+        /* Finalists that take turns share evenly what the others have left. */
+        if (size > (size_t)situation->workers && !finish_work(search, PHASE_FINAL, error))
             return false;
-        for (size_t i = at; i < at + size; i++)
-            trained |= finalists_have_model(finalists, ranking[i]);
+        plan_anew(search, finalists);
+        double seconds = plan_seconds_each(situation, finalists->plan.final_seconds, size);
+        for (size_t i = 0; i < size; i++)
+            if (!submit(search, finalists, ranking[at + i], seconds,
+                        plan_allotment(situation, &finalists->plan, i, size), error))
+                return false;
+        if (!finish_work(search, PHASE_FINAL, error))
+            return false;
+        while (size-- > 0)
+            trained |= finalists_have_model(finalists, ranking[at++]);
     }
     return true;
 }
@@ -130,27 +146,20 @@ static bool some_final_failed(const History *history) {
     return false;
 }
 
-/* The baselines and the smaller models go first where seats are scarce, so that the finalists get all that is left. A
- * run that is late, as after a long loading, gives them less or goes without. */
-static bool train_finalists(const Search *search, const Finalists *finalists, Error *error) {
-    const Budget *budget = finalists->budget;
+/* A run that is late, as after a long loading, gives the baselines and the smaller models less, or goes without. */
+static bool train_finalists(const Search *search, Finalists *finalists, Error *error) {
+    const Plan *plan = &finalists->plan;
     bool retries = search->retry_failed && some_final_failed(oracle_history(search->oracle));
-    double now = oracle_progress(search->oracle).seconds, spare = budget_spare_seconds(budget, now);
-    double baseline_seconds = budget_baseline_seconds(budget, now);
-    if (!retries && finalists_are_settled(finalists, grant_now(search, finalists)))
-        return submit_baselines(search->oracle, budget, baseline_seconds, error) &&
+    if (!retries && finalists_are_settled(finalists))
+        return submit_baselines(search->oracle, plan->baseline_seconds, error) &&
                finish_work(search, PHASE_FINAL, error);
-    if (spare > 0 && !submit_baselines(search->oracle, budget, fmin(baseline_seconds, spare), error))
-        return false;
-    spare -= baseline_seconds;
     size_t count;
-    const Trial **ranking = finalists_rank(finalists, grant_now(search, finalists), &count), *smaller[MOST_MODEL_SIZES];
+    const Trial **ranking = finalists_rank(finalists, &count);
     if (!ranking)
         return fail_memory(error);
-    size_t smaller_count = spare > 0 ? finalists_smaller(finalists, ranking, count, smaller) : 0;
-    bool ok = submit(search, finalists, smaller, smaller_count, fmin(budget_smaller_seconds(budget), spare),
-                     (Allotment){0}, error) &&
-              (seating_has_spare(budget->settings, budget->seating) || finish_work(search, PHASE_FINAL, error)) &&
+    double baseline_seconds = fmin(plan->baseline_seconds, plan->spare_seconds);
+    bool ok = submit_smaller(search, finalists, ranking, count, error) &&
+              (baseline_seconds <= 0 || submit_baselines(search->oracle, baseline_seconds, error)) &&
               train_rounds(search, finalists, ranking, count, error);
     free(ranking);
     return ok;
@@ -175,8 +184,8 @@ json_t *finals_run(const Search *search, Error *error) {
     Oracle *oracle = search->oracle;
     if (oracle_settings(oracle)->oracle.command)
         return deliver_leader(oracle, error);
-    Budget budget = budget_of(oracle);
-    Finalists finalists = {.budget = &budget, .has_model = has_model, .is_under_way = is_under_way, .context = oracle};
+    Finalists finalists = {.has_model = has_model, .is_under_way = is_under_way, .context = oracle};
+    plan_anew(search, &finalists);
     warn_of_lost_models(oracle);
     if (!train_finalists(search, &finalists, error))
         return NULL;

@@ -4,7 +4,6 @@
 #include "base/numbers.h"
 #include "run/ranking.h"
 #include "run/rungs.h"
-#include "search/seeds.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -62,9 +61,9 @@ bool ladder_tell(Ladder *ladder, const Trial *trial, int rung, Error *error) {
 
 /* Whoever is promoted, the safe design goes first, so that the two can be compared there. */
 static Standing *safe_or(const Ladder *ladder, const Rung *level, Standing *due, double most_seconds) {
-    for (size_t i = 0; seeds_have_safe_design(ladder->settings) && i < level->count; i++) {
+    for (size_t i = 0; i < level->count; i++) {
         Standing *standing = &level->standings[i];
-        if (standing->trial == SAFE_TRIAL && !standing->promoted && isfinite(standing->merit) &&
+        if (standing->trial == ladder->safe_trial && !standing->promoted && isfinite(standing->merit) &&
             standing->seconds * (double)ladder->settings->search.halving <= most_seconds)
             return standing;
     }

@@ -24,6 +24,7 @@ enum { PRUNING_MEMORY = 48 };
 typedef struct {
     const Settings *settings;
     const SizeBonus *size_bonus;
+    int64_t safe_trial; /* as in the history */
     int height;
     Rung rungs[MOST_RUNGS];
     HashSet told;

@@ -1,10 +1,21 @@
 #include "search/search.h"
 
-#include "search/budget.h"
+#include "run/automatic.h"
+#include "run/cost.h"
 #include "search/finals.h"
 #include "search/loop.h"
+#include "search/situation.h"
 
 #include <math.h>
+
+/* With a window, the search must not depend on the cores. */
+static double most_macs(const Oracle *oracle) {
+    Situation situation = situation_of(oracle);
+    const Settings *settings = situation.settings;
+    double speed = situation.speed * cost_speed_up(settings->search.window == UNSET ? situation.threads : 1, 1);
+    return automatic_most_macs(settings, situation.input,
+                               speed / situation_epoch_examples(&situation, &settings->final));
+}
 
 /* The ceiling gives way where the space has nothing below it. */
 bool search_settle(const Oracle *oracle, Scope *scope, Error *error) {
@@ -12,10 +23,8 @@ bool search_settle(const Oracle *oracle, Scope *scope, Error *error) {
     if (!sampler_start(&scope->sampler, &scope->space, error))
         return false;
     Limits limits = scope->space.limits;
-    Budget budget = budget_of(oracle);
     int64_t most = limits.macs == UNSET ? INT64_C(1) << 53 : limits.macs;
-    for (int64_t ceiling = (int64_t)fmin(budget_most_macs(&budget, scope->space.input), (double)most); ceiling < most;
-         ceiling *= 4) {
+    for (int64_t ceiling = (int64_t)fmin(most_macs(oracle), (double)most); ceiling < most; ceiling *= 4) {
         Sampler sampler;
         scope->space.limits.macs = ceiling;
         if (sampler_start(&sampler, &scope->space, error)) {

@@ -1,4 +1,4 @@
-/* A whole search: optimizer, budget, finalists, and the winner's files. */
+/* A whole search: optimizer, plan, finalists, and the winner's files. */
 #pragma once
 
 #include "encoding/sampler.h"

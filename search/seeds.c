@@ -1,5 +1,6 @@
 #include "search/seeds.h"
 
+#include "run/designs.h"
 #include "run/ranking.h"
 
 #include <math.h>
@@ -9,55 +10,25 @@
 /* Each smaller size gets so many, from different designs. */
 enum { SEEDS_FOR_A_SIZE = 2 };
 
-/* The gene with the option nearest to `factor` times its filters or units. */
-static double narrowed(const Space *space, double gene, double factor) {
-    uint64_t cell;
-    int at = space_locate(space, gene, &cell);
-    const Entry *entry = &space->entries[at];
-    for (const Options *options = entry->keys; options < entry->keys + entry->key_count; options++) {
-        if (!entry->type->lower || (strcmp(options->key, "filters") != 0 && strcmp(options->key, "units") != 0))
-            continue;
-        uint64_t old = cell / options->weight % options->count, best = old;
-        if (!options->numbers)
-            best = (uint64_t)fmax(
-                round(((options->from + options->step * (double)old) * factor - options->from) / options->step), 0);
-        for (uint64_t i = 0; options->numbers && i < options->count; i++) {
-            double wanted = factor * options->numbers[old];
-            best = fabs(options->numbers[i] - wanted) < fabs(options->numbers[best] - wanted) ? i : best;
-        }
-        return space_gene(space, at, cell - old * options->weight + best * options->weight);
-    }
-    return gene;
+static void narrow(const Space *space, const double *genes, double *narrowed) {
+    Architecture network;
+    space_decode(space, genes, &network);
+    designs_narrow(space, &network);
+    (void)space_encode(space, &network, narrowed, &(Error){0});
 }
 
-/* Narrows all layers until it fits, and then widens each again as far as it can, the last first. */
-static void shrink_seed(const Space *space, double *genes) {
-    enum { STEPS = 40 };
-    double full[MOST_LAYERS];
-    size_t bytes = (size_t)space->genes * sizeof *genes;
-    memcpy(full, genes, bytes);
-    int step = 0;
-    while (space_check(space, genes).fault && ++step < STEPS)
-        for (int i = 0; i < space->genes; i++)
-            genes[i] = narrowed(space, full[i], pow(0.9, step));
-    if (step == STEPS)
-        memcpy(genes, full, bytes);
-    for (int wider = step - 1; step < STEPS && wider >= 0 && wider >= step - 6; wider--)
-        for (int i = space->genes - 1; i >= 0; i--) {
-            double fitting = genes[i];
-            genes[i] = narrowed(space, full[i], pow(0.9, wider));
-            genes[i] = space_check(space, genes).fault ? fitting : genes[i];
-        }
-}
-
-static bool is_feasible_seed(const Space *space, const double *genes, size_t index, const Notifier *notifier) {
-    Architecture architecture;
-    space_decode(space, genes, &architecture);
-    Verdict verdict = architecture_check(&architecture, space->limits, NULL);
+/* The paper's method takes a seed as it is, so that only `search.macs` may narrow one. */
+static bool make_feasible(const Settings *settings, const Space *space, double *genes, size_t index,
+                          const Notifier *notifier) {
+    Architecture network;
+    space_decode(space, genes, &network);
+    if (settings->search.optimizer != OPTIMIZER_TLBO || !architecture_check(&network, settings->limits, NULL).fault)
+        narrow(space, genes, genes);
+    Verdict verdict = space_check(space, genes);
     if (!verdict.fault)
         return true;
     Buffer reason = {0};
-    verdict_explain(&reason, verdict, &architecture, space->limits);
+    verdict_explain(&reason, verdict, &network, space->limits);
     notify_warning(notifier, WARNING_USAGE, "space.seeds[%zu] is left out: %s", index, buffer_text(&reason));
     buffer_free(&reason);
     return false;
@@ -76,7 +47,7 @@ static size_t add_narrower(const Space *whole, int64_t macs, const double *desig
     for (double below = INFINITY; added < SEEDS_FOR_A_SIZE; below = size_of(&space, out + added++ * genes)) {
         double seed[MOST_LAYERS], best = 0;
         for (size_t i = 0; i < count; i++) {
-            shrink_seed(&space, memcpy(seed, designs + i * genes, genes * sizeof *seed));
+            narrow(&space, designs + i * genes, seed);
             double size = size_of(&space, seed);
             if (size > best && size < below)
                 memcpy(out + added * genes, seed, genes * sizeof *seed);
@@ -103,9 +74,7 @@ bool seeds_make(const Settings *settings, const Space *space, const Notifier *no
             free(seeds->genes);
             return false;
         }
-        if (settings->space.shrink_seeds)
-            shrink_seed(space, seed);
-        seeds->count += is_feasible_seed(space, seed, i, notifier);
+        seeds->count += make_feasible(settings, space, seed, i, notifier);
         seeds->largest_size = fmax(seeds->largest_size, size_of(space, seed));
     }
     /* The steps are a little longer than they have to be, so that these still serve if a smaller design wins. */
@@ -114,9 +83,4 @@ bool seeds_make(const Settings *settings, const Space *space, const Notifier *no
     for (int64_t size = 1; size < settings->models && (macs /= MODEL_SIZE_STEP + 1) > 0; size++)
         seeds->count += add_narrower(space, macs, seeds->genes, designs, seeds->genes + seeds->count * genes);
     return true;
-}
-
-bool seeds_have_safe_design(const Settings *settings) {
-    return settings->search.optimizer == OPTIMIZER_GUIDED && json_array_size(settings->space.seeds) &&
-           !settings->oracle.command;
 }

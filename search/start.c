@@ -1,7 +1,6 @@
 #include "search/start.h"
 
 #include "search/fields.h"
-#include "search/shape_score.h"
 
 static void draw_feasible(void *sampler, Random *random, double *genes) {
     sampler_draw(sampler, random, genes);
@@ -10,6 +9,7 @@ static void draw_feasible(void *sampler, Random *random, double *genes) {
 Optimizer *start_optimizer(const Settings *settings, Sampler *sampler, const Seeds *seeds, Error *error) {
     const Space *space = sampler->space;
     Problem problem = {.dimensions = (size_t)space->genes,
+                       .pinned = (size_t)(space->genes - space->layers),
                        .lower = 0,
                        .upper = space->entry_count,
                        .seed = (uint64_t)settings->search.seed,
@@ -21,7 +21,6 @@ Optimizer *start_optimizer(const Settings *settings, Sampler *sampler, const See
                        .split = fields_split,
                        .join = fields_join,
                        .inspect = fields_inspect,
-                       .prior = settings->search.informed_start ? shape_score_of_genes : NULL,
                        .context = sampler};
     static Optimizer *(*const creators[])(const Problem *, Error *) = {
         [OPTIMIZER_TLBO] = tlbo_create, [OPTIMIZER_RANDOM] = random_search_create, [OPTIMIZER_GUIDED] = guided_create};

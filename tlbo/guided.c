@@ -12,8 +12,6 @@
 
 /* The surrogate sees the best results and the latest, so that a proposal takes no longer as a search goes on. */
 enum { KEPT_BEST = 80, MOST_STUDENTS = 32, LATE_ROUNDS = 2 };
-enum { ANNEALING_STEPS = 20000 };
-#define FIRST_HEAT 0.15
 
 typedef struct {
     Point point;
@@ -44,12 +42,12 @@ static void copy_point(const Guided *guided, const Point *from, Point *to) {
 
 static void join_genes(const Guided *guided, const Gene *fields, double *genes) {
     for (size_t i = 0; i < guided->problem.dimensions; i++)
-        genes[i] = guided->problem.join(guided->problem.context, &fields[i]);
+        genes[i] = guided->problem.join(guided->problem.context, i, &fields[i]);
 }
 
 static void split_genes(const Guided *guided, const double *genes, Gene *fields) {
     for (size_t i = 0; i < guided->problem.dimensions; i++)
-        guided->problem.split(guided->problem.context, genes[i], &fields[i]);
+        guided->problem.split(guided->problem.context, i, genes[i], &fields[i]);
 }
 
 /* Inspects the point too. */
@@ -81,29 +79,6 @@ static bool choose_at_random(Guided *guided) {
             return true;
     }
     return false;
-}
-
-/* Simulated annealing from a random vector, since a plain climb sticks at the first limit that it meets. */
-static bool choose_by_prior(Guided *guided) {
-    const Problem *problem = &guided->problem;
-    if (!problem->prior || !choose_at_random(guided))
-        return false;
-    double current = problem->prior(problem->context, guided->vector);
-    for (int step = 0; step < ANNEALING_STEPS; step++) {
-        Point *move = guided->moves;
-        copy_point(guided, &guided->choice, move);
-        for (bool more = true; more; more = random_below(&guided->random, 2))
-            move_mutate(problem, &guided->random, move->genes);
-        if (!is_worth_trying(guided, move))
-            continue;
-        double reached = problem->prior(problem->context, guided->vector);
-        double heat = FIRST_HEAT * (1 - (double)step / ANNEALING_STEPS);
-        if (reached > current + heat * log(1 - random_uniform(&guided->random))) {
-            current = reached;
-            copy_point(guided, move, &guided->choice);
-        }
-    }
-    return true;
 }
 
 static void draw_move(Guided *guided, const Lesson *lesson, bool near_choice, Point *move) {
@@ -207,8 +182,7 @@ static Ask ask(Optimizer *optimizer, double *genes, uint64_t *ticket) {
     Record record = {.order = guided->asked};
     guided->random = random_start(hash_mix(guided->problem.seed, made), "guided");
     if ((int64_t)made >= problem_most_proposals(guided->problem.population, guided->problem.cycles) ||
-        !(choose_seed(guided) || (made < start / 2 && choose_by_prior(guided)) ||
-          (made >= start && choose_by_model(guided)) || choose_at_random(guided)) ||
+        !(choose_seed(guided) || (made >= start && choose_by_model(guided)) || choose_at_random(guided)) ||
         !array_reserve(&guided->pending, &guided->pending_capacity, guided->pending_count + 1, sizeof record) ||
         !record_choice(guided, &record))
         return ASK_DONE;

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-static void redraw(const Problem *problem, Random *random, Gene *gene) {
+static void redraw(const Problem *problem, Random *random, size_t at, Gene *gene) {
     double value = problem->lower + random_uniform(random) * (problem->upper - problem->lower);
-    problem->split(problem->context, problem_clamp(problem, value), gene);
+    problem->split(problem->context, at, problem_clamp(problem, value), gene);
 }
 
 /* Rounds at random, so that a short move still has its chance. */
@@ -81,17 +81,18 @@ static void change_part(Part *part, Random *random) {
 
 void move_mutate(const Problem *problem, Random *random, Gene *move) {
     size_t at = random_below(random, problem->dimensions), kind = random_below(random, 10);
-    if (kind < 2) {
+    size_t movable = problem->dimensions - problem->pinned;
+    if (kind < 2 && at < movable) {
         /* Moving a disabled gene makes room for a layer elsewhere. */
         Gene moved = move[at];
-        for (size_t to = random_below(random, problem->dimensions); at != to; at = at < to ? at + 1 : at - 1)
+        for (size_t to = random_below(random, movable); at != to; at = at < to ? at + 1 : at - 1)
             move[at] = move[at < to ? at + 1 : at - 1];
         move[at] = moved;
     }
     if (kind == 0)
         return;
     if (kind < 5 || !move[at].part_count)
-        redraw(problem, random, &move[at]);
+        redraw(problem, random, at, &move[at]);
     else
         change_part(&move[at].parts[random_below(random, (uint64_t)move[at].part_count)], random);
 }

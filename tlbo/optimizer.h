@@ -18,6 +18,7 @@ static inline bool score_beats(Score a, Score b) {
 
 typedef struct {
     size_t dimensions;
+    size_t pinned;       /* the last so many genes each have a meaning of their own, so no move takes them elsewhere */
     double lower, upper; /* every gene lies in [lower, upper) */
     uint64_t seed;
     size_t population;
@@ -27,11 +28,9 @@ typedef struct {
     /* Draws a feasible vector. NULL if all are feasible. */
     void (*draw_feasible)(void *context, Random *random, double *genes);
     /* For `guided`, which needs all three. */
-    void (*split)(void *context, double gene, Gene *fields);
-    double (*join)(void *context, const Gene *fields);
+    void (*split)(void *context, size_t at, double gene, Gene *fields);
+    double (*join)(void *context, size_t at, const Gene *fields);
     Inspection (*inspect)(void *context, const double *genes);
-    /* For `guided`, or NULL: a guess at a feasible vector's worth, higher being better, to choose its first ones by. */
-    double (*prior)(void *context, const double *genes);
     void *context;
 } Problem;
 

@@ -1,4 +1,4 @@
-/* Gives each architecture one trial number, so that none is trained twice. */
+/* Gives each candidate one trial number, so that none is trained twice. */
 #pragma once
 
 #include "oracle/master/queue.h"

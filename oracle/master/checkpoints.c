@@ -1,9 +1,8 @@
 #include "oracle/master/checkpoints.h"
 
-#include <stdlib.h>
+#include "run/cost.h"
 
-/* Within this factor, a longer training gains less than the noise between two seeds. */
-#define CLEARLY_MORE_TIME 1.2
+#include <stdlib.h>
 
 static const char *const kind_names[] = {
     [WORK_TRIAL] = "trial", [WORK_PROMOTION] = "promotion", [WORK_FINAL] = "final", NULL};
@@ -103,29 +102,26 @@ bool checkpoints_store(Checkpoints *checkpoints, CheckpointName name, const Buff
            checkpoint_write(checkpoints->folder.text, file_name(name).text, bytes, error);
 }
 
-bool checkpoints_architecture(const Checkpoints *checkpoints, CheckpointName name, Architecture *architecture) {
+json_t *checkpoints_header(const Checkpoints *checkpoints, CheckpointName name) {
     Checkpoint checkpoint;
-    bool found = read_latest(checkpoints, name, &checkpoint) &&
-                 architecture_from_json(json_object_get(checkpoint.header, "architecture"), architecture, &(Error){0});
+    json_t *header = read_latest(checkpoints, name, &checkpoint) ? json_incref(checkpoint.header) : NULL;
     checkpoint_free(&checkpoint);
-    return found;
+    return header;
 }
 
 void checkpoints_continue_plan(Checkpoints *checkpoints, CheckpointName name, Training *training) {
-    Checkpoint checkpoint;
+    json_auto_t *header = checkpoints_header(checkpoints, name);
     Training earlier;
-    if (read_latest(checkpoints, name, &checkpoint) &&
-        training_from_json(json_object_get(checkpoint.header, "training"), &earlier, &(Error){0})) {
-        bool timed = training->seconds >= 0, hurried = json_is_true(json_object_get(checkpoint.header, "hurried"));
-        if (hurried && (!timed || training->seconds > CLEARLY_MORE_TIME * earlier.seconds)) {
-            checkpoints_remove(checkpoints, name);
-        } else if (timed) {
-            training->seconds += json_get_number(checkpoint.header, "seconds");
-            if (checkpoints->farm->site.settings.final.epochs == AUTOMATIC)
-                training->epochs = earlier.epochs;
-        }
+    if (!header || !training_from_json(json_object_get(header, "training"), &earlier, &(Error){0}))
+        return;
+    bool timed = training->seconds >= 0, shortened = json_is_true(json_object_get(header, "hurried"));
+    if (shortened && (!timed || training->seconds > CLEARLY_MORE_TIME * earlier.seconds)) {
+        checkpoints_remove(checkpoints, name);
+    } else if (timed) {
+        training->seconds += json_get_number(header, "seconds");
+        if (checkpoints->farm->site.settings.final.epochs == AUTOMATIC)
+            training->epochs = earlier.epochs;
     }
-    checkpoint_free(&checkpoint);
 }
 
 void checkpoints_remove(Checkpoints *checkpoints, CheckpointName name) {

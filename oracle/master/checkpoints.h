@@ -1,7 +1,6 @@
 /* The checkpoints of a run's unfinished trainings. Only the master touches them. */
 #pragma once
 
-#include "encoding/architecture.h"
 #include "oracle/master/farm.h"
 #include "oracle/master/queue.h"
 #include "run/checkpoint.h"
@@ -38,10 +37,10 @@ json_t *checkpoints_order(const Checkpoints *checkpoints, const Work *work, Chec
 bool checkpoints_store(Checkpoints *checkpoints, CheckpointName name, const Buffer *bytes, Error *error);
 
 bool checkpoints_has(const Checkpoints *checkpoints, CheckpointName name);
-/* False if there is no whole checkpoint of that name. */
-bool checkpoints_architecture(const Checkpoints *checkpoints, CheckpointName name, Architecture *architecture);
+/* NULL if there is no whole checkpoint of that name. */
+json_t *checkpoints_header(const Checkpoints *checkpoints, CheckpointName name);
 /* Makes a final training that is planned for the time that is left the same training as an interrupted one: its
- * `seconds` gain those already spent, and automatic epochs are as they were. But if that one was hurried, and clearly
+ * `seconds` gain those already spent, and automatic epochs are as they were. But if that one was shortened, and clearly
  * more time is left than it had in all, starting again gives the better model, and the checkpoint is removed. */
 void checkpoints_continue_plan(Checkpoints *checkpoints, CheckpointName name, Training *training);
 

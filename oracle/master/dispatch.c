@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "oracle/master/group.h"
 #include "oracle/worker/answer.h"
-#include "run/automatic.h"
+#include "run/cost.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -36,7 +36,7 @@ double dispatcher_workers_taken(const Dispatcher *dispatcher, const Work *work, 
     if (!work->sharers)
         return 1;
     double workers = json_get_number(plan, "workers"), threads = dispatcher_threads(dispatcher, work, worker);
-    double share = farm->site.on_gpus ? 1 / fmax((double)json_array_size(json_object_get(plan, "devices")), 1)
+    double share = farm->site.on_gpus ? 1.0 / farm->locations[worker].devices
                                       : fmin(threads, MOST_TRAINING_THREADS) / json_get_number(plan, "threads");
     return fmax(workers * fmin(share, 1.0 / work->sharers), 1);
 }
@@ -51,12 +51,18 @@ double dispatcher_busy_workers(const Dispatcher *dispatcher) {
     return fmin(busy, dispatcher->health.active);
 }
 
-int dispatcher_load(const Dispatcher *dispatcher, int rank) {
-    int load = 0;
-    for (int worker = 0; worker < dispatcher->farm->workers; worker++)
-        load +=
-            dispatcher->farm->locations[worker].rank == rank && !assignment_is_free(&dispatcher->assignments[worker]);
-    return load;
+bool dispatcher_has_room(const Dispatcher *dispatcher, const Work *work, int worker) {
+    const Location *locations = dispatcher->farm->locations, *here = &locations[worker];
+    int on_rank = 0, on_device = 0;
+    for (int other = 0; work->sharers && other < dispatcher->farm->workers; other++) {
+        const Assignment *assignment = &dispatcher->assignments[other];
+        if (locations[other].rank != here->rank || assignment_is_free(assignment) ||
+            (assignment->work && !assignment->work->sharers))
+            continue;
+        on_rank++;
+        on_device += locations[other].device == here->device;
+    }
+    return !work->sharers || (on_rank < work->sharers && on_device * here->devices < work->sharers);
 }
 
 static bool send_work(Dispatcher *dispatcher, Work *work, int worker, double run_seconds, Error *error) {
@@ -96,13 +102,6 @@ static bool send_work(Dispatcher *dispatcher, Work *work, int worker, double run
     return ok;
 }
 
-/* Finalists spread over the ranks, so that each gets as many cores as there are. */
-static bool rank_is_full(const Dispatcher *dispatcher, int worker) {
-    const Work *next = dispatcher->queue.count ? dispatcher->queue.heap[0] : NULL;
-    return next && next->sharers &&
-           dispatcher_load(dispatcher, dispatcher->farm->locations[worker].rank) >= next->sharers;
-}
-
 static Work *next_work(Dispatcher *dispatcher, int worker) {
     for (size_t i = 0; i < dispatcher->retry_count; i++) {
         Work *work = dispatcher->retries[i];
@@ -112,7 +111,8 @@ static Work *next_work(Dispatcher *dispatcher, int worker) {
             return work;
         }
     }
-    if (!health_takes_new_work(&dispatcher->health, worker) || rank_is_full(dispatcher, worker))
+    if (!dispatcher->queue.count || !health_takes_new_work(&dispatcher->health, worker) ||
+        !dispatcher_has_room(dispatcher, dispatcher->queue.heap[0], worker))
         return NULL;
     return health_wants_cheap_work(&dispatcher->health) ? queue_take_cheapest(&dispatcher->queue)
                                                         : queue_take(&dispatcher->queue);

@@ -72,8 +72,9 @@ void dispatcher_free(Dispatcher *dispatcher);
 
 /* That of a message's worker; NULL if the message crossed the cancellation of its work. */
 Assignment *dispatcher_assignment(const Dispatcher *dispatcher, const json_t *body);
-/* How many of a rank's workers are not free. */
-int dispatcher_load(const Dispatcher *dispatcher, int rank);
+/* Finalists and their helpers spread evenly over the ranks and their GPUs. They do not wait for work that takes one
+ * thread, but start beside it. */
+bool dispatcher_has_room(const Dispatcher *dispatcher, const Work *work, int worker);
 int dispatcher_threads(const Dispatcher *dispatcher, const Work *work, int worker);
 /* How many workers' cores, or shares of a GPU, this work takes there. */
 double dispatcher_workers_taken(const Dispatcher *dispatcher, const Work *work, int worker);

@@ -102,12 +102,15 @@ static bool locate_workers(Farm *farm, Error *error) {
     for (int rank = 0; rank < rank_count(farm); rank++) {
         const json_t *plan = json_array_get(farm->plans, (size_t)rank);
         int workers = (int)json_get_integer(plan, "workers");
+        int devices = (int)fmax((double)json_array_size(json_object_get(plan, "devices")), 1);
         if (!workers ||
             !array_reserve(&farm->locations, &capacity, (size_t)farm->workers + (size_t)workers, sizeof(Location)))
             return fail_memory(error);
         for (int i = 0; i < workers; i++)
             farm->locations[farm->workers++] =
                 (Location){.rank = rank,
+                           .device = i % devices,
+                           .devices = devices,
                            .node = (int)json_get_integer(json_array_get(farm->hellos, (size_t)rank), "node"),
                            .threads = (int)json_get_integer(plan, "threads")};
     }

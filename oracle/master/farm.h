@@ -9,6 +9,7 @@
 /* Where a worker runs. */
 typedef struct {
     int rank, node, threads; /* `threads` is the rank's share of cores */
+    int device, devices;     /* its place among the rank's GPUs; without any, 0 of 1 */
 } Location;
 
 /* Starts zeroed but for the first three members, and must not move. */

@@ -106,8 +106,7 @@ bool group_take_report(Dispatcher *dispatcher, const Message *message) {
 static bool can_help(const Dispatcher *dispatcher, const Work *work, int worker) {
     const Assignment *assignment = &dispatcher->assignments[worker];
     return assignment_is_free(assignment) && clock_seconds() >= assignment->help.rests_until &&
-           health_takes_new_work(&dispatcher->health, worker) &&
-           dispatcher_load(dispatcher, dispatcher->farm->locations[worker].rank) < work->sharers;
+           health_takes_new_work(&dispatcher->health, worker) && dispatcher_has_room(dispatcher, work, worker);
 }
 
 /* Helpers stay with their leader, since they hold its moments. But work that waits comes first. */

@@ -5,7 +5,7 @@ Resources oracle_resources(const Oracle *oracle) {
     const Farm *farm = &oracle->farm;
     return (Resources){.workers = farm->workers,
                        .on_gpus = farm->site.on_gpus,
-                       .speed_macs = farm->site.speed_macs,
+                       .speed = farm->site.speed,
                        .memory_bytes = json_get_integer(json_array_get(farm->plans, 0), "memory_bytes"),
                        .plans = farm->plans};
 }

@@ -3,14 +3,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Of its grant. After a late crash the run should still end with a model that has learnt something. */
+/* Of its grant. After a late crash or start the run should still end with a model that has learnt something. */
 #define LEAST_RETRY_SHARE 0.1
 
 double work_attempt_seconds(Work *work, double granted, double saved, double now) {
-    if (work->failures)
-        return fmax(saved + work->due - now, fmax(saved, LEAST_RETRY_SHARE * granted));
-    work->due = now + granted - saved;
-    return granted;
+    if (!work->failures)
+        work->due = fmin(now + granted - saved, work->due > 0 ? work->due : INFINITY);
+    return fmax(saved + work->due - now, fmax(saved, LEAST_RETRY_SHARE * granted));
 }
 
 void work_free(Work *work) {

@@ -30,8 +30,8 @@ typedef struct {
     int failures, excused;
 } Work;
 
-/* The limit of time for an attempt that starts `now` from a checkpoint of `saved` seconds, if the job's is `granted`. A
- * retry is due when the first attempt was. */
+/* The limit of time for an attempt that starts `now` from a checkpoint of `saved` seconds, if the job's is `granted`.
+ * It ends by `work->due` if that is set, and a retry is due when the first attempt was. */
 double work_attempt_seconds(Work *work, double granted, double saved, double now);
 /* Accepts NULL. */
 void work_free(Work *work);

@@ -17,6 +17,7 @@ static json_t *training_event(const Oracle *oracle, const Work *work, json_t *jo
                               (json_int_t)work->parameters, "macs", (json_int_t)work->macs, "epochs", "curve",
                               "started", json_from_seconds(work->started), "seconds", "proposals",
                               (json_int_t)work->proposals, "worker", json_object_get(body, "worker"));
+    json_object_set(event, "choices", json_object_get(job, "choices"));
     Architecture architecture;
     if (architecture_from_json(json_object_get(job, "architecture"), &architecture, &(Error){0}))
         json_object_update_new(event, footprint_to_json(&architecture, oracle->space.limits));

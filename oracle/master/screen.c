@@ -3,16 +3,18 @@
 /* Below this, waking the other threads takes longer than the work. */
 enum { LEAST_PARALLEL_COUNT = 512 };
 
-Screened screen_architecture(const Architecture *architecture, Limits limits) {
+Screened screen_candidate(const Architecture *architecture, const json_t *choices, Limits limits) {
     Verdict verdict = architecture_check(architecture, limits, NULL);
-    return (Screened){verdict, verdict.fault ? 0 : architecture_hash(architecture)};
+    return (Screened){verdict, verdict.fault ? 0 : candidate_hash(architecture_hash(architecture), choices)};
 }
 
 void screen(const Space *space, const double *genes, size_t count, Screened *results) {
 #pragma omp parallel for schedule(static) if (count >= LEAST_PARALLEL_COUNT)
     for (size_t i = 0; i < count; i++) {
         Architecture architecture;
-        space_decode(space, genes + i * (size_t)space->genes, &architecture);
-        results[i] = screen_architecture(&architecture, space->limits);
+        const double *vector = genes + i * (size_t)space->genes;
+        json_auto_t *choices = space_choices(space, vector);
+        space_decode(space, vector, &architecture);
+        results[i] = screen_candidate(&architecture, choices, space->limits);
     }
 }

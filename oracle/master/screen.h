@@ -5,9 +5,9 @@
 
 typedef struct {
     Verdict verdict;
-    uint64_t hash; /* of a feasible one's canonical architecture */
+    uint64_t hash; /* of a feasible one; see candidate_hash */
 } Screened;
 
-Screened screen_architecture(const Architecture *architecture, Limits limits);
+Screened screen_candidate(const Architecture *architecture, const json_t *choices, Limits limits);
 /* `genes` holds `count` vectors of finite numbers. */
 void screen(const Space *space, const double *genes, size_t count, Screened *results);

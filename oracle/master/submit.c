@@ -1,25 +1,32 @@
 /* Turns candidates into answers or into work. */
 #include "oracle/master/screen.h"
 #include "oracle/master/state.h"
+#include "run/choices.h"
 #include "run/finalist_file.h"
 #include "run/rungs.h"
 
 #include <stdlib.h>
 
-static json_t *job_of(const Oracle *oracle, const Trial *trial, Training training, json_t *genes,
-                      json_t *architecture) {
+/* `candidate` has the "genes", the "architecture" and any "choices", as a trial's event does. */
+static json_t *job_of(const Oracle *oracle, const Trial *trial, Training training, const json_t *candidate,
+                      Error *error) {
+    json_t *choices = json_object_get(candidate, "choices");
+    if (!choices_apply(choices, &training, error))
+        return NULL;
     const Dataset *data = &oracle->farm.site.data;
     int64_t available = (int64_t)data->splits[SPLIT_TRAIN].count;
     if (available && (training.examples == UNSET || training.examples > available))
         training.examples = available;
-    Label name = label_hash(trial->hash);
+    Label name = label_hash(trial->architecture);
     bool start = json_object_get(oracle->farm.site.earlier_models.paths, name.text);
     training.learning_rate *= start ? WARM_RATE_SHARE : 1;
-    json_t *job = json_pack("{sI sI so? so so si}", "trial", (json_int_t)trial->number, "seed",
-                            (json_int_t)architecture_seed(trial->hash, training.seed), "genes", genes, "architecture",
-                            architecture, "training", training_to_json(&training), "protocol", WORKER_PROTOCOL);
-    if (start)
-        json_object_set_new(job, "start", json_string(name.text));
+    json_t *job = json_pack(
+        "{sI sI sO? sO sO* so si ss*}", "trial", (json_int_t)trial->number, "seed",
+        (json_int_t)architecture_seed(trial->architecture, training.seed), "genes", json_object_get(candidate, "genes"),
+        "architecture", json_object_get(candidate, "architecture"), "choices", choices, "training",
+        training_to_json(&training), "protocol", WORKER_PROTOCOL, "start", start ? name.text : NULL);
+    if (!job)
+        (void)fail_memory(error);
     if (oracle->data_path && oracle_settings(oracle)->oracle.command)
         json_object_update_new(job, json_pack("{ss sf}", "data", oracle->data_path, "validation",
                                               oracle_settings(oracle)->data.validation));
@@ -46,19 +53,31 @@ static Work *enqueue(Oracle *oracle, WorkKind kind, const Trial *trial, json_t *
     return NULL;
 }
 
-/* `architecture` is NULL if the genes say it all, and `genes` if the space does not hold it. */
-static bool start_trial(Oracle *oracle, CacheEntry *entry, Verdict size, const double *genes,
-                        const Architecture *architecture, Error *error) {
+/* A candidate as it was submitted. */
+typedef struct {
+    const double *genes;              /* those of its choices are always right */
+    const Architecture *architecture; /* NULL if the genes say it all */
+    bool is_outside;                  /* the space does not hold its layers */
+} Submitted;
+
+static bool start_trial(Oracle *oracle, CacheEntry *entry, Verdict size, Submitted submitted, Error *error) {
+    const Space *space = &oracle->space;
     Architecture decoded;
-    if (!architecture)
-        space_decode(&oracle->space, genes, &decoded);
+    if (!submitted.architecture)
+        space_decode(space, submitted.genes, &decoded);
+    const Architecture *architecture = submitted.architecture ? submitted.architecture : &decoded;
     Training training = oracle_settings(oracle)->training;
-    Trial trial = {.number = entry->number, .hash = entry->hash, .parameters = size.parameters, .macs = size.macs};
+    Trial trial = {.number = entry->number,
+                   .architecture = architecture_hash(architecture),
+                   .parameters = size.parameters,
+                   .macs = size.macs};
     if (oracle->steering.adjust)
         oracle->steering.adjust(oracle->steering.context, &trial, &training);
-    json_t *job = job_of(oracle, &trial, training, genes ? json_from_numbers(genes, (size_t)oracle->space.genes) : NULL,
-                         architecture_to_json(architecture ? architecture : &decoded));
-    entry->work = enqueue(oracle, WORK_TRIAL, &trial, job, error);
+    json_auto_t *candidate = json_pack(
+        "{so? so so*}", "genes", submitted.is_outside ? NULL : json_from_numbers(submitted.genes, (size_t)space->genes),
+        "architecture", architecture_to_json(architecture), "choices", space_choices(space, submitted.genes));
+    json_t *job = job_of(oracle, &trial, training, candidate, error);
+    entry->work = job ? enqueue(oracle, WORK_TRIAL, &trial, job, error) : NULL;
     return entry->work != NULL;
 }
 
@@ -76,8 +95,7 @@ static bool answer_from_history(Oracle *oracle, const Trial *trial, int rung, ui
     return oracle_add_answer(oracle, answer, error);
 }
 
-static bool admit(Oracle *oracle, Screened screened, const double *genes, const Architecture *architecture,
-                  uint64_t ticket, Error *error) {
+static bool admit(Oracle *oracle, Screened screened, Submitted submitted, uint64_t ticket, Error *error) {
     Ledger *ledger = &oracle->ledger;
     CacheEntry *entry = screened.verdict.fault ? NULL : cache_find(&ledger->cache, screened.hash);
     int64_t number = entry ? entry->number : cache_next_number(&ledger->cache);
@@ -103,7 +121,7 @@ static bool admit(Oracle *oracle, Screened screened, const double *genes, const 
     const Trial *known = history_trial(&ledger->history, number);
     if (known && !entry->work)
         return answer_from_history(oracle, known, 0, ticket, error);
-    return (entry->work || start_trial(oracle, entry, screened.verdict, genes, architecture, error)) &&
+    return (entry->work || start_trial(oracle, entry, screened.verdict, submitted, error)) &&
            await(entry->work, ticket, error);
 }
 
@@ -115,7 +133,8 @@ bool oracle_submit(Oracle *oracle, const double *genes, size_t count, uint64_t f
     oracle->batches++;
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++)
-        ok = admit(oracle, results[i], genes + i * (size_t)oracle->space.genes, NULL, first_ticket + i, error);
+        ok = admit(oracle, results[i], (Submitted){.genes = genes + i * (size_t)oracle->space.genes}, first_ticket + i,
+                   error);
     free(results);
     return ok;
 }
@@ -126,26 +145,43 @@ bool oracle_check_architecture(const Oracle *oracle, const Architecture *archite
     return architecture_check_task(architecture, oracle->space.input, oracle->space.classes, error);
 }
 
+/* Fills in the genes. `wanted` is as for space_encode_choices. */
+static Screened encode(const Space *space, const Architecture *architecture, const json_t *wanted,
+                       double genes[MOST_LAYERS], Submitted *submitted) {
+    *submitted = (Submitted){.genes = genes,
+                             .architecture = architecture,
+                             .is_outside = !space_encode(space, architecture, genes, &(Error){0})};
+    space_encode_choices(space, wanted, genes);
+    json_auto_t *choices = space_choices(space, genes);
+    return screen_candidate(architecture, choices, space->limits);
+}
+
 bool oracle_submit_architecture(Oracle *oracle, const Architecture *architecture, uint64_t ticket, Error *error) {
     double genes[MOST_LAYERS];
-    bool held = space_encode(&oracle->space, architecture, genes, error);
+    Submitted submitted;
+    Screened screened = encode(&oracle->space, architecture, NULL, genes, &submitted);
     oracle->batches++;
-    return admit(oracle, screen_architecture(architecture, oracle->space.limits), held ? genes : NULL, architecture,
-                 ticket, error);
+    return admit(oracle, screened, submitted, ticket, error);
 }
 
 static bool resume_trial(Oracle *oracle, CheckpointName name, uint64_t ticket, Error *error) {
     Cache *cache = &oracle->ledger.cache;
-    Architecture architecture;
     if (name.kind != WORK_TRIAL || name.trial < 1 || name.trial > oracle->steering.most_trials ||
-        cache_entry(cache, name.trial) ||
-        !checkpoints_architecture(&oracle->dispatcher.checkpoints, name, &architecture))
+        cache_entry(cache, name.trial))
         return true;
-    Screened screened = screen_architecture(&architecture, oracle->space.limits);
+    json_auto_t *header = checkpoints_header(&oracle->dispatcher.checkpoints, name);
+    json_auto_t *wanted = choices_of_training(json_object_get(header, "training"));
+    Architecture architecture;
+    if (!architecture_from_json(json_object_get(header, "architecture"), &architecture, &(Error){0}))
+        return true;
+    double genes[MOST_LAYERS];
+    Submitted submitted;
+    Screened screened = encode(&oracle->space, &architecture, wanted, genes, &submitted);
     if (screened.verdict.fault || cache_find(cache, screened.hash))
         return true;
+    oracle->batches++;
     return (cache_add(cache, name.trial, screened.hash) || fail_memory(error)) &&
-           oracle_submit_architecture(oracle, &architecture, ticket, error);
+           admit(oracle, screened, submitted, ticket, error);
 }
 
 bool oracle_resume_trials(Oracle *oracle, uint64_t ticket, Error *error) {
@@ -160,10 +196,9 @@ static Work *enqueue_again(Oracle *oracle, WorkKind kind, const Trial *trial, Tr
                            Error *error) {
     json_auto_t *owned = extras;
     json_auto_t *event = journal_fetch(&oracle->ledger.journal, trial->first.place, error);
-    if (!event)
+    json_t *job = event ? job_of(oracle, trial, training, event, error) : NULL;
+    if (!job)
         return NULL;
-    json_t *job = job_of(oracle, trial, training, json_incref(json_object_get(event, "genes")),
-                         json_incref(json_object_get(event, "architecture")));
     json_object_update(job, owned);
     Work *work = enqueue(oracle, kind, trial, job, error);
     if (work)
@@ -205,12 +240,14 @@ static bool allot(const Oracle *oracle, Work *work, Allotment allotment) {
         return false;
     work->sharers = allotment.peers ? farm_sharers(&oracle->farm, allotment.peers) : 0;
     work->members = allotment.members;
+    work->due = allotment.within_seconds > 0 ? ledger_seconds(&oracle->ledger) + allotment.within_seconds : 0;
     return true;
 }
 
 bool oracle_submit_final(Oracle *oracle, int64_t trial, Training training, Allotment allotment, Error *error) {
     checkpoints_continue_plan(&oracle->dispatcher.checkpoints, (CheckpointName){.kind = WORK_FINAL, .trial = trial},
                               &training);
+    oracle->batches += allotment.peers > 0;
     Work *work =
         enqueue_again(oracle, WORK_FINAL, history_trial(&oracle->ledger.history, trial), training, NULL, error);
     return allot(oracle, work, allotment);

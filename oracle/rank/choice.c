@@ -1,21 +1,26 @@
 #include "oracle/rank/choice.h"
 
+#include "base/embedded.h"
 #include "base/machine.h"
 #include "data/traits.h"
 #include "oracle/rank/estimate.h"
 #include "run/automatic.h"
+#include "run/designs.h"
 
 #include <math.h>
 
 /* A worker with NVIDIA's libraries loaded takes about this much of the host's memory. An estimate. */
 #define GPU_WORKER_HOST_BYTES 2e9
 
+/* networks/small.json */
+extern const Embedded timed_network[];
+
 /* How the work would go on the GPUs. */
 typedef struct {
     GpuTraits gpu;
     Workload workload;
     Circumstances circumstances;
-    Effort trial, final;
+    Load trial, final;
     double room_bytes;
     bool timed; /* the GPU's speeds are measured */
 } GpuPlan;
@@ -37,17 +42,15 @@ static Circumstances circumstances_of(const Site *site) {
                            .grouped = data->manner != SPLIT_AT_RANDOM,
                            .validation_is_given = data->validation_is_given,
                            .pictures = pictures,
-                           .speed_macs = automatic_speed(site->on_gpus, site_has_bf16(site))};
+                           .speed = cost_assumed_speed(site->on_gpus, site_has_bf16(site))};
 }
 
-static Effort effort_of(const GpuPlan *plan, const Training *training) {
+static Load load_of(const GpuPlan *plan, const Training *training, int64_t epochs) {
     /* Timing a network has no data set, and stands for a long training. */
     const double examples_without_data = 1e6;
-    double examples = plan->circumstances.examples ? (double)plan->circumstances.examples : examples_without_data;
-    if (training->examples != UNSET && plan->circumstances.examples)
-        examples = fmin(examples, (double)training->examples);
-    double epochs = training->epochs == AUTOMATIC ? AUTO_FINAL_EPOCHS : (double)training->epochs;
-    return (Effort){.workload = plan->workload, .batch = (double)training->batch, .passes = examples * epochs};
+    size_t count = (size_t)plan->circumstances.examples;
+    double examples = count ? cost_epoch_examples(training, count, 0) : examples_without_data;
+    return (Load){.workload = plan->workload, .batch = (double)training->batch, .passes = examples * (double)epochs};
 }
 
 static double gpu_count(const Site *site) {
@@ -61,10 +64,45 @@ static int64_t fit_workers(const Site *site, const GpuPlan *plan) {
 }
 
 /* Settings that follow a clock differ from run to run. A search with a time limit does so anyway, unless it is tlbo or
- * has a window. Any other may have to repeat: see is_repeatable in search/course.c. */
-static bool follows_the_clock(const Settings *settings) {
-    return settings->search.seconds != UNSET && settings->search.window == UNSET &&
-           settings->search.optimizer != OPTIMIZER_TLBO;
+ * has a window. Any other may have to repeat: see is_repeatable in search/scheduler.c. */
+static bool may_be_timed(const Site *site) {
+    const Settings *settings = &site->settings;
+    return site->may_time && !settings->oracle.command && settings->search.seconds != UNSET &&
+           settings->search.window == UNSET && settings->search.optimizer != OPTIMIZER_TLBO;
+}
+
+/* The request and the answer are those of time_request in nn/timing.h. NULL if it fails. */
+static json_t *time_steps_on(const Site *site, BackendKind backend, const json_t *request, const Notifier *notifier) {
+    Buffer text = {0};
+    json_write(&text, request);
+    Error error;
+    json_t *answer = site_ask_worker(site, backend, "time", buffer_text(&text), &error);
+    buffer_free(&text);
+    if (!answer)
+        notify(notifier, "the %s's speed is assumed, since it could not be timed: %s",
+               backend == BACKEND_CPU ? "CPU" : "GPU", error.message);
+    return answer;
+}
+
+/* Times one network, whose effort tells of all others. It goes by the quickest of a few short timings, so that a
+ * moment's disturbance does not shrink the networks of a whole run. A table's settings do not depend on the speed. */
+static double core_speed(const Site *site, const Notifier *notifier) {
+    enum { BATCH = 16 };
+    double assumed = cost_assumed_speed(false, site_has_bf16(site)), seconds = INFINITY;
+    if (!may_be_timed(site) || !site->data.count || site->data.shape.flat)
+        return assumed;
+    bool in_bf16 = site_has_bf16(site) && site->settings.training.precision != PRECISION_FP32;
+    json_t *network = json_loads(timed_network[0].text, 0, NULL);
+    json_auto_t *request = json_pack("{so s[iii] sf s{ss} sI}", "architecture", network, "batches", BATCH, BATCH, BATCH,
+                                     "seconds", 0.01, "training", "precision", in_bf16 ? "bf16" : "fp32",
+                                     "memory_bytes", (json_int_t)machine_memory_bytes());
+    json_auto_t *answer = time_steps_on(site, BACKEND_CPU, request, notifier);
+    for (size_t i = 0; i < json_array_size(answer); i++)
+        seconds = fmin(seconds, json_number_value(json_array_get(answer, i)));
+    Space space = {.classes = (int)json_get_integer(network, "classes")};
+    if (!answer || !shape_from_json(json_object_get(network, "input"), &space.input, &(Error){0}))
+        return assumed;
+    return BATCH * designs_measure(&space, json_object_get(network, "layers")).effort.padded / seconds;
 }
 
 /* Has a worker time the sample's typical network, at a batch that is mostly launches and at one that is mostly work. */
@@ -72,19 +110,13 @@ static void time_gpu(const Site *site, const SpaceSample *sample, GpuPlan *plan,
     enum { SMALL_BATCH = 16 };
     double filling = (double)estimate_filling_batch(plan->gpu, sample->typical, plan->room_bytes);
     TimedStep small = {.batch = SMALL_BATCH}, large = {.batch = fmax(filling, 4 * SMALL_BATCH)};
-    json_auto_t *request = json_pack("{sO s[ii] s{sO*} sI}", "architecture", sample->architecture, "batches",
-                                     (int)small.batch, (int)large.batch, "training", "optimizer",
+    json_auto_t *request = json_pack("{sO s[ii] sf s{sO*} sI}", "architecture", sample->architecture, "batches",
+                                     (int)small.batch, (int)large.batch, "seconds", 0.1, "training", "optimizer",
                                      json_object_get(site->settings.values, "training.optimizer"), "memory_bytes",
                                      (json_int_t)plan->room_bytes);
-    Buffer text = {0};
-    json_write(&text, request);
-    Error error;
-    json_auto_t *answer = site_ask_worker(site, BACKEND_CUDNN, "time", buffer_text(&text), &error);
-    buffer_free(&text);
-    if (!answer) {
-        notify(notifier, "the GPU's speed is assumed, since it could not be timed: %s", error.message);
+    json_auto_t *answer = time_steps_on(site, BACKEND_CUDNN, request, notifier);
+    if (!answer)
         return;
-    }
     small.seconds = json_number_value(json_array_get(answer, 0));
     large.seconds = json_number_value(json_array_get(answer, 1));
     notify(notifier,
@@ -109,7 +141,7 @@ static void weigh_work(const Site *site, Purpose purpose, GpuPlan *plan, const N
     }
     SpaceSample sample = workload_of_space(settings);
     plan->workload = sample.mean;
-    if (site->may_time_gpus && follows_the_clock(settings) && sample.typical.macs > 0 && plan->room_bytes > 0)
+    if (may_be_timed(site) && sample.typical.macs > 0 && plan->room_bytes > 0)
         time_gpu(site, &sample, plan, notifier);
     json_decref(sample.architecture);
 }
@@ -117,15 +149,15 @@ static void weigh_work(const Site *site, Purpose purpose, GpuPlan *plan, const N
 /* Settles a copy of the settings, to see how large the trainings would be. */
 static bool plan_gpus(const Site *site, GpuPlan *plan, Error *error) {
     plan->circumstances.filling_batch = estimate_filling_batch(plan->gpu, plan->workload, plan->room_bytes);
-    plan->circumstances.speed_macs =
+    plan->circumstances.speed =
         estimate_gpu_speed(plan->gpu, plan->workload, (double)automatic_final_batch(plan->circumstances));
     Settings settled = {0};
     json_auto_t *values = json_copy(site->settings.values);
     bool ok = settings_from_values(values, &settled, error) &&
               automatic_settle(&settled, plan->circumstances, &(Notifier){0}, error);
     if (ok) {
-        plan->trial = effort_of(plan, &settled.training);
-        plan->final = effort_of(plan, &settled.final);
+        plan->trial = load_of(plan, &settled.training, settled.training.epochs);
+        plan->final = load_of(plan, &settled.final, automatic_final_epochs(&settled, false));
         plan->circumstances.workers_per_gpu = settings_is_auto(&site->settings, "oracle.trials_per_gpu")
                                                   ? fit_workers(site, plan)
                                                   : settled.oracle.trials_per_gpu;
@@ -134,8 +166,9 @@ static bool plan_gpus(const Site *site, GpuPlan *plan, Error *error) {
     return ok;
 }
 
-static double gain_of_one(const Site *site, const GpuPlan *plan, Effort effort, double threads) {
-    return estimate_cpu_seconds(site_has_bf16(site), effort, threads) / estimate_gpu_seconds(plan->gpu, effort, 1);
+static double gain_of_one(const Site *site, const GpuPlan *plan, Load load, double threads) {
+    return estimate_cpu_seconds(cost_assumed_speed(false, site_has_bf16(site)), load, threads) /
+           estimate_gpu_seconds(plan->gpu, load, 1);
 }
 
 /* How many times as fast the GPUs are. A search needs many trials at once, and then one fast training. */
@@ -143,7 +176,7 @@ static double gpu_gain(const Site *site, const GpuPlan *plan, Purpose purpose) {
     if (purpose.network)
         return gain_of_one(site, plan, purpose.final ? plan->final : plan->trial, purpose.threads);
     double cores = machine_core_count(), workers = (double)plan->circumstances.workers_per_gpu;
-    double on_cores = estimate_cpu_seconds(site_has_bf16(site), plan->trial, 1) / cores;
+    double on_cores = estimate_cpu_seconds(cost_assumed_speed(false, site_has_bf16(site)), plan->trial, 1) / cores;
     double on_gpus = estimate_gpu_seconds(plan->gpu, plan->trial, workers) / gpu_count(site);
     return sqrt(on_cores / on_gpus * gain_of_one(site, plan, plan->final, cores));
 }
@@ -165,7 +198,7 @@ static bool gpus_win(const Site *site, const GpuPlan *plan, Purpose purpose, con
 
 static bool settle(Site *site, Circumstances circumstances, const Notifier *notifier, Error *error) {
     site->may_leave_gpus = false;
-    site->speed_macs = circumstances.speed_macs;
+    site->speed = circumstances.speed;
     return automatic_settle(&site->settings, circumstances, notifier, error);
 }
 
@@ -192,12 +225,16 @@ bool choice_settle(Site *site, Purpose purpose, const Notifier *notifier, Error 
     Circumstances circumstances = circumstances_of(site);
     GpuPlan plan = {.circumstances = circumstances};
     weigh_work(site, purpose, &plan, notifier);
-    if (!(plan.workload.macs > 0))
-        return settle(site, circumstances, notifier, error);
-    if (!plan_gpus(site, &plan, error))
-        return false;
-    if (!site->may_leave_gpus || gpus_win(site, &plan, purpose, notifier))
-        return settle_on_gpus(site, &plan, purpose, notifier, error);
-    circumstances.speed_macs = automatic_speed(false, site_has_bf16(site));
-    return site_leave_gpus(site, error) && settle(site, circumstances, notifier, error);
+    if (plan.workload.macs > 0) {
+        if (!plan_gpus(site, &plan, error))
+            return false;
+        if (!site->may_leave_gpus || gpus_win(site, &plan, purpose, notifier))
+            return settle_on_gpus(site, &plan, purpose, notifier, error);
+        if (!site_leave_gpus(site, error))
+            return false;
+    }
+    if (!site->on_gpus)
+        circumstances.speed =
+            purpose.network ? cost_assumed_speed(false, site_has_bf16(site)) : core_speed(site, notifier);
+    return settle(site, circumstances, notifier, error);
 }

@@ -1,6 +1,6 @@
 #include "oracle/rank/estimate.h"
 
-#include "run/automatic.h"
+#include "run/cost.h"
 
 #include <math.h>
 
@@ -59,13 +59,13 @@ double estimate_step_seconds(GpuTraits gpu, Workload workload, double batch) {
     return workload.launches * gpu.launch_seconds + work_seconds(gpu, workload, batch);
 }
 
-static double stepping_seconds(GpuTraits gpu, Effort effort) {
-    return effort.passes / effort.batch * estimate_step_seconds(gpu, effort.workload, effort.batch);
+static double stepping_seconds(GpuTraits gpu, Load load) {
+    return load.passes / load.batch * estimate_step_seconds(gpu, load.workload, load.batch);
 }
 
 /* For how long a training keeps other workers from the GPU. Without MPS they take turns. */
-static double holding_seconds(GpuTraits gpu, Effort effort) {
-    return gpu.mps ? work_seconds(gpu, effort.workload, effort.passes) : stepping_seconds(gpu, effort);
+static double holding_seconds(GpuTraits gpu, Load load) {
+    return gpu.mps ? work_seconds(gpu, load.workload, load.passes) : stepping_seconds(gpu, load);
 }
 
 static double batch_bytes(Workload workload, double batch) {
@@ -88,21 +88,21 @@ double estimate_gpu_speed(GpuTraits gpu, Workload workload, double batch) {
     return batch * workload.macs / estimate_step_seconds(gpu, workload, batch);
 }
 
-int64_t estimate_gpu_workers(GpuTraits gpu, Effort effort, double data_bytes) {
+int64_t estimate_gpu_workers(GpuTraits gpu, Load load, double data_bytes) {
     /* The final training may have a larger batch than the trials, in the same share of the memory. */
-    double filling = (double)estimate_filling_batch(gpu, effort.workload, estimate_gpu_room_bytes(gpu, data_bytes, 1));
-    double needed_bytes = batch_bytes(effort.workload, fmax(effort.batch, filling)), workers = 1;
+    double filling = (double)estimate_filling_batch(gpu, load.workload, estimate_gpu_room_bytes(gpu, data_bytes, 1));
+    double needed_bytes = batch_bytes(load.workload, fmax(load.batch, filling)), workers = 1;
     while (workers < MOST_WORKERS && (gpu.mps || !gpu.exclusive) &&
            estimate_gpu_room_bytes(gpu, data_bytes, workers + 1) >= needed_bytes &&
-           holding_seconds(gpu, effort) < BUSY_ENOUGH * estimate_gpu_seconds(gpu, effort, workers))
+           holding_seconds(gpu, load) < BUSY_ENOUGH * estimate_gpu_seconds(gpu, load, workers))
         workers++;
     return (int64_t)workers;
 }
 
-double estimate_gpu_seconds(GpuTraits gpu, Effort effort, double workers) {
-    return fmax((GPU_START_SECONDS + stepping_seconds(gpu, effort)) / workers, holding_seconds(gpu, effort));
+double estimate_gpu_seconds(GpuTraits gpu, Load load, double workers) {
+    return fmax((GPU_START_SECONDS + stepping_seconds(gpu, load)) / workers, holding_seconds(gpu, load));
 }
 
-double estimate_cpu_seconds(bool has_bf16, Effort effort, double threads) {
-    return effort.passes * effort.workload.macs / (automatic_speed(false, has_bf16) * automatic_thread_gain(threads));
+double estimate_cpu_seconds(double speed, Load load, double threads) {
+    return load.passes * load.workload.effort / (speed * cost_speed_up(threads, 1));
 }

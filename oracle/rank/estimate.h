@@ -1,4 +1,4 @@
-/* Estimates how long trainings take on a rank's cores and on its GPUs, and how to keep a GPU busy.
+/* How fast a GPU is for run/cost.h, which depends on the batch and on its other workers, and how to keep it busy.
  * Nothing here reads a clock, so that equal settings on equal machines can give equal searches. */
 #pragma once
 
@@ -17,7 +17,7 @@ typedef struct {
     Workload workload;
     double batch;
     double passes; /* examples, in all its epochs */
-} Effort;
+} Load;
 
 typedef struct {
     double batch, seconds;
@@ -35,9 +35,9 @@ int64_t estimate_filling_batch(GpuTraits gpu, Workload workload, double room_byt
 /* How many of a network's MACs the GPU trains in a second. */
 double estimate_gpu_speed(GpuTraits gpu, Workload workload, double batch);
 /* How many workers keep the GPU busy, as far as its memory allows. At least 1. */
-int64_t estimate_gpu_workers(GpuTraits gpu, Effort effort, double data_bytes);
+int64_t estimate_gpu_workers(GpuTraits gpu, Load load, double data_bytes);
 
 /* The time between two finished trainings, with this many workers on one GPU. */
-double estimate_gpu_seconds(GpuTraits gpu, Effort effort, double workers);
-/* The time of one training on this many threads. */
-double estimate_cpu_seconds(bool has_bf16, Effort effort, double threads);
+double estimate_gpu_seconds(GpuTraits gpu, Load load, double workers);
+/* The time of one training on this many threads, each with this speed. */
+double estimate_cpu_seconds(double speed, Load load, double threads);

@@ -14,7 +14,7 @@
 json_t *site_ask_worker(const Site *site, BackendKind backend, const char *question, const char *about, Error *error) {
     Path trainer;
     Buffer output = {0}, errors = {0};
-    const char *precision = precision_names[site_probe_precision(site)];
+    const char *precision = precision_names[backend == BACKEND_CPU ? PRECISION_AUTO : site_probe_precision(site)];
     const char *command[] = {trainer.text, backend_names[backend], question, about, precision, NULL};
     int status;
     json_t *devices = NULL;
@@ -88,7 +88,7 @@ bool site_find_devices(Site *site, int local_rank, const Notifier *notifier, Err
         notify(notifier, "training on the CPU: %s", error->message);
     if (wanted != BACKEND_CUDNN && !(site->processor = probe(site, BACKEND_CPU, -1, error)))
         return false;
-    site->may_time_gpus = site->on_gpus && !local_rank;
+    site->may_time = !local_rank;
     site->may_leave_gpus = site->on_gpus && wanted == BACKEND_AUTO;
     return site->on_gpus ? settle_backend(site, BACKEND_CUDNN, error) : site_leave_gpus(site, error);
 }

@@ -11,8 +11,8 @@ typedef struct {
     json_t *processor; /* a list of one entry that describes it; NULL if the CPU was never in question */
     bool on_gpus;
     bool may_leave_gpus;   /* `oracle.backend` was auto, and choice_settle has yet to weigh the work */
-    bool may_time_gpus;    /* it is the first rank on its node, so that no two timings disturb each other */
-    double speed_macs;     /* of one worker, once the settings are settled; see automatic_speed */
+    bool may_time;         /* it is the first rank on its node, so that no two timings disturb each other */
+    double speed;          /* of one worker, once the settings are settled; see run/cost.h */
     Resumption resumption; /* its `stored` is filled in before the data is read */
     EarlierModels earlier_models;
     Dataset data; /* empty if a user's worker reads the data itself */

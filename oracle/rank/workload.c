@@ -2,6 +2,7 @@
 
 #include "encoding/sampler.h"
 #include "nn/launches.h"
+#include "run/cost.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -15,6 +16,7 @@ Workload workload_of_graph(const Graph *graph, TrainingOptimizer optimizer) {
     if (launch_list_create(graph, &list, &ignored))
         workload = (Workload){.launches = launch_list_step_launches(&list, optimizer),
                               .macs = (double)graph->macs,
+                              .effort = cost_effort(graph).padded,
                               .traffic_bytes = launch_list_traffic_bytes(&list),
                               .stored_bytes = launch_list_stored_bytes(&list)};
     launch_list_free(&list);
@@ -34,6 +36,7 @@ static SpaceSample draw_sample(const Space *space, Sampler *sampler, TrainingOpt
         drawn[i] = graph ? workload_of_graph(graph, optimizer) : (Workload){0};
         mean.launches += drawn[i].launches / SAMPLED_NETWORKS;
         mean.macs += drawn[i].macs / SAMPLED_NETWORKS;
+        mean.effort += drawn[i].effort / SAMPLED_NETWORKS;
         mean.traffic_bytes += drawn[i].traffic_bytes / SAMPLED_NETWORKS;
         mean.stored_bytes = fmax(mean.stored_bytes, drawn[i].stored_bytes);
         free(graph);

@@ -7,6 +7,7 @@
 typedef struct {
     double launches;            /* of a step on a GPU */
     double macs, traffic_bytes; /* for one example */
+    double effort;              /* likewise, on a core; see run/cost.h */
     double stored_bytes;        /* likewise; of several networks, the widest one's */
 } Workload;
 

@@ -149,27 +149,6 @@ def settled(*options):
     return json.JSONDecoder().raw_decode(nas("run", "--dry-run", "--backend", "cpu", *options).stdout)[0]
 
 
-@pytest.mark.parametrize(
-    ("options", "informed"),
-    [
-        (sets(space__seeds=[]), True),
-        (sets(space__types=[{"type": "conv", "filters": [2, 5], "padding": "same"}]), True),
-        ([], False),
-        (sets(space__seeds=[], search__optimizer="random"), False),
-        (sets(space__seeds=[], search__trials=5), False),
-    ],
-)
-def test_the_start_is_informed_where_there_is_a_time_and_no_seed(bars, options, informed):
-    assert settled("--data", bars, *options)["search"]["informed_start"] is informed
-
-
-def test_a_stored_config_without_the_key_starts_at_random(bars, tmp_path):
-    config = settled("--data", bars, *sets(space__seeds=[]))
-    del config["search"]["informed_start"]
-    (tmp_path / "old.json").write_text(json.dumps({**config, "format": 1}))
-    assert settled("--data", bars, "--config", tmp_path / "old.json")["search"]["informed_start"] is False
-
-
 def test_a_stored_config_takes_what_it_lacks_from_its_own_release():
     sample = ROOT / "tests/samples/format-1"
     config = settled("--data", sample / "table.csv", "--config", sample / "table-run/config.json")
@@ -177,24 +156,13 @@ def test_a_stored_config_takes_what_it_lacks_from_its_own_release():
     assert settled("--data", sample / "table.csv")["oracle"]["checkpoint"] is not None
 
 
-def test_an_informed_start_fills_the_limits_with_different_networks(tmp_path):
-    worker = scripted(tmp_path)[:4]
-    limits = sets(space__seeds=[], limits__parameters=150_000, search__macs=20_000_000)
-    filled = {}
-    for informed in (True, False):
-        out = tmp_path / str(informed)
-        nas("run", *worker, *limits, *sets(search__informed_start=informed), "--out", out, "--trials", 10)
-        assert all(event["macs"] <= 20_000_000 for event in events(out, "trial"))
-        filled[informed] = {
-            event["trial"] for event in events(out, "trial") if event["parameters"] > 100_000 and event["macs"] > 15e6
-        }
-    assert filled[True] >= {1, 2, 3, 4, 5}
-    assert len(filled[False]) < 3
-
-
-def test_an_informed_start_leaves_custom_layers_to_chance(tmp_path, out):
-    nas("run", *scripted(tmp_path), *sets(search__informed_start=True), "--out", out, "--trials", 12)
-    assert len(trials(out)) == 12
+def test_only_a_feasible_seed_becomes_the_safe_design(bars, tmp_path):
+    types = [{"type": "disabled"}, {"type": "conv", "filters": 2, "kernel": [1, 3, 99]}]
+    for kernel, safe in ((3, 1), (99, 0)):
+        out, seed = tmp_path / str(kernel), [{"type": "conv", "filters": 2, "kernel": kernel}]
+        space = sets(space__layers=2, space__types=types, space__seeds=[seed], final__epochs=1, search__baselines=[])
+        nas("run", "--data", bars, "--out", out, "--trials", 2, "--workers", 1, "--backend", "cpu", *space)
+        assert events(out, "search")[0]["safe_trial"] == safe
 
 
 def test_pictures_whose_class_is_a_side_are_not_flipped(tmp_path, bars):

@@ -42,16 +42,16 @@ TEST(a_noisy_timing_leaves_every_speed_finite) {
 }
 
 TEST(workers_fill_the_gaps_of_a_gpu) {
-    Effort brief = {.workload = workload, .batch = 32, .passes = 2e4}, lengthy = brief;
+    Load quick = {.workload = workload, .batch = 32, .passes = 2e4}, lengthy = quick;
     lengthy.passes = 1e6;
     GpuTraits large = gpu_with(132), shared = large, exclusive = large, crowded = large;
     shared.mps = crowded.mps = exclusive.exclusive = true;
     crowded.memory_bytes = 2.5e9;
     assert_int_equal(estimate_gpu_workers(large, lengthy, 0), 1);
-    assert_int_equal(estimate_gpu_workers(large, brief, 0), 2);
-    assert_int_equal(estimate_gpu_workers(shared, brief, 0), 4);
-    assert_int_equal(estimate_gpu_workers(crowded, brief, 0), 2);
-    assert_int_equal(estimate_gpu_workers(exclusive, brief, 0), 1);
+    assert_int_equal(estimate_gpu_workers(large, quick, 0), 2);
+    assert_int_equal(estimate_gpu_workers(shared, quick, 0), 4);
+    assert_int_equal(estimate_gpu_workers(crowded, quick, 0), 2);
+    assert_int_equal(estimate_gpu_workers(exclusive, quick, 0), 1);
 }
 
 /* A site with so many multiprocessors that it outdoes the cores of any host, and 50,000 training pictures. */

@@ -1,5 +1,6 @@
 #include "run/automatic.h"
 #include "run/config.h"
+#include "run/cost.h"
 #include "run/journal.h"
 #include "run/lease.h"
 #include "run/presets.h"
@@ -33,7 +34,7 @@ TEST(presets_hold_their_recipes_and_seeds) {
 static const Settings *settled_for_a_minute(int64_t pictures, const char *assignment) {
     Error error;
     const char *all[] = {"search.time=60", "space.input=[32,32,3]", "space.classes=10", assignment};
-    Circumstances circumstances = {.examples = pictures, .pictures = true, .speed_macs = automatic_speed(false, true)};
+    Circumstances circumstances = {.examples = pictures, .pictures = true, .speed = cost_assumed_speed(false, true)};
     assert_ok(config_load(&(ConfigRequest){.assignments = all, .assignment_count = COUNT_OF(all)}, &settings, &error));
     assert_ok(automatic_settle(&settings, circumstances, &(Notifier){0}, &error));
     return &settings;

@@ -17,7 +17,7 @@ static inline void happen(History *history, const char *kind, int trial, double 
 
 /* Preset `modern` with nothing left to settle, one epoch for a trial, and then the assignments up to a NULL. */
 static inline Settings settings_with(const char *const *assignments) {
-    const char *all[16] = {"training.epochs=1", "final.candidates=1",         "search.halving=3",
+    const char *all[24] = {"training.epochs=1", "final.candidates=1",         "search.halving=3",
                            "search.prune=true", "search.size_bonus=0",        "data.folds=1",
                            "data.limit=null",   "data.validation_limit=null", "final.models=1"};
     size_t count = 9;

@@ -4,7 +4,6 @@
 typedef struct {
     Settings settings;
     History history;
-    Budget budget;
     Finalists finalists;
     int64_t damaged_model, trial_under_way;
 } Run;
@@ -21,14 +20,14 @@ static bool is_under_way(const void *run, const Trial *trial) {
 static int start(void **state) {
     Run *run = *state = zeroed(1, sizeof *run);
     run->settings = SETTINGS("search.time=100", "final.epochs=10", "space.seeds=[[{\"type\": \"global_avg_pool\"}]]");
-    run->budget = (Budget){.settings = &run->settings,
-                           .history = &run->history,
-                           .examples = {[SPLIT_TRAIN] = 1000},
-                           .workers = 1,
-                           .seating.finalists = 1,
-                           .final_speed_up = 1};
-    run->finalists =
-        (Finalists){.budget = &run->budget, .has_model = has_model, .is_under_way = is_under_way, .context = run};
+    run->finalists = (Finalists){.situation = {.settings = &run->settings,
+                                               .history = &run->history,
+                                               .examples[SPLIT_TRAIN] = 1000,
+                                               .workers = 1},
+                                 .plan = {.finalists = 1, .members = 1},
+                                 .has_model = has_model,
+                                 .is_under_way = is_under_way,
+                                 .context = run};
     happen(&run->history, "trial", 1, 0.5, "{}");
     happen(&run->history, "trial", 2, 0.4, "{'seconds': 10}");
     happen(&run->history, "trial", 3, 0.1, "{'status': 'diverged'}");
@@ -44,14 +43,20 @@ static int end(void **state) {
 }
 
 /* The trials' numbers as the digits of one. */
-static int64_t ranked(const Run *run, double grant) {
+static int64_t ranked(Run *run, double grant) {
+    run->finalists.plan.final_seconds = grant;
     size_t count;
     int64_t digits = 0;
-    const Trial **ranking = finalists_rank(&run->finalists, grant, &count);
+    const Trial **ranking = finalists_rank(&run->finalists, &count);
     for (size_t i = 0; i < count; i++)
         digits = 10 * digits + ranking[i]->number;
     free(ranking);
     return digits;
+}
+
+static bool is_settled(Run *run, double grant) {
+    run->finalists.plan.final_seconds = grant;
+    return finalists_are_settled(&run->finalists);
 }
 
 TEST(the_leader_goes_first_unless_it_is_too_slow_to_begin) {
@@ -91,20 +96,20 @@ TEST(a_shortened_finalist_is_trained_again_only_for_clearly_longer) {
 TEST(a_leader_that_comes_by_promotion_reopens_a_finished_run) {
     Run *run = *state;
     happen(&run->history, "final", 2, 0.3, "{'model': 'finalists/1.safetensors', 'seconds': 50}");
-    assert_false(finalists_are_settled(&run->finalists, 8));
+    assert_false(is_settled(run, 8));
     happen(&run->history, "test", 2, 0, "{'model': 'finalists/1.safetensors'}");
-    assert_true(finalists_are_settled(&run->finalists, 8));
-    assert_false(finalists_are_settled(&run->finalists, 80));
+    assert_true(is_settled(run, 8));
+    assert_false(is_settled(run, 80));
     happen(&run->history, "promotion", 1, 0.45, "{'rung': 1}");
-    assert_false(finalists_are_settled(&run->finalists, 8));
+    assert_false(is_settled(run, 8));
 }
 
 TEST(the_safe_design_gives_way_only_to_one_that_is_shown_better) {
     Run *run = *state;
-    run->history.search_revision = 2;
-    run->budget.examples[SPLIT_VALIDATION] = 25;
+    run->history.safe_trial = 1;
+    run->finalists.situation.examples[SPLIT_VALIDATION] = 25;
     assert_int_equal(ranked(run, UNSET), 12);
-    run->budget.examples[SPLIT_VALIDATION] = 10000;
+    run->finalists.situation.examples[SPLIT_VALIDATION] = 10000;
     /* A lead of a quarter after one epoch speaks for eight epochs, and not for ten. */
     assert_int_equal(ranked(run, UNSET), 12);
     run->settings.final.epochs = 8;
@@ -113,7 +118,7 @@ TEST(the_safe_design_gives_way_only_to_one_that_is_shown_better) {
     happen(&run->history, "trial", 4, 0.55, "{}");
     happen(&run->history, "promotion", 4, 0.1, "{'rung': 1}");
     assert_int_equal(ranked(run, UNSET), 142);
-    run->budget.seating.finalists = 2;
+    run->finalists.plan.finalists = 2;
     assert_int_equal(ranked(run, UNSET), 412);
 }
 
@@ -125,7 +130,8 @@ TEST(each_smaller_size_keeps_to_its_range) {
     happen(&run->history, "trial", 6, 0.3, "{'macs': 401}");
     happen(&run->history, "trial", 7, 0.35, "{'macs': 400}");
     size_t count;
-    const Trial **ranking = finalists_rank(&run->finalists, UNSET, &count), *smaller[MOST_MODEL_SIZES];
+    run->finalists.plan.final_seconds = UNSET;
+    const Trial **ranking = finalists_rank(&run->finalists, &count), *smaller[MOST_MODEL_SIZES];
     assert_int_equal(finalists_smaller(&run->finalists, ranking, count, smaller), 2);
     assert_true(smaller[0]->number == 7 && smaller[1]->number == 5);
     free(ranking);
@@ -133,7 +139,7 @@ TEST(each_smaller_size_keeps_to_its_range) {
 
 TEST(the_best_wins_however_near_a_cheaper_one_comes) {
     Run *run = *state;
-    run->budget.examples[SPLIT_VALIDATION] = 100;
+    run->finalists.situation.examples[SPLIT_VALIDATION] = 100;
     run->settings.models = 3;
     happen(&run->history, "trial", 4, 0.1, "{'macs': 1000}");
     happen(&run->history, "trial", 5, 0.2, "{'macs': 100}");

@@ -4,13 +4,13 @@
 
 enum { GENES = 4, OPTIONS = 21, KNOWN = 30, ASKED = 10 };
 
-static void split(void *context, double gene, Gene *fields) {
-    (void)context;
+static void split(void *context, size_t at, double gene, Gene *fields) {
+    (void)context, (void)at;
     *fields = (Gene){.part_count = 1, .parts = {{.index = floor(gene), .count = OPTIONS, .ordered = true}}};
 }
 
-static double join(void *context, const Gene *fields) {
-    (void)context;
+static double join(void *context, size_t at, const Gene *fields) {
+    (void)context, (void)at;
     return fields->parts[0].index;
 }
 
