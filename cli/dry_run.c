@@ -3,7 +3,8 @@
 #include "base/clock.h"
 #include "nn/backends.h"
 #include "nn/trainer.h"
-#include "search/budget.h"
+#include "run/automatic.h"
+#include "search/plan.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -43,17 +44,17 @@ static bool time_networks(const Oracle *oracle, Sampler *sampler, Device *device
 
 static void print_time(const Oracle *oracle, Sample sample) {
     const Settings *settings = oracle_settings(oracle);
-    Budget budget = budget_of(oracle);
-    double trial =
-        sample.image_seconds * budget_epoch_work(&budget, &settings->training) * (double)settings->training.epochs;
-    double final =
-        sample.image_seconds * budget_epoch_work(&budget, &settings->final) * (double)budget_final_epochs(settings);
+    Situation situation = situation_of(oracle);
+    double trial = sample.image_seconds * situation_epoch_examples(&situation, &settings->training) *
+                   (double)settings->training.epochs;
+    double final = sample.image_seconds * situation_epoch_examples(&situation, &settings->final) *
+                   (double)automatic_final_epochs(settings, settings->search.seconds != UNSET);
     printf("time: about %s for a trial of %lld epochs%s (the mean of %d random networks, timed here)\n",
            label_seconds(trial).text, (long long)settings->training.epochs,
            settings->training.patience == UNSET ? "" : ", less if it stops early", sample.networks);
     double workers = oracle_resources(oracle).workers;
-    double total = ceil((double)budget_most_trials(settings) / workers) * trial +
-                   ceil((double)budget.seating.finalists / workers) * final;
+    double total = ceil((double)situation_most_trials(&situation) / workers) * trial +
+                   ceil((double)plan_make(&situation).finalists / workers) * final;
     if (settings->search.seconds != UNSET && settings->search.seconds < total)
         printf("time: %s in all, as search.time says\n", label_seconds(settings->search.seconds).text);
     else
@@ -69,8 +70,9 @@ bool dry_run(const Oracle *oracle, Sampler *sampler, Error *error) {
     json_write_pretty(&text, nested);
     fputs(buffer_text(&text), stdout);
     buffer_free(&text);
-    int64_t trials = budget_most_trials(settings),
-            finalists = settings->oracle.command ? 0 : budget_of(oracle).seating.finalists;
+    Situation situation = situation_of(oracle);
+    int64_t trials = situation_most_trials(&situation),
+            finalists = settings->oracle.command ? 0 : plan_make(&situation).finalists;
     if (trials == INT64_MAX)
         printf("trainings: as many trials as fit in %s, and %lld final\n", label_seconds(settings->search.seconds).text,
                (long long)finalists);

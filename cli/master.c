@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "oracle/rank/rank.h"
-#include "search/budget.h"
+#include "search/situation.h"
 
 #include <math.h>
 
@@ -58,9 +58,9 @@ void master_show_trials(const Oracle *oracle, Console *console, bool news, bool 
     if (best && best->parameters)
         buffer_printf(&line, ", %s parameters", label_count(best->parameters).text);
     Progress progress = oracle_progress(oracle);
-    Budget budget = budget_of(oracle);
+    Situation situation = situation_of(oracle);
     int64_t answered = progress.proposals - (int64_t)oracle_open_work(oracle);
-    double left = with_budget ? budget_seconds_left(&budget, progress.seconds, answered) : INFINITY;
+    double left = with_budget ? situation_seconds_left(&situation, answered) : INFINITY;
     console_progress(console, "%s | %s%s", buffer_text(&line),
                      label_seconds(isfinite(left) ? left : progress.seconds).text, isfinite(left) ? " left" : "");
     buffer_free(&line);

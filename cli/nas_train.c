@@ -135,7 +135,8 @@ static bool bench(const Job *job, Error *error) {
 static Training chosen_training(const Job *job, const Arguments *arguments) {
     Training training =
         arguments->given[OPTION_FINAL] ? job->farm.site.settings.final : job->farm.site.settings.training;
-    training.epochs = training.epochs == AUTOMATIC ? AUTO_FINAL_EPOCHS : training.epochs;
+    training.epochs =
+        training.epochs == AUTOMATIC ? automatic_final_epochs(&job->farm.site.settings, false) : training.epochs;
     return training;
 }
 
