@@ -40,7 +40,7 @@ static Circumstances circumstances_of(const Site *site) {
                            .is_movable = data->count ? is_movable : NULL,
                            .data = data,
                            .grouped = data->manner != SPLIT_AT_RANDOM,
-                           .validation_is_given = data->validation_is_given,
+                           .validation_is_given = data->validation_count > 0,
                            .pictures = pictures,
                            .speed = cost_assumed_speed(site->on_gpus, site_has_bf16(site))};
 }
