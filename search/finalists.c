@@ -31,7 +31,8 @@ static bool is_too_slow(const Finalists *finalists, const Trial *trial) {
 /* About the standard error of the difference between two networks' costs on the same examples. A cross-entropy comes
  * mostly from the few that are wrong, so its noise stays where the cost is small. */
 static double cost_noise(const Situation *situation, double cost, double examples) {
-    return (!head_of(situation->history->head)->has_classes ? 0.5 * cost : fmax(1.5 * cost, 0.5)) / sqrt(fmax(examples, 1));
+    return (!head_of(situation->history->head)->has_classes ? 0.5 * cost : fmax(1.5 * cost, 0.5)) /
+           sqrt(fmax(examples, 1));
 }
 
 static double scored_examples(const Situation *situation, Training training) {

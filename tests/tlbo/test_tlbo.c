@@ -87,7 +87,16 @@ static void take_stage(Optimizer *tlbo, double stage[STUDENTS][GENES], uint64_t 
 TEST(a_stage_is_a_barrier_with_one_draw_for_all) {
     Error error;
     const double seed[GENES] = {1, 2, 3, 2000};
-    Problem problem = {GENES, -1000, 1000, 1, STUDENTS, 1, seed, 1, draw_marked, .context = NULL};
+    Problem problem = {.dimensions = GENES,
+                       .lower = -1000,
+                       .upper = 1000,
+                       .seed = 1,
+                       .population = STUDENTS,
+                       .cycles = 1,
+                       .seeds = seed,
+                       .seed_count = 1,
+                       .draw_feasible = draw_marked,
+                       .context = NULL};
     Optimizer *tlbo = tlbo_create(&problem, &error);
     assert_ok(tlbo);
     double start[STUDENTS][GENES], moves[STUDENTS][GENES];
