@@ -72,7 +72,7 @@ static bool print_winner(const Oracle *oracle, const json_t *result, const Buffe
     printf("validation cost: %.4f\n", json_get_number(result, "cost"));
     ResultScore scores[MOST_RESULT_SCORES];
     for (size_t i = 0, count = result_scores(result, scores); i < count; i++)
-        printf("%s: %s\n", scores[i].title, scores[i].value.text);
+        printf("%s: %s\n", scores[i].title.text, scores[i].value.text);
     fputs(buffer_text(int8_score), stdout);
     print_recall(result);
     if (json_is_true(json_object_get(result, "refitted")))
