@@ -122,7 +122,9 @@ static Outcome simulate(Scenario scenario) {
         double epoch = scenario.slowness * scenario.epoch_seconds / cost_speed_up(situation.threads, allotment.members);
         double *at = first_free(free_at, scenario.workers), from = *at;
         *at = fmin(from + (double)training.epochs * epoch, situation.now + allotment.within_seconds);
-        stretches[count++] = (Stretch){from, *at, (double)allotment.members * scenario.workers / situation.devices};
+        double taken = scenario.kind == FOUR_ON_EACH_GPU ? (double)scenario.workers / situation.devices
+                                                         : fmin(situation.threads, MOST_TRAINING_THREADS);
+        stretches[count++] = (Stretch){from, *at, allotment.members * taken};
         outcome.epochs = i ? outcome.epochs : (*at - from) / epoch;
     }
     for (size_t i = 0; i < count; i++)
