@@ -12,6 +12,8 @@
 
 /* Deep and narrow designs start slowly. A lead in cost has to be this power of how much longer the finalist trains. */
 #define LEAD_POWER 0.1
+/* A large cluster trains hundreds of finalists, which nobody wants to choose among. */
+enum { MOST_RUNNERS_UP = 16 };
 
 /* How many epochs of its final training the trial would get through. */
 static double affordable_epochs(const Finalists *finalists, const Trial *trial) {
@@ -158,8 +160,24 @@ const Final **finalists_models(const Finalists *finalists, size_t *count) {
     for (size_t i = 0; models && i < history->final_count; i++)
         if (best_of(finalists, history->finals[i].trial) == &history->finals[i])
             models[(*count)++] = &history->finals[i];
-    if (models)
-        qsort_r(models, *count, sizeof(Final *), compare_sizes, (void *)history);
+    if (!models)
+        return NULL;
+    qsort_r(models, *count, sizeof(Final *), compare_sizes, (void *)history);
+    const Final *best_so_far = NULL;
+    size_t kept = 0;
+    /* Those that are left out move to the end, since they still count among the better ones. */
+    for (size_t i = 0; i < *count; i++) {
+        const Final *model = models[i];
+        size_t better = 0;
+        for (size_t other = 0; other < *count; other++)
+            better += ranking_final_beats(models[other], model);
+        best_so_far = !best_so_far || ranking_final_beats(model, best_so_far) ? model : best_so_far;
+        if (better < MOST_RUNNERS_UP || model == best_so_far || model->test.size) {
+            models[i] = models[kept];
+            models[kept++] = model;
+        }
+    }
+    *count = kept;
     return models;
 }
 

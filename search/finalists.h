@@ -22,7 +22,8 @@ size_t finalists_smaller(const Finalists *finalists, const Trial **ranking, size
 /* False if it has a model whose training had about as much time as `seconds`, which may be UNSET. */
 bool finalists_need_training(const Finalists *finalists, const Trial *trial, double seconds);
 bool finalists_have_model(const Finalists *finalists, const Trial *trial);
-/* Each trial's best model, from this start or an earlier one, from cheap to dear. The caller frees the list. */
+/* Each trial's best model, from this start or an earlier one, from cheap to dear. Of many, those are left out
+ * that are far from the best and lose to a cheaper one. The caller frees the list. */
 const Final **finalists_models(const Finalists *finalists, size_t *count);
 /* Of those, the one with the lowest validation cost. NULL if there is none. */
 const Final *finalists_winner(const Finalists *finalists);

@@ -151,6 +151,21 @@ TEST(the_best_wins_however_near_a_cheaper_one_comes) {
     assert_int_equal(finalists_winner(&run->finalists)->trial, 6);
 }
 
+TEST(of_many_finalists_the_best_are_delivered_and_a_cheap_one_too) {
+    Run *run = *state;
+    for (int i = 0; i < 100; i++) {
+        happen(&run->history, "trial", 4 + i, 0.1, path_format("{'macs': %d}", 1 + i).text);
+        happen(&run->history, "final", 4 + i, i ? 1 + 0.01 * i : 9,
+               path_format("{'model': 'finalists/%d.safetensors'}", 1 + i).text);
+    }
+    size_t count;
+    const Final **models = finalists_models(&run->finalists, &count);
+    assert_in_range(count, 3, 30);
+    for (size_t i = 0; i < count; i++)
+        assert_int_equal(models[i]->trial, 4 + i);
+    free(models);
+}
+
 TEST(a_training_is_cut_short_if_it_mattered_and_had_less_than_without_a_clock) {
     Run *run = *state;
     run->settings.final.epochs = AUTOMATIC;
@@ -174,6 +189,7 @@ int main(void) {
         test_of_run(each_smaller_size_keeps_to_its_range),
         test_of_run(the_best_wins_however_near_a_cheaper_one_comes),
         test_of_run(a_training_is_cut_short_if_it_mattered_and_had_less_than_without_a_clock),
+        test_of_run(of_many_finalists_the_best_are_delivered_and_a_cheap_one_too),
         test_of_run(the_lowest_cost_with_a_sound_model_wins),
         test_of_run(a_shortened_finalist_is_trained_again_only_for_clearly_longer),
         test_of_run(a_leader_that_comes_by_promotion_reopens_a_finished_run)};

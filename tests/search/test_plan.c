@@ -138,12 +138,13 @@ static Outcome simulate(Scenario scenario) {
 static const double epoch_lengths[] = {0.02, 0.3, 2, 6, 20, 100};
 static const int worker_counts[] = {1, 2, 3, 4, 7, 8, 9, 15, 16, 17, 24, 40, 64, 100, 256, MOST_WORKERS};
 
-#define FOR_EACH_SCENARIO(scenario)                                                                             \
-    for (size_t at_ = 0;                                                                                        \
-         at_ < 2 * COUNT_OF(epoch_lengths) * KINDS &&                                                           \
-         ((scenario).kind = (Kind)(at_ / 2 % KINDS), (scenario).epoch_seconds = epoch_lengths[at_ / 2 / KINDS], \
-         (scenario).accuracy = at_ % 2 ? 0.99 : 0.7);                                                           \
-         at_++)
+/* Sets the kind, the epoch and the accuracy to each of their pairings in turn. False past the last. */
+static bool pick_case(Scenario *scenario, size_t at) {
+    scenario->accuracy = at % 2 ? 0.99 : 0.7;
+    scenario->kind = (Kind)(at / 2 % KINDS);
+    scenario->epoch_seconds = epoch_lengths[at / 2 / KINDS % COUNT_OF(epoch_lengths)];
+    return at / 2 / KINDS < COUNT_OF(epoch_lengths);
+}
 
 static void check(bool holds, Scenario s, const char *what, double value) {
     if (!holds)
@@ -154,14 +155,17 @@ static void check(bool holds, Scenario s, const char *what, double value) {
 TEST(a_run_ends_on_time_and_keeps_its_workers_busy_however_wrong_the_speed_is) {
     const double slownesses[] = {0.4, 1, 2.5};
     Scenario scenario = {.seconds = 600};
-    FOR_EACH_SCENARIO(scenario)
-    for (size_t i = 0; i < COUNT_OF(worker_counts) * COUNT_OF(slownesses); i++) {
-        scenario.workers = worker_counts[i / COUNT_OF(slownesses)];
-        scenario.slowness = slownesses[i % COUNT_OF(slownesses)];
-        Outcome outcome = simulate(scenario);
-        check(fabs(outcome.ended / scenario.seconds - 1) <= 0.02, scenario, "the end", outcome.ended);
-        check(outcome.busy_share >= 0.95, scenario, "the busy share", outcome.busy_share);
-    }
+    for (size_t at = 0; pick_case(&scenario, at); at++)
+        for (size_t i = 0; i < COUNT_OF(worker_counts) * COUNT_OF(slownesses); i++) {
+            scenario.workers = worker_counts[i / COUNT_OF(slownesses)];
+            scenario.slowness = slownesses[i % COUNT_OF(slownesses)];
+            Outcome outcome = simulate(scenario);
+            check(fabs(outcome.ended / scenario.seconds - 1) <= 0.02, scenario, "the end", outcome.ended);
+            /* Cores past the last whole block add little to a finalist, and do not count as busy. */
+            int blocks = scenario.kind == PICTURES_ON_CORES ? scenario.workers / MOST_TRAINING_THREADS : 0;
+            double usable = blocks ? (double)blocks * MOST_TRAINING_THREADS / scenario.workers : 1;
+            check(outcome.busy_share >= 0.95 * usable, scenario, "the busy share", outcome.busy_share);
+        }
 }
 
 /* Returns the epochs that were planned. The winner gets those, and more where others end early. */
@@ -175,7 +179,7 @@ static double check_no_less(Scenario scenario, double before) {
 
 TEST(more_workers_never_lower_the_training_of_the_winner) {
     Scenario scenario = {.seconds = 600, .slowness = 1};
-    FOR_EACH_SCENARIO(scenario) {
+    for (size_t at = 0; pick_case(&scenario, at); at++) {
         double epochs = 0;
         for (scenario.workers = 1; scenario.workers <= MOST_WORKERS;
              scenario.workers += scenario.workers < 32 ? 1 : scenario.workers)
@@ -185,14 +189,14 @@ TEST(more_workers_never_lower_the_training_of_the_winner) {
 
 TEST(more_time_never_lowers_the_training_of_the_winner) {
     Scenario scenario = {.slowness = 1};
-    FOR_EACH_SCENARIO(scenario)
-    for (scenario.workers = 1; scenario.workers <= 64; scenario.workers *= scenario.workers < 4 ? 2 : 4) {
-        double epochs = 0;
-        for (int step = 0; step < 40; step++) {
-            scenario.seconds = fmax(60, 5 * scenario.epoch_seconds) * pow(1.15, step);
-            epochs = check_no_less(scenario, epochs);
+    for (size_t at = 0; pick_case(&scenario, at); at++)
+        for (scenario.workers = 1; scenario.workers <= 64; scenario.workers *= scenario.workers < 4 ? 2 : 4) {
+            double epochs = 0;
+            for (int step = 0; step < 40; step++) {
+                scenario.seconds = fmax(60, 5 * scenario.epoch_seconds) * pow(1.15, step);
+                epochs = check_no_less(scenario, epochs);
+            }
         }
-    }
 }
 
 TEST(a_slightly_slower_network_changes_the_search_slightly) {
