@@ -12,41 +12,30 @@ static const char *const searchable[] = {"training.batch",         "training.opt
                                          "training.flip",          "training.shift",
                                          "training.augmentation",  NULL};
 
-static bool check_key(const char *key, Error *error) {
-    if (text_find(searchable, key) >= 0)
-        return true;
-    Buffer names = {0};
-    text_add_choices(&names, searchable);
-    error_set(error, ERROR_INPUT, "\"%s\" cannot be searched; expected %s", key, buffer_text(&names));
-    buffer_free(&names);
-    return false;
-}
-
 static bool apply(const char *key, json_t *value, Training *training, Error *error) {
-    if (!check_key(key, error))
+    if (text_find(searchable, key) < 0) {
+        Buffer names = {0};
+        text_add_choices(&names, searchable);
+        error_set(error, ERROR_INPUT, "\"%s\" cannot be searched; expected %s", key, buffer_text(&names));
+        buffer_free(&names);
         return false;
+    }
     Rule rule = *rule_find(training_rules, key + strlen(prefix));
     rule.flags &= ~(unsigned)MAY_BE_AUTO;
     return rule_read(&rule, value, training, error) || fail_at(error, "%s", key);
 }
 
-static bool check_list(const char *key, const json_t *values, Error *error) {
-    if (!check_key(key, error))
-        return false;
-    if (!json_array_size(values))
-        return fail(error, ERROR_INPUT, "%s: expected a list of values, got %s", key, label_json(values).text);
-    for (size_t i = 0; i < json_array_size(values); i++)
-        if (!apply(key, json_array_get(values, i), &(Training){0}, error))
-            return false;
-    return true;
-}
-
 bool choices_check(json_t *lists, Error *error) {
     const char *key;
     json_t *values;
-    json_object_foreach (lists, key, values)
-        if (!check_list(key, values, error))
-            return fail_at(error, "space.choices");
+    json_object_foreach (lists, key, values) {
+        if (!json_array_size(values))
+            return fail(error, ERROR_INPUT, "space.choices: %s: expected a list of values, got %s", key,
+                        label_json(values).text);
+        for (size_t i = 0; i < json_array_size(values); i++)
+            if (!apply(key, json_array_get(values, i), &(Training){0}, error))
+                return fail_at(error, "space.choices");
+    }
     return true;
 }
 

@@ -1,4 +1,4 @@
-/* The three ways to pace a search: by stages, through a window, or running free. */
+/* The two ways to pace a search: running free, or through a window. */
 #include "search/loop.h"
 
 #include "search/plan.h"
@@ -26,36 +26,20 @@ static bool wait_for_news(const Loop *loop, bool has_more, Error *error) {
     return search_wait(loop->search, PHASE_SEARCH, sleeps ? loop->seconds_left : 0, error);
 }
 
-static bool tell_answers(Loop *loop, Error *error) {
-    for (Answer answer; oracle_take(loop->search->oracle, &answer);)
-        if (!scheduler_tell(&loop->scheduler, answer, error))
-            return false;
-    return true;
-}
-
-/* A stage is submitted whole, and the optimizer has the next one when all of it is told. */
-static bool run_stages(Loop *loop, Error *error) {
-    Scheduler *scheduler = &loop->scheduler;
-    while (has_time(loop) && !scheduler_is_over(scheduler, loop->seconds_left)) {
-        Move move;
-        if (!scheduler_promote(scheduler, loop->seconds_left, &move, error) ||
-            (!move.taken && !scheduler_propose(scheduler, &move, error)) || !wait_for_news(loop, move.taken, error) ||
-            !tell_answers(loop, error))
-            return false;
-    }
-    return true;
-}
-
-/* A free worker gets a promotion or a candidate at once, chosen by whatever has finished. */
+/* A free worker gets a promotion or a candidate at once, chosen by whatever has finished. A stage waits for no worker:
+ * it is submitted whole, and the optimizer has the next one when all of it is told. */
 static bool run_free(Loop *loop, Error *error) {
     Scheduler *scheduler = &loop->scheduler;
     while (has_time(loop) && !scheduler_is_over(scheduler, loop->seconds_left)) {
         Move move = {0};
-        if (oracle_wants_work(scheduler->oracle) && (!scheduler_promote(scheduler, loop->seconds_left, &move, error) ||
-                                                     (!move.taken && !scheduler_propose(scheduler, &move, error))))
+        bool wanted = scheduler->optimizer->staged || oracle_wants_work(scheduler->oracle);
+        if ((wanted && (!scheduler_promote(scheduler, loop->seconds_left, &move, error) ||
+                        (!move.taken && !scheduler_propose(scheduler, &move, error)))) ||
+            !wait_for_news(loop, move.taken, error))
             return false;
-        if (!wait_for_news(loop, move.taken, error) || !tell_answers(loop, error))
-            return false;
+        for (Answer answer; oracle_take(scheduler->oracle, &answer);)
+            if (!scheduler_tell(scheduler, answer, error))
+                return false;
     }
     return true;
 }
@@ -91,15 +75,6 @@ static bool run_window(Loop *loop, SearchWindow *window, Error *error) {
     return true;
 }
 
-static bool run(Loop *loop, Error *error) {
-    SearchWindow window = {.width = oracle_settings(loop->search->oracle)->search.window};
-    bool ok = loop->scheduler.optimizer->staged ? run_stages(loop, error)
-              : window.width == UNSET           ? run_free(loop, error)
-                                                : run_window(loop, &window, error);
-    window_free(&window);
-    return ok;
-}
-
 /* The search goes on from their results, so it waits for them. */
 static bool retry_failed(Loop *loop, Error *error) {
     Oracle *oracle = loop->search->oracle;
@@ -113,10 +88,13 @@ static bool retry_failed(Loop *loop, Error *error) {
 
 bool loop_run(const Search *search, Sampler *sampler, Ending *ending, Error *error) {
     Loop loop = {.search = search};
+    SearchWindow window = {.width = oracle_settings(search->oracle)->search.window};
     bool ok = scheduler_open(&loop.scheduler, search->oracle, sampler, error) &&
               (!search->retry_failed || retry_failed(&loop, error)) && scheduler_begin(&loop.scheduler, error) &&
-              run(&loop, error) && oracle_cancel(search->oracle, error);
+              (scheduler_has_window(&loop.scheduler) ? run_window(&loop, &window, error) : run_free(&loop, error)) &&
+              oracle_cancel(search->oracle, error);
     *ending = loop.scheduler.ending;
+    window_free(&window);
     scheduler_close(&loop.scheduler);
     return ok;
 }

@@ -21,7 +21,7 @@ typedef struct {
     double smaller_seconds; /* of the clock, for all smaller models together */
     double final_seconds;   /* from now until the finalists have to end */
     double spare_seconds;   /* of those, what others may take; negative in a late run, INFINITY without a limit */
-    double final_epochs;    /* that the time which is kept affords; INFINITY without a time limit */
+    double final_epochs;    /* that the winner can count on in the time that is kept; INFINITY without a time limit */
 } Plan;
 
 Plan plan_make(const Situation *situation);

@@ -92,8 +92,7 @@ static void adjust_trial(void *context, const Trial *trial, Training *training) 
     const Settings *settings = oracle_settings(scheduler->oracle);
     if (trial->number > scheduler->seeds)
         ladder_set_pruning(&scheduler->ladder, trial, training);
-    bool windowed = settings->search.window != UNSET && !scheduler->optimizer->staged;
-    if (settings->search.halving == UNSET || settings->search.seconds == UNSET || settings->oracle.command || windowed)
+    if (settings->search.halving == UNSET || settings->oracle.command || scheduler_has_window(scheduler))
         return;
     Situation situation = situation_of(scheduler->oracle);
     training->seconds = plan_make(&situation).trial_seconds;

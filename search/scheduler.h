@@ -39,6 +39,11 @@ void scheduler_close(Scheduler *scheduler);
 /* Starts, or goes on from what the journal holds. */
 bool scheduler_begin(Scheduler *scheduler, Error *error);
 
+/* Stages repeat without one. */
+static inline bool scheduler_has_window(const Scheduler *scheduler) {
+    return oracle_settings(scheduler->oracle)->search.window != UNSET && !scheduler->optimizer->staged;
+}
+
 /* Submits a promotion, if one is due that would take no more than `most_seconds`. */
 bool scheduler_promote(Scheduler *scheduler, double most_seconds, Move *move, Error *error);
 /* Submits the next candidate, or a whole stage, unless the optimizer waits or the proposals have ended. */

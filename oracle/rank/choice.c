@@ -21,7 +21,7 @@ typedef struct {
     Workload workload;
     Circumstances circumstances;
     Load trial, final;
-    double room_bytes;
+    double room_bytes, core_speed;
     bool timed; /* the GPU's speeds are measured */
 } GpuPlan;
 
@@ -85,11 +85,12 @@ static json_t *time_steps_on(const Site *site, BackendKind backend, const json_t
 }
 
 /* Times one network, whose effort tells of all others. It goes by the quickest of a few short timings, so that a
- * moment's disturbance does not shrink the networks of a whole run. A table's settings do not depend on the speed. */
-static double core_speed(const Site *site, const Notifier *notifier) {
+ * moment's disturbance does not shrink the networks of a whole run. That network tells little of a table's. */
+static double core_speed(const Site *site, Purpose purpose, const Notifier *notifier) {
     enum { BATCH = 16 };
     double assumed = cost_assumed_speed(false, site_has_bf16(site)), seconds = INFINITY;
-    if (!may_be_timed(site) || !site->data.count || site->data.shape.flat)
+    bool is_in_question = !site->on_gpus || site->may_leave_gpus;
+    if (!may_be_timed(site) || purpose.network || !is_in_question || !site->data.count || site->data.shape.flat)
         return assumed;
     bool in_bf16 = site_has_bf16(site) && site->settings.training.precision != PRECISION_FP32;
     json_t *network = json_loads(timed_network[0].text, 0, NULL);
@@ -166,19 +167,22 @@ static bool plan_gpus(const Site *site, GpuPlan *plan, Error *error) {
     return ok;
 }
 
-static double gain_of_one(const Site *site, const GpuPlan *plan, Load load, double threads) {
-    return estimate_cpu_seconds(cost_assumed_speed(false, site_has_bf16(site)), load, threads) /
-           estimate_gpu_seconds(plan->gpu, load, 1);
+static double core_seconds(const GpuPlan *plan, Load load) {
+    return load.passes * load.workload.effort / plan->core_speed;
+}
+
+static double gain_of_one(const GpuPlan *plan, Load load, double threads) {
+    return core_seconds(plan, load) / cost_speed_up(threads, 1) / estimate_gpu_seconds(plan->gpu, load, 1);
 }
 
 /* How many times as fast the GPUs are. A search needs many trials at once, and then one fast training. */
 static double gpu_gain(const Site *site, const GpuPlan *plan, Purpose purpose) {
     if (purpose.network)
-        return gain_of_one(site, plan, purpose.final ? plan->final : plan->trial, purpose.threads);
+        return gain_of_one(plan, purpose.final ? plan->final : plan->trial, purpose.threads);
     double cores = machine_core_count(), workers = (double)plan->circumstances.workers_per_gpu;
-    double on_cores = estimate_cpu_seconds(cost_assumed_speed(false, site_has_bf16(site)), plan->trial, 1) / cores;
+    double on_cores = core_seconds(plan, plan->trial) / cores;
     double on_gpus = estimate_gpu_seconds(plan->gpu, plan->trial, workers) / gpu_count(site);
-    return sqrt(on_cores / on_gpus * gain_of_one(site, plan, plan->final, cores));
+    return sqrt(on_cores / on_gpus * gain_of_one(plan, plan->final, cores));
 }
 
 static bool gpus_win(const Site *site, const GpuPlan *plan, Purpose purpose, const Notifier *notifier) {
@@ -223,7 +227,7 @@ static bool settle_on_gpus(Site *site, const GpuPlan *plan, Purpose purpose, con
 
 bool choice_settle(Site *site, Purpose purpose, const Notifier *notifier, Error *error) {
     Circumstances circumstances = circumstances_of(site);
-    GpuPlan plan = {.circumstances = circumstances};
+    GpuPlan plan = {.circumstances = circumstances, .core_speed = core_speed(site, purpose, notifier)};
     weigh_work(site, purpose, &plan, notifier);
     if (plan.workload.macs > 0) {
         if (!plan_gpus(site, &plan, error))
@@ -233,8 +237,6 @@ bool choice_settle(Site *site, Purpose purpose, const Notifier *notifier, Error 
         if (!site_leave_gpus(site, error))
             return false;
     }
-    if (!site->on_gpus)
-        circumstances.speed =
-            purpose.network ? cost_assumed_speed(false, site_has_bf16(site)) : core_speed(site, notifier);
+    circumstances.speed = site->on_gpus ? circumstances.speed : plan.core_speed;
     return settle(site, circumstances, notifier, error);
 }

@@ -1,7 +1,5 @@
 #include "oracle/rank/estimate.h"
 
-#include "run/cost.h"
-
 #include <math.h>
 
 /* None of the GPU's constants has been measured. `scripts/gpu-check tune` measures the first four. */
@@ -101,8 +99,4 @@ int64_t estimate_gpu_workers(GpuTraits gpu, Load load, double data_bytes) {
 
 double estimate_gpu_seconds(GpuTraits gpu, Load load, double workers) {
     return fmax((GPU_START_SECONDS + stepping_seconds(gpu, load)) / workers, holding_seconds(gpu, load));
-}
-
-double estimate_cpu_seconds(double speed, Load load, double threads) {
-    return load.passes * load.workload.effort / (speed * cost_speed_up(threads, 1));
 }

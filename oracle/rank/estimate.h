@@ -39,5 +39,3 @@ int64_t estimate_gpu_workers(GpuTraits gpu, Load load, double data_bytes);
 
 /* The time between two finished trainings, with this many workers on one GPU. */
 double estimate_gpu_seconds(GpuTraits gpu, Load load, double workers);
-/* The time of one training on this many threads, each with this speed. */
-double estimate_cpu_seconds(double speed, Load load, double threads);

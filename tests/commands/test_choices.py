@@ -1,7 +1,8 @@
 """`space.choices`: settings of the training that are searched beside the layers."""
 
 import pytest
-from harness import events, nas, read_json, read_lines, scripted, sets
+from harness import events, nas, read_json, read_lines, scripted, sets, start, wait_until
+from long_training import CONV
 
 BATCHES, RATES = [8, 16, 32], [0.003, 0.03]
 CHOICES = sets(space__choices={"training.batch": BATCHES, "training.learning_rate": RATES})
@@ -49,3 +50,18 @@ def test_a_seed_takes_the_usual_values_and_the_winner_keeps_its_own(bars, out):
 )
 def test_bad_choices_are_refused_with_their_cause(choices, cause):
     assert f"space.choices: {cause}" in nas("decode", "--start", 2, *sets(space__choices=choices), status=2).stderr
+
+
+def test_an_interrupted_trial_goes_on_with_its_choices(bars, out):
+    """The second trial has other choices than a seed would get."""
+    space = sets(space__types=[CONV], space__layers=1, space__seeds=[[CONV]], search__halving=None, search__prune=False)
+    recipe = sets(training__epochs=300, final__epochs=1, final__models=1, search__baselines=[], oracle__checkpoint=0.02)
+    options = ["--data", bars, "--out", out, "--trials", 2, "--workers", 1, "--backend", "cpu", "--time", "1h"]
+    options += [*space, *recipe, *sets(space__choices={"training.learning_rate": RATES})]
+    run = start("run", *options)
+    wait_until((out / "checkpoints/trial-2.checkpoint").exists)
+    run.terminate()
+    run.communicate()
+    nas("run", *options)
+    second = events(out, "trial")[1]
+    assert (second["choices"], second["resumed_seconds"] > 0) == ({"training.learning_rate": RATES[1]}, True)

@@ -150,5 +150,5 @@ def test_a_users_workers_get_their_gpus(standin, out, tmp_path):
         *sets(oracle__trials_per_gpu=2),
         folder=standin,
     )
-    seats = {(job["worker"], job["device"]) for job in read_lines(tmp_path / "jobs.jsonl")}
-    assert seats == {("0", "0"), ("1", "1"), ("2", "0"), ("3", "1")}
+    places = {(job["worker"], job["device"]) for job in read_lines(tmp_path / "jobs.jsonl")}
+    assert places == {("0", "0"), ("1", "1"), ("2", "0"), ("3", "1")}
