@@ -91,7 +91,8 @@ static json_t *time_batches(const Backend *backend, TrainingTask task, const jso
 json_t *time_request(const Backend *backend, const char *request, Precision precision, Error *error) {
     Architecture architecture;
     json_auto_t *asked = json_read_line(request, strlen(request), error);
-    TrainingTask task = {.threads = 1, .memory_bytes = json_get_integer(asked, "memory_bytes")};
+    TrainingTask task = {.threads = (int)fmax(json_get_number(asked, "threads"), 1),
+                         .memory_bytes = json_get_integer(asked, "memory_bytes")};
     if (!asked || !architecture_from_json(json_object_get(asked, "architecture"), &architecture, error) ||
         !training_from_json(json_object_get(asked, "training"), &task.training, error))
         return NULL;

@@ -15,6 +15,6 @@ bool time_steps(Device *device, const TrainingTask *task, double seconds, Timing
 /* Makes enough random examples to time a network on. */
 bool timing_data(const Graph *graph, int64_t batch, Dataset *data, Error *error);
 /* A list with the seconds of a step on the first device, for each batch. `request` is JSON with an "architecture", a
- * "training" as in a job, rising "batches", the "seconds" for which to time each, and the "memory_bytes" that it may
- * take. */
+ * "training" as in a job, rising "batches", the "seconds" for which to time each, and the "threads" and "memory_bytes"
+ * that it may take. */
 json_t *time_request(const Backend *backend, const char *request, Precision precision, Error *error);

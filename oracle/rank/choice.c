@@ -84,26 +84,29 @@ static json_t *time_steps_on(const Site *site, BackendKind backend, const json_t
     return answer;
 }
 
-/* Times one network, whose effort tells of all others. It goes by the quickest of a few short timings, so that a
- * moment's disturbance does not shrink the networks of a whole run. That network tells little of a table's. */
+/* Times one network, whose effort tells of all others but a table's. It has the threads of a finalist, since a core
+ * that is alone is much faster than one whose neighbours work too. The quickest of a few timings counts, so that a
+ * moment's disturbance does not shrink the networks of a whole run. */
 static double core_speed(const Site *site, Purpose purpose, const Notifier *notifier) {
-    enum { BATCH = 16 };
+    enum { BATCH = 64 };
     double assumed = cost_assumed_speed(false, site_has_bf16(site)), seconds = INFINITY;
     bool is_in_question = !site->on_gpus || site->may_leave_gpus;
     if (!may_be_timed(site) || purpose.network || !is_in_question || !site->data.count || site->data.shape.flat)
         return assumed;
+    int threads = (int)fmin(machine_core_count(), MOST_TRAINING_THREADS);
     bool in_bf16 = site_has_bf16(site) && site->settings.training.precision != PRECISION_FP32;
     json_t *network = json_loads(timed_network[0].text, 0, NULL);
-    json_auto_t *request = json_pack("{so s[iii] sf s{ss} sI}", "architecture", network, "batches", BATCH, BATCH, BATCH,
-                                     "seconds", 0.01, "training", "precision", in_bf16 ? "bf16" : "fp32",
-                                     "memory_bytes", (json_int_t)machine_memory_bytes());
+    json_auto_t *request = json_pack("{so s[iii] sf si s{ss} sI}", "architecture", network, "batches", BATCH, BATCH,
+                                     BATCH, "seconds", 0.005, "threads", threads, "training", "precision",
+                                     in_bf16 ? "bf16" : "fp32", "memory_bytes", (json_int_t)machine_memory_bytes());
     json_auto_t *answer = time_steps_on(site, BACKEND_CPU, request, notifier);
     for (size_t i = 0; i < json_array_size(answer); i++)
         seconds = fmin(seconds, json_number_value(json_array_get(answer, i)));
     Space space = {.classes = (int)json_get_integer(network, "classes")};
     if (!answer || !shape_from_json(json_object_get(network, "input"), &space.input, &(Error){0}))
         return assumed;
-    return BATCH * designs_measure(&space, json_object_get(network, "layers")).effort.padded / seconds;
+    return BATCH * designs_measure(&space, json_object_get(network, "layers")).effort.padded / seconds /
+           cost_speed_up(threads, 1);
 }
 
 /* Has a worker time the sample's typical network, at a batch that is mostly launches and at one that is mostly work. */
