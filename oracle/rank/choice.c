@@ -85,7 +85,7 @@ static json_t *time_steps_on(const Site *site, BackendKind backend, const json_t
 }
 
 /* Times one network, whose effort tells of all others but a table's. It has the threads of a finalist, since a core
- * that is alone is much faster than one whose neighbours work too. The quickest of a few timings counts, so that a
+ * that is alone may be faster than one whose neighbours work too. The quickest of a few timings counts, so that a
  * moment's disturbance does not shrink the networks of a whole run. */
 static double core_speed(const Site *site, Purpose purpose, const Notifier *notifier) {
     enum { BATCH = 64 };
