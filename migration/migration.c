@@ -12,6 +12,8 @@ typedef struct {
 static const FormerSetting former_settings[] = {
     {"data", "reading", NULL},
     {"chip", "planner", NULL},
+    {"search", "informed_start", NULL},
+    {"space", "shrink_seeds", NULL},
     {"space", "float_input", "floats"},
     {"space", "double_input", "doubles"},
     {"space", "streamed_input", "streamed"},
