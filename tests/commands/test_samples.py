@@ -25,6 +25,6 @@ def test_a_stored_model_predicts_as_it_did_and_exports(tmp_path, name):
 
 def test_a_stored_model_with_a_checksum_predicts_as_it_did():
     folder = ROOT / "tests/samples/format-3"
-    assert b'"nas_format": "3"' in (folder / "table.safetensors").read_bytes()
+    assert all(key in (folder / "table.safetensors").read_bytes() for key in (b'"nas_format": "3"', b'"graph"'))
     found = [line["probabilities"][0] for line in predictions(folder / "table.safetensors", folder / "table.csv")]
     assert found == pytest.approx(read_json(folder, "table.json"), abs=1e-4)
