@@ -1,4 +1,4 @@
-"""Writes a model as another tool would, from docs/files.md: a graph that no list of layers gives, with random weights."""
+"""Writes a model as another tool would, by docs/files.md: a graph that no list of layers gives."""
 
 import json
 import math
@@ -47,7 +47,9 @@ def write_graph_model(path, ops=BRANCHES):
     for index, (_, *shapes) in enumerate(ops):
         for name, shape in zip(("weight", "bias", "running_mean", "running_var"), shapes, strict=False):
             bound = 1.5 / math.sqrt(math.prod(shape[1:]))
-            drawn = [generator.uniform(0.5 if name == "running_var" else -bound, bound) for _ in range(math.prod(shape))]
+            drawn = [
+                generator.uniform(0.5 if name == "running_var" else -bound, bound) for _ in range(math.prod(shape))
+            ]
             offsets = [len(values), len(values) + 4 * len(drawn)]
             header[f"ops.{index}.{name}"] = {"dtype": "F32", "shape": shape, "data_offsets": offsets}
             values += struct.pack(f"<{len(drawn)}f", *drawn)
