@@ -307,7 +307,7 @@ void translate_all(Translation &t) {
 } // namespace
 
 Grid tflite_grid_rule(const Op *op, Grid in, Grid best) {
-    if (op->kind == OP_ACTIVATION && activation_op(op->activation).second.scale)
+    if (op->kind == OP_ACTIVATION && activation_op(op->activation).second.scale > 0)
         return activation_op(op->activation).second;
     return op->kind == OP_AVG_POOL && !is_global(op) ? in : best;
 }
@@ -323,9 +323,9 @@ bool tflite_write(const Quantized *quantized, const char *path, ValueForm *value
     for (size_t i = 0; i < t.codes.size(); i++)
         buffer_printf(remarks, "%s%s", i ? ", " : "with the ops ", EnumNameBuiltinOperator(t.codes[i]));
     *value_form = t.value_form;
-    if (t.value_form.grid.scale)
+    if (t.value_form.grid.scale > 0)
         buffer_printf(remarks, "; its value comes in steps of %.3g", t.value_form.grid.scale);
-    if (t.value_form.offset)
+    if (t.value_form.offset != 0)
         buffer_printf(remarks, "; add %s to its output", label_number(t.value_form.offset).text);
     return file_replace(path, t.builder.GetBufferPointer(), t.builder.GetSize(), error);
 } catch (const std::bad_alloc &) {
