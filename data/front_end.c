@@ -86,11 +86,6 @@ void front_end_scale(const FrontEnd *front_end, const double *features, float *v
         values[i] = scaling_apply(&front_end->scalings[i % front_end->shape.channels], features[i]);
 }
 
-void front_end_restore(const FrontEnd *front_end, const float *values, double *features) {
-    for (int64_t i = 0; i < shape_size(front_end->shape); i++)
-        features[i] = scaling_restore(&front_end->scalings[i % front_end->shape.channels], values[i]);
-}
-
 bool front_end_needs_doubles(const FrontEnd *front_end) {
     for (int channel = 0; channel < front_end->shape.channels; channel++)
         if (scaling_needs_double(&front_end->scalings[channel]))

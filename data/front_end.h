@@ -36,9 +36,8 @@ json_t *front_end_describe(const Dataset *data);
 bool front_end_read(json_t *description, Shape shape, FrontEnd *front_end, Error *error);
 void front_end_free(FrontEnd *front_end);
 
-/* The second stage for one example, and its inverse. */
+/* The second stage for one example. */
 void front_end_scale(const FrontEnd *front_end, const double *features, float *values);
-void front_end_restore(const FrontEnd *front_end, const float *values, double *features);
 /* Whether an exported model has to take its features as doubles. */
 bool front_end_needs_doubles(const FrontEnd *front_end);
 /* A text for each channel that tells a programmer what to put there. NULL if the channels have no names. */

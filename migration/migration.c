@@ -1,5 +1,7 @@
 #include "migration/migration.h"
 
+#include "base/files.h"
+
 #include <string.h>
 
 extern const Embedded first_presets[];
@@ -44,6 +46,13 @@ void migrate_config(json_t *config) {
     if (json_object_get(config, "data_fingerprint") && strcmp(json_get_text(data, "task"), "auto") == 0)
         json_object_set_new(data, "task",
                             head_by_outputs(json_get_integer(json_object_get(config, "space"), "classes")));
+}
+
+bool migration_knows_setting(const char *name) {
+    for (const FormerSetting *former = former_settings; former < former_settings + COUNT_OF(former_settings); former++)
+        if (strcmp(path_format("%s.%s", former->group, former->key).text, name) == 0)
+            return true;
+    return false;
 }
 
 const Embedded *migration_presets(void) {

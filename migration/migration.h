@@ -7,6 +7,8 @@
 
 /* A config, of a run or of a user. */
 void migrate_config(json_t *config);
+/* Whether this key, with its group, was a setting once. */
+bool migration_knows_setting(const char *name);
 /* The presets that a run's config is based on: a key that it lacks means what it did at first. */
 const Embedded *migration_presets(void);
 /* The "__metadata__" of a model's file. */

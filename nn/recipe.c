@@ -15,6 +15,7 @@ static void fill(float *values, int64_t offset, int64_t count, float value) {
         values[offset + i] = value;
 }
 
+/* A whitened first layer, identities and damped residual branches gained no more than noise. */
 void recipe_first_values(const Graph *graph, uint32_t seed, float *values) {
     Random random = random_start(seed, "weights");
     for (const Op *op = graph->ops; op < graph->ops + graph->op_count; op++) {

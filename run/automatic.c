@@ -11,7 +11,11 @@
 #define TRIALS_PER_WORKER 40.0
 /* For each step of a sequence, about what the designs take. A picture's pixels are far more. */
 #define SEQUENCE_STEP_MACS 25e3
+/* Short trainings flatter small networks. On twelve, this raised the correlation of their ranks with those of long
+ * ones from 0.83 to 0.96 (bench/ranking.py). */
 #define SIZE_BONUS 0.1
+/* Three times or a third of the rate, or five times or a fifth of the decay, gained no more than noise on five tasks.
+ */
 #define LEARNING_RATE 0.01
 #define LARGE_BATCH_LEARNING_RATE 0.015
 #define LABEL_SMOOTHING 0.1

@@ -191,7 +191,7 @@ static bool refuse_changes(const char *folder, const json_t *stored, const json_
 /* How the data is read is always taken over. So are the limits and the space, unless there is a config. */
 static bool is_inherited(const char *key, bool has_config) {
     static const char *const by_the_budget[] = {"data.limit", "data.validation_limit", "data.folds", NULL};
-    static const char *const of_the_space[] = {"space.layers", "space.types", NULL};
+    static const char *const of_the_space[] = {"space.layers", "space.types", "space.choices", NULL};
     bool limits = strncmp(key, "limits.", 7) == 0 || strncmp(key, "chip.", 5) == 0 || text_find(of_the_space, key) >= 0;
     return text_find(by_the_budget, key) < 0 && (strncmp(key, "data.", 5) == 0 || (limits && !has_config));
 }

@@ -1,6 +1,7 @@
 #include "run/settings.h"
 
 #include "base/files.h"
+#include "migration/migration.h"
 #include "run/auto_space.h"
 #include "run/baseline.h"
 #include "run/choices.h"
@@ -104,7 +105,10 @@ const Rule *settings_rule(const char *key, Error *error) {
                 return rule;
             suggestion_offer(&nearest, name.text);
         }
-    error_set(error, ERROR_INPUT, "unknown setting \"%s\"; did you mean \"%s\"?", key, nearest.best);
+    if (migration_knows_setting(key))
+        error_set(error, ERROR_INPUT, "\"%s\" is no setting any more; CHANGELOG.md says what to do", key);
+    else
+        error_set(error, ERROR_INPUT, "unknown setting \"%s\"; did you mean \"%s\"?", key, nearest.best);
     return NULL;
 }
 

@@ -1,5 +1,6 @@
 /* Successive halving without barriers. A rung trains `search.halving` times as long as the one below, and gets that
- * rung's best of every `search.halving`. Costs are only compared within a rung. */
+ * rung's best of every `search.halving`. Costs are only compared within a rung. A promotion starts from fresh
+ * weights: going on from the rung below ranks no better, and would need every trial's weights. */
 #pragma once
 
 #include "base/set.h"

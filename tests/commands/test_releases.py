@@ -33,3 +33,13 @@ def test_it_predicts_reports_exports_and_resumes(tmp_path, out, name):
     nas("run", "--data", data, "--out", out, "--trials", 3)
     assert events(out, "trial")[:2] == events(sample, "trial")
     assert len(events(out, "trial")) == 3
+
+
+def test_a_setting_that_is_gone_is_named_and_passed_over_in_a_config(tmp_path):
+    genes = [0] * 8
+    assert "no setting any more" in nas("decode", "--set", "chip.planner=1", *genes, status=2).stderr
+    (tmp_path / "own.json").write_text('{"base": "paper", "chip": {"planner": 1}, "search": {"informed_start": true}}')
+    assert (
+        nas("decode", "--config", tmp_path / "own.json", *genes).stdout
+        == nas("decode", "--config", "paper", *genes).stdout
+    )
