@@ -7,23 +7,45 @@ const char *nas_version(void) {
     return NAS_VERSION;
 }
 
-void api_report(const Error *error, nas_error *out) {
-    if (!out)
-        return;
-    out->status = error_exit_status(error);
-    snprintf(out->message, sizeof out->message, "%.*s", (int)sizeof out->message - 1, error->message);
-}
-
-ConfigRequest api_config(const char *config, const char *const *settings, const char *folder) {
-    ConfigRequest request = {.config = config, .assignments = settings, .folder = folder};
-    while (settings && settings[request.assignment_count])
-        request.assignment_count++;
-    return request;
+int api_return(bool ok, const Error *error, nas_error *out) {
+    if (!ok && out) {
+        out->status = error_exit_status(error);
+        snprintf(out->message, sizeof out->message, "%s", error->message);
+    }
+    return ok ? 0 : -1;
 }
 
 void *api_allocate(size_t bytes, nas_error *out) {
     void *memory = calloc(1, bytes);
     if (!memory)
-        api_report(&(Error){ERROR_MEMORY, "out of memory"}, out);
+        api_return(false, &(Error){ERROR_MEMORY, "out of memory"}, out);
     return memory;
+}
+
+ConfigRequest api_config(const char *config, const char *const *settings) {
+    ConfigRequest request = {.config = config, .assignments = settings};
+    while (settings && settings[request.assignment_count])
+        request.assignment_count++;
+    return request;
+}
+
+void api_tell(const nas_listener *listener, nas_message kind, const char *text) {
+    if (listener->hear)
+        listener->hear(listener->context, kind, text);
+}
+
+void api_tell_lines(const nas_listener *listener, Buffer *lines) {
+    if (lines->size) {
+        lines->bytes[lines->size - 1] = '\0';
+        api_tell(listener, NAS_RESULT, lines->bytes);
+    }
+    buffer_free(lines);
+}
+
+static void say(void *listener, WarningKind kind, const char *line) {
+    api_tell(listener, kind == WARNING_NONE ? NAS_NOTICE : NAS_WARNING, line);
+}
+
+Notifier api_notifier(const nas_listener *listener) {
+    return (Notifier){.say = say, .context = (void *)listener, .interrupted = listener->stop};
 }

@@ -5,14 +5,34 @@
 #include <nas/nas.h>
 #pragma GCC visibility pop
 
+#include "data/load.h"
+#include "nn/model.h"
 #include "run/config.h"
 
 struct nas_space {
     Space space;
 };
 
-/* `out` may be NULL. */
-void api_report(const Error *error, nas_error *out);
-ConfigRequest api_config(const char *config, const char *const *settings, const char *folder);
+struct nas_model {
+    Model model;
+    Path path;
+    nas_listener listener;
+    Notifier notifier; /* to that listener */
+};
+
+/* What a call returns: 0, or else -1 with the error in `out`, which may be NULL. */
+int api_return(bool ok, const Error *error, nas_error *out);
+/* Fails if the argument is NULL. */
+#define api_need(argument, error) ((argument) || fail(error, ERROR_INPUT, "`" #argument "` is NULL"))
 /* Zeroed memory for a handle, or NULL with the error reported. */
 void *api_allocate(size_t bytes, nas_error *out);
+ConfigRequest api_config(const char *config, const char *const *settings);
+
+/* It borrows the listener. */
+Notifier api_notifier(const nas_listener *listener);
+void api_tell(const nas_listener *listener, nas_message kind, const char *text);
+/* Tells whole lines as a result, if there are any, and frees them. */
+void api_tell_lines(const nas_listener *listener, Buffer *lines);
+
+/* Checks the caller's data, which the request then borrows. */
+bool api_data(const nas_data *data, bool needs_labels, DataRequest *request, Error *error);

@@ -1,4 +1,4 @@
-#include "api/handles.h"
+#include "api/master.h"
 #include "base/clock.h"
 #include "oracle/protocols/requests.h"
 
@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 struct nas_oracle {
-    Oracle *oracle;
+    Master master;
     Requests requests;
     nas_space space; /* a view of the oracle's */
     Buffer answer;
@@ -15,31 +15,28 @@ struct nas_oracle {
 
 nas_oracle *nas_oracle_open(const char *data, const char *folder, const char *config, const char *const *settings,
                             nas_error *out) {
-    if (!folder) {
-        api_report(&(Error){ERROR_INPUT, "a run folder is needed"}, out);
-        return NULL;
-    }
-    double started_at = clock_seconds();
     nas_oracle *handle = api_allocate(sizeof *handle, out);
     if (!handle)
         return NULL;
     Error error;
-    OracleRequest request = {.config = api_config(config, settings, folder), .data = data};
-    if (!oracle_prepare(&handle->oracle, &request, &error) ||
-        !oracle_start(handle->oracle, folder, started_at, &error)) {
-        api_report(&error, out);
+    Master *master = &handle->master;
+    nas_search_options options = {.config = config, .settings = settings};
+    if (!api_need(folder, &error) ||
+        !master_open(master, data ? &(nas_data){.path = data} : NULL, folder, &options, &error) ||
+        !oracle_start(master->oracle, folder, master->started_at, &error)) {
+        api_return(false, &error, out);
         nas_oracle_close(handle);
         return NULL;
     }
-    handle->requests.oracle = handle->oracle;
-    handle->space.space = *oracle_space(handle->oracle);
+    handle->requests.oracle = handle->master.oracle;
+    handle->space.space = *oracle_space(handle->master.oracle);
     return handle;
 }
 
 void nas_oracle_close(nas_oracle *handle) {
     if (!handle)
         return;
-    oracle_close(handle->oracle, handle->failure.kind ? &handle->failure : NULL);
+    master_close(&handle->master, !handle->failure.kind, &handle->failure);
     requests_free(&handle->requests);
     buffer_free(&handle->answer);
     free(handle);
@@ -50,26 +47,23 @@ const nas_space *nas_oracle_space(const nas_oracle *handle) {
 }
 
 size_t nas_oracle_workers(const nas_oracle *handle) {
-    return (size_t)oracle_resources(handle->oracle).workers;
+    return (size_t)oracle_resources(handle->master.oracle).workers;
 }
 
 static int give_up(nas_oracle *handle, const Error *error, nas_error *out) {
     if (!handle->failure.kind)
         handle->failure = *error;
-    api_report(&handle->failure, out);
-    return -1;
+    return api_return(false, &handle->failure, out);
 }
 
 int nas_oracle_submit(nas_oracle *handle, uint64_t id, const double *genes, nas_error *out) {
     Error error;
-    const Space *space = oracle_space(handle->oracle);
-    if (!space_check_genes(space, genes, (size_t)space->genes, &error)) {
-        api_report(&error, out);
-        return -1;
-    }
+    const Space *space = oracle_space(handle->master.oracle);
+    if (!space_check_genes(space, genes, (size_t)space->genes, &error))
+        return api_return(false, &error, out);
     bool ok = !handle->failure.kind &&
               requests_submit(&handle->requests, json_integer((json_int_t)id), genes, NULL, &error) &&
-              oracle_work(handle->oracle, 0, NULL, 0, &error);
+              oracle_work(handle->master.oracle, 0, NULL, 0, &error);
     return ok ? 0 : give_up(handle, &error, out);
 }
 
@@ -80,7 +74,7 @@ int nas_oracle_wait(nas_oracle *handle, double seconds, uint64_t *id, double *co
     buffer_free(&handle->answer);
     for (bool first = true; !answer && requests_open(&handle->requests) && (first || clock_seconds() < end);
          first = false)
-        if (handle->failure.kind || !oracle_work(handle->oracle, end - clock_seconds(), NULL, 0, &error) ||
+        if (handle->failure.kind || !oracle_work(handle->master.oracle, end - clock_seconds(), NULL, 0, &error) ||
             !requests_take(&handle->requests, &answer, &error))
             return give_up(handle, &error, out);
     if (!answer)

@@ -8,12 +8,11 @@ nas_space *nas_space_open(const char *config, const char *const *assignments, na
         return NULL;
     Error error;
     Settings settings = {0};
-    ConfigRequest request = api_config(config, assignments, NULL);
+    ConfigRequest request = api_config(config, assignments);
     bool ok = config_load(&request, &settings, &error) && settings_space(&settings, &handle->space, &error);
     settings_free(&settings);
-    if (ok)
+    if (api_return(ok, &error, out) == 0)
         return handle;
-    api_report(&error, out);
     nas_space_close(handle);
     return NULL;
 }
@@ -45,6 +44,6 @@ char *nas_space_decode(const nas_space *handle, const double *genes, nas_error *
             return text.bytes;
     }
     buffer_free(&text);
-    api_report(&error, out);
+    api_return(false, &error, out);
     return NULL;
 }

@@ -11,8 +11,7 @@ nas_tlbo *nas_tlbo_create(size_t dimensions, double lower, double upper, size_t 
     Problem problem = {
         .dimensions = dimensions, .lower = lower, .upper = upper, .seed = seed, .population = population, .cycles = -1};
     Optimizer *optimizer = tlbo_create(&problem, &error);
-    if (!optimizer)
-        api_report(&error, out);
+    api_return(optimizer, &error, out);
     return (nas_tlbo *)optimizer;
 }
 

@@ -10,6 +10,9 @@ typedef struct {
     char text[PATH_MAX + 1];
 } Path;
 
+/* Stands for the path of data that has none. */
+#define ARRAYS_IN_MEMORY "arrays in memory"
+
 Path path_format(const char *format, ...) PRINTF_LIKE(1);
 Path path_join(const char *folder, const char *name);
 bool path_exists(const char *path);

@@ -1,4 +1,4 @@
-nas_folder(cli USES nas_run SOURCES console.c layer_table.c manual.c options.c program.c)
+nas_folder(cli USES nas_api SOURCES console.c manual.c options.c program.c)
 
 add_custom_target(commands)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)
@@ -21,23 +21,24 @@ function(nas_command name)
 endfunction()
 
 nas_helper(nas-worker nas_worker.c)
-target_link_libraries(nas-worker PRIVATE nas_cli nas_nn)
+target_link_libraries(nas-worker PRIVATE nas_cli)
 foreach(plugin nas-cudnn nas-baselines)
   if(TARGET ${plugin})
     add_dependencies(nas-worker ${plugin})
   endif()
 endforeach()
 
-nas_command(nas-decode USES nas_search SOURCES nas_decode.c)
-nas_command(nas-train USES nas_nn nas_world SOURCES nas_train.c resumable.c team.c)
-nas_command(nas-run USES nas_search nas_world nas_export nas_report SOURCES nas_run.c chip_warnings.c
-  dry_run.c int8_score.c master.c)
-nas_command(nas-predict USES nas_nn SOURCES nas_predict.c)
-nas_command(nas-export USES nas_tflite SOURCES nas_export.c)
+nas_command(nas-decode SOURCES nas_decode.c)
+nas_command(nas-train USES nas_world SOURCES nas_train.c resumable.c team.c)
+nas_command(nas-run USES nas_api nas_world SOURCES nas_run.c)
+nas_command(nas-predict SOURCES nas_predict.c)
+nas_command(nas-export USES nas_api nas_tflite SOURCES nas_export.c)
+nas_command(nas-report SOURCES nas_report.c)
+nas_command(nas-oracle USES nas_api nas_world SOURCES nas_oracle.c)
+
 # Only the C compiler is sure to know the flags that OpenMP and the sanitizers link with.
-set_target_properties(nas-export PROPERTIES LINKER_LANGUAGE C)
+set_target_properties(nas nas-export PROPERTIES LINKER_LANGUAGE C)
 # A oneDNN from conda-forge needs the C++ library that lies beside it, which is newer than the compiler's.
 get_filename_component(dnnl_folder ${DNNL_LIBRARY} DIRECTORY)
+target_link_directories(nas PRIVATE ${dnnl_folder})
 target_link_directories(nas-export PRIVATE ${dnnl_folder})
-nas_command(nas-report USES nas_report SOURCES nas_report.c)
-nas_command(nas-oracle USES nas_search nas_world SOURCES nas_oracle.c master.c)

@@ -1,19 +1,19 @@
 /* What a command says on stderr: notices, and progress as one live line on a terminal or plain lines in a log. */
 #pragma once
 
-#include "base/json.h"
+#include "api/handles.h"
 
 /* Starts zeroed. */
 typedef struct {
-    bool live; /* a progress line is on the screen */
+    bool live;     /* a progress line is on the screen */
+    bool has_news; /* that no line has shown yet */
     double shown_at;
-    json_t *warnings; /* those that it has shown */
+    json_t *warnings; /* that its notifier has shown */
 } Console;
 
+/* For a nas_listener, with a console as its context. Results go to stdout. */
+void console_hear(void *context, nas_message kind, const char *text);
 Notifier console_notifier(Console *console);
-/* Whether progress would be shown now. A log takes a line every ten seconds, or after one for `news`. */
-bool console_wants_progress(const Console *console, bool news);
-void console_progress(Console *console, const char *format, ...) PRINTF_LIKE(2);
 void console_end_progress(Console *console);
 
 /* Writes a line of JSON to stdout. */

@@ -1,6 +1,6 @@
 #include "base/lines.h"
-#include "cli/layer_table.h"
 #include "cli/program.h"
+#include "report/listing.h"
 #include "run/automatic.h"
 #include "search/start.h"
 
@@ -26,7 +26,10 @@ static void show(const Arguments *arguments, const Space *space, const Architect
         print_json(fields);
         return;
     }
-    print_layer_table(architecture, space->limits);
+    Buffer table = {0};
+    listing_add_layers(&table, architecture, space->limits);
+    fputs(buffer_text(&table), stdout);
+    buffer_free(&table);
     fputs(genes ? "genes:" : "genes: none, since the space does not hold this network", stdout);
     for (int i = 0; genes && i < space->genes; i++)
         printf(" %s", label_number(genes[i]).text);
@@ -103,7 +106,7 @@ static bool decode(const Arguments *arguments, Console *console, Error *error) {
     bool file = arguments->given[OPTION_ARCHITECTURE], start = arguments->given[OPTION_START];
     if (file + start + (arguments->operand_count > 0) > 1)
         return fail(error, ERROR_INPUT, "give only one of genes, --architecture and --start");
-    ConfigRequest request = arguments_config(arguments, NULL);
+    ConfigRequest request = arguments_config(arguments);
     Settings settings = {0};
     Space space = {0};
     bool ok = config_load(&request, &settings, error) &&

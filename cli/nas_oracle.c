@@ -1,4 +1,5 @@
-#include "cli/master.h"
+#include "api/master.h"
+#include "cli/program.h"
 #include "oracle/protocols/serve.h"
 
 #include <unistd.h>
@@ -13,15 +14,17 @@ static const Command command = {
                 COMMON_OPTIONS},
 };
 
-static void show_progress(void *console, const Oracle *oracle) {
-    master_show_trials(oracle, console, false, false);
+static void tell_progress(void *master, const Oracle *oracle) {
+    (void)oracle;
+    master_tell_trials(master);
 }
 
-static bool serve(const Arguments *arguments, Oracle *oracle, double started_at, Console *console, Error *error) {
+static bool serve(const Arguments *arguments, Master *master, Error *error) {
+    Oracle *oracle = master->oracle;
     const char *folder = arguments->given[OPTION_FILES];
-    Service service = {.oracle = oracle, .progress = show_progress, .context = console};
+    Service service = {.oracle = oracle, .progress = tell_progress, .context = master};
     return (!folder || folder_create(folder, error)) &&
-           oracle_start(oracle, arguments->given[OPTION_OUT], started_at, error) &&
+           oracle_start(oracle, arguments->given[OPTION_OUT], master->started_at, error) &&
            (!arguments->given[OPTION_RETRY_FAILED] || oracle_retry_failed(oracle, error)) &&
            (folder ? serve_files(&service, folder, arguments->given[OPTION_ONCE], error)
                    : serve_stream(&service, STDIN_FILENO, STDOUT_FILENO, error));
@@ -32,7 +35,12 @@ static bool run(const Arguments *arguments, Console *console, Error *error) {
         return fail(error, ERROR_INPUT, "give either --files DIR or --stdio; see --help");
     if (arguments->given[OPTION_ONCE] && !arguments->given[OPTION_FILES])
         return fail(error, ERROR_INPUT, "--once goes with --files");
-    return arguments_need(arguments, OPTION_OUT, error) && master_run(arguments, console, serve, false, error);
+    nas_search_options options = program_search_options(arguments, console);
+    Master master = {0};
+    bool ok = arguments_need(arguments, OPTION_OUT, error) &&
+              master_open(&master, arguments_data(arguments), arguments->given[OPTION_OUT], &options, error) &&
+              (!master.oracle || serve(arguments, &master, error));
+    return master_close(&master, ok, error);
 }
 
 int main(int count, char **words) {

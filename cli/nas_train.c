@@ -177,7 +177,7 @@ static bool prepare_ranks(Job *job, const Arguments *arguments, int64_t *threads
 }
 
 static bool prepare(Job *job, const Arguments *arguments, Error *error) {
-    ConfigRequest request = arguments_config(arguments, NULL);
+    ConfigRequest request = arguments_config(arguments);
     Site *site = &job->farm.site;
     int64_t threads = 1;
     if (!arguments_whole(arguments, OPTION_THREADS, 1, MACHINE_MOST_CORES, &threads, error) ||

@@ -102,12 +102,9 @@ static bool take_value(Arguments *arguments, OptionId id, const char *value, Err
     arguments->given[id] = value;
     switch (option_table[id].repeat) {
     case REPEAT_REPLACES:
-        if (differs) {
-            Console console = {0};
-            Notifier notifier = console_notifier(&console);
-            notify_warning(&notifier, WARNING_USAGE, "--%s is given twice; \"%s\" replaces \"%s\"", name, value,
-                           earlier);
-        }
+        if (differs)
+            console_hear(&(Console){0}, NAS_WARNING,
+                         path_format("--%s is given twice; \"%s\" replaces \"%s\"", name, value, earlier).text);
         break;
     case REPEAT_REFUSED:
         return !differs || fail(error, ERROR_INPUT,
@@ -148,6 +145,7 @@ bool arguments_parse(const Command *command, int count, char **words, Arguments 
         else if (!read_option(command, count, words, &at, arguments, error))
             return false;
     }
+    arguments->data.path = arguments->given[OPTION_DATA];
     if (arguments->operand_count > command->most_operands)
         return fail(error, ERROR_INPUT, "unexpected argument \"%s\"; see --help",
                     arguments->operands[command->most_operands]);
@@ -179,10 +177,10 @@ bool arguments_whole(const Arguments *arguments, OptionId option, int64_t least,
                 option_table[option].name, (long long)least, (long long)most, text);
 }
 
-ConfigRequest arguments_config(const Arguments *arguments, const char *folder) {
-    return (ConfigRequest){.config = arguments->given[OPTION_CONFIG],
-                           .assignments = (const char *const *)arguments->assignments,
-                           .assignment_count = arguments->assignment_count,
-                           .folder = folder,
-                           .from = arguments->given[OPTION_FROM]};
+const nas_data *arguments_data(const Arguments *arguments) {
+    return arguments->data.path ? &arguments->data : NULL;
+}
+
+ConfigRequest arguments_config(const Arguments *arguments) {
+    return api_config(arguments->given[OPTION_CONFIG], (const char *const *)arguments->assignments);
 }

@@ -1,7 +1,7 @@
 /* The commands' options. The same tables give the parser, --help, the man pages and the completion. */
 #pragma once
 
-#include "run/config.h"
+#include "api/handles.h"
 
 typedef enum {
     OPTION_END,
@@ -68,10 +68,11 @@ typedef struct {
 
 typedef struct {
     const char *given[OPTION_COUNT]; /* the value, "" for a flag, or NULL */
-    const char **operands;
+    const char **operands;           /* both lists end with NULL */
     int operand_count;
     char **assignments; /* of --set, then of the options that are settings */
     size_t assignment_count;
+    nas_data data;
 } Arguments;
 
 /* Free the arguments whatever this returns. */
@@ -82,5 +83,6 @@ bool arguments_need(const Arguments *arguments, OptionId option, Error *error);
 /* Leaves `*value` alone if the option was not given. */
 bool arguments_whole(const Arguments *arguments, OptionId option, int64_t least, int64_t most, int64_t *value,
                      Error *error);
-/* `folder` is the run to resume, or NULL. */
-ConfigRequest arguments_config(const Arguments *arguments, const char *folder);
+/* NULL without --data. */
+const nas_data *arguments_data(const Arguments *arguments);
+ConfigRequest arguments_config(const Arguments *arguments);

@@ -1,5 +1,6 @@
 #include "cli/program.h"
 
+#include "base/clock.h"
 #include "cli/manual.h"
 
 #include <dlfcn.h>
@@ -25,6 +26,21 @@ const volatile sig_atomic_t *program_catch_signals(void) {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     return &interrupted;
+}
+
+nas_search_options program_search_options(const Arguments *arguments, Console *console) {
+    return (nas_search_options){
+        .config = arguments->given[OPTION_CONFIG],
+        .settings = (const char *const *)arguments->assignments,
+        .from = arguments->given[OPTION_FROM],
+        .retry_failed = arguments->given[OPTION_RETRY_FAILED] != NULL,
+        .dry_run = arguments->given[OPTION_DRY_RUN] != NULL,
+        .listener = {.hear = console_hear, .context = console, .stop = program_catch_signals()}};
+}
+
+bool program_fail(const nas_error *failure, Error *error) {
+    ErrorKind kind = failure->status == 1 ? ERROR_FAILED : failure->status == 2 ? ERROR_INPUT : ERROR_INTERRUPTED;
+    return fail(error, kind, "%s", failure->message);
 }
 
 /* A closed standard descriptor would be the next file's, and get our messages. */
@@ -70,7 +86,7 @@ static bool run(const Command *command, int count, char **words, Action action, 
 int program_main(const Command *command, int count, char **words, Action action) {
     fill_standard_descriptors();
     stop_openblas_threads();
-    Console console = {0};
+    Console console = {.shown_at = clock_seconds()};
     Error error = {ERROR_NONE, ""};
     bool ok = run(command, count, words, action, &console, &error) &&
               ((fflush(stdout) == 0 && !ferror(stdout)) || fail(&error, ERROR_FAILED, "cannot write to stdout"));
@@ -78,7 +94,6 @@ int program_main(const Command *command, int count, char **words, Action action)
     json_decref(console.warnings);
     if (ok)
         return 0;
-    Notifier notifier = console_notifier(&console);
-    notify(&notifier, "%s: %s", command->name, error.message);
+    console_hear(&console, NAS_NOTICE, path_format("%s: %s", command->name, error.message).text);
     return error_exit_status(&error);
 }

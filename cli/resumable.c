@@ -47,9 +47,11 @@ static void show_progress(Console *console, const TrainingProgress *progress, in
         notify(&notifier, "epoch %lld: cost %.4f, %s %s, %s", (long long)progress->epoch, progress->validation.cost,
                head_score(head).title, head_label_score(head, progress->validation.score, 1).text,
                label_seconds(seconds).text);
-    else if (console_wants_progress(console, false))
-        console_progress(console, "epoch %lld of %lld, %.0f%% done", (long long)progress->epoch, (long long)epochs,
-                         100 * progress->done);
+    else
+        console_hear(console, NAS_PROGRESS,
+                     path_format("epoch %lld of %lld, %.0f%% done", (long long)progress->epoch, (long long)epochs,
+                                 100 * progress->done)
+                         .text);
 }
 
 Trainer *resumable_train(const Resumable *resumable, Device *device, const TrainingTask *task, Error *error) {

@@ -77,12 +77,8 @@ static bool find_layout(const InputReader *reader, const Array *array, Layout *l
                              reader->front_end->shape.width, reader->front_end->shape.channels);
 }
 
-static bool read_array(Pass *pass, const Buffer *content, const char *place, Error *error) {
+static bool read_array(Pass *pass, const Array *array, Layout layout, const char *place, Error *error) {
     InputReader *reader = pass->reader;
-    Array array;
-    Layout layout;
-    if (!npy_parse(content->bytes, content->size, &array, error) || !find_layout(reader, &array, &layout, error))
-        return fail_at(error, "%s", place);
     if (!layout.count)
         return true;
     const FrontEnd *front_end = reader->front_end;
@@ -93,7 +89,7 @@ static bool read_array(Pass *pass, const Buffer *content, const char *place, Err
     for (size_t i = 0; ok && i < layout.count; i++) {
         Origin origin = {.file = place, .row = (int64_t)i, .start = -1};
         uint8_t *resized = (uint8_t *)example + bytes;
-        ok = layout_example(&array, &layout, i, fits ? VALUES_DOUBLE : VALUES_BYTE, example, error) ||
+        ok = layout_example(array, &layout, i, fits ? VALUES_DOUBLE : VALUES_BYTE, example, error) ||
              fail_at(error, "%s", place);
         if (ok && fits)
             front_end_scale(front_end, example, pass->values);
@@ -103,6 +99,14 @@ static bool read_array(Pass *pass, const Buffer *content, const char *place, Err
     }
     free(example);
     return ok;
+}
+
+static bool read_npy(Pass *pass, const Buffer *content, const char *place, Error *error) {
+    Array array;
+    Layout layout;
+    return npy_parse(content->bytes, content->size, &array, error) && find_layout(pass->reader, &array, &layout, error)
+               ? read_array(pass, &array, layout, place, error)
+               : fail_at(error, "%s", place);
 }
 
 static bool read_table(Pass *pass, Buffer *content, const char *place, Error *error) {
@@ -124,7 +128,7 @@ static bool read_other(Pass *pass, const SourceFile *file, Error *error) {
     Path place = source_place(&pass->source, file);
     bool ok = source_read(&pass->source, file, &content, error) &&
               (strncmp(buffer_text(&content), NPY_MAGIC, strlen(NPY_MAGIC)) == 0
-                   ? read_array(pass, &content, place.text, error)
+                   ? read_npy(pass, &content, place.text, error)
                    : read_table(pass, &content, place.text, error));
     buffer_free(&content);
     return ok;
@@ -164,6 +168,18 @@ bool inputs_read(InputReader *reader, const char *path, Error *error) {
     Pass pass = {.reader = reader, .values = calloc((size_t)shape_size(reader->front_end->shape), sizeof(float))};
     bool ok = pass.values ? source_open(path, &pass.source, error) && read_source(&pass, error) : fail_memory(error);
     source_close(&pass.source);
+    free(pass.values);
+    return ok;
+}
+
+bool inputs_read_array(InputReader *reader, const Array *array, Error *error) {
+    Layout layout;
+    if (!find_layout(reader, array, &layout, error))
+        return fail_at(error, "examples");
+    if (layout.count != array->sizes[0])
+        return fail(error, ERROR_INPUT, "examples: the first axis has to count them, also if there is only one");
+    Pass pass = {.reader = reader, .values = calloc((size_t)shape_size(reader->front_end->shape), sizeof(float))};
+    bool ok = pass.values ? read_array(&pass, array, layout, "examples", error) : fail_memory(error);
     free(pass.values);
     return ok;
 }

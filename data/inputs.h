@@ -1,6 +1,7 @@
 /* Reads inputs for a trained model, as its training data was read. */
 #pragma once
 
+#include "data/arrays/npy.h"
 #include "data/front_end.h"
 
 /* Where an input came from. */
@@ -21,3 +22,5 @@ typedef struct {
 
 /* A picture, a sound, an .npy or .npz file, a table, or a folder or archive of those. */
 bool inputs_read(InputReader *reader, const char *path, Error *error);
+/* An array in memory, whose first axis has to count the examples. */
+bool inputs_read_array(InputReader *reader, const Array *array, Error *error);

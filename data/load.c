@@ -36,11 +36,13 @@ static bool choose_reader(Source *source, const DataOptions *options, const Read
 }
 
 bool data_load(const char *path, const DataOptions *options, Dataset *dataset, Error *error) {
-    Source source;
-    const Reader *reader = NULL;
+    Source source = {0};
+    const Reader *reader = &array_reader;
     Collection collection = {0};
-    bool ok = source_open(path, &source, error) && choose_reader(&source, options, &reader, error) &&
-              reader->read(&source, options, &collection, error);
+    bool ok = options->arrays.examples.items
+                  ? arrays_read_memory(options, &collection, error)
+                  : source_open(path, &source, error) && choose_reader(&source, options, &reader, error) &&
+                        reader->read(&source, options, &collection, error);
     source_close(&source);
     ok = ok && (collection_prepare(&collection, options, reader->name, dataset, error) ||
                 (error->kind != ERROR_INTERRUPTED && fail_at(error, "%s", path)));
@@ -48,16 +50,17 @@ bool data_load(const char *path, const DataOptions *options, Dataset *dataset, E
     return ok;
 }
 
-bool data_load_for(const FrontEnd *front_end, const Task *task, const char *path, const SplitRecord *split,
-                   Dataset *dataset, Error *error) {
+bool data_load_for(const FrontEnd *front_end, const Task *task, const DataRequest *request, Dataset *dataset,
+                   Error *error) {
     DataOptions options;
     if (!data_options_read(json_object_get(front_end->description, "data"), &options, error))
         return false;
     data_options_follow(&options, front_end, task);
     options.notifier = &(Notifier){0};
     options.copies = 0;
-    options.exact = split;
-    if (data_load(path, &options, dataset, error))
+    options.exact = request->split;
+    options.arrays = request->arrays;
+    if (!request->is_unsplit && data_load(request->path, &options, dataset, error))
         return true;
     /* The groups of the training need not be in new data, and that may be too little for its rules. */
     options.group = NULL;
@@ -65,5 +68,5 @@ bool data_load_for(const FrontEnd *front_end, const Task *task, const char *path
     options.exact = NULL;
     options.rule = SPLIT_RULE_RANDOM;
     options.is_unsplit = true;
-    return error->kind == ERROR_INPUT && data_load(path, &options, dataset, error);
+    return (request->is_unsplit || error->kind == ERROR_INPUT) && data_load(request->path, &options, dataset, error);
 }

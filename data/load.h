@@ -7,7 +7,15 @@ enum { MOST_EXAMPLES = 100000000, MOST_EXAMPLE_VALUES = 1 << 24, MOST_DATA_CLASS
 
 /* Tells the notifier what it read. Errors name file, place and cause. */
 bool data_load(const char *path, const DataOptions *options, Dataset *dataset, Error *error);
-/* Reads through a model's front end, and splits as its training did, or by `split` if that is not NULL. Data that
- * cannot be split so is all in the training split. */
-bool data_load_for(const FrontEnd *front_end, const Task *task, const char *path, const SplitRecord *split,
-                   Dataset *dataset, Error *error);
+
+typedef struct {
+    const char *path;
+    Arrays arrays;            /* as in DataOptions */
+    const SplitRecord *split; /* optional: the one that the model's run had */
+    bool is_unsplit;
+} DataRequest;
+
+/* Reads through a model's front end, and splits as its training did, unless the request says otherwise. Data that
+ * is not split, or cannot be, is all in the training split. */
+bool data_load_for(const FrontEnd *front_end, const Task *task, const DataRequest *request, Dataset *dataset,
+                   Error *error);

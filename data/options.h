@@ -1,6 +1,7 @@
 /* The settings under `data`, as a reader needs them. */
 #pragma once
 
+#include "data/arrays/npy.h"
 #include "data/front_end.h"
 #include "data/splits/record.h"
 
@@ -40,6 +41,7 @@ typedef struct {
     const SplitRecord *exact;   /* the split that a run had of the same examples */
     const SplitRecord *earlier; /* or one of other examples, to follow */
     RunInput run;
+    Arrays arrays; /* if it has examples, they are the data, and the path only names it */
 } DataOptions;
 
 /* From an object with the keys of `data`, of a run or of a model. Sets the members up to `copies`. */

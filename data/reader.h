@@ -71,6 +71,9 @@ typedef struct {
 extern const Reader idx_reader, cifar_reader, cifar100_reader, array_reader, picture_reader, sound_reader, log_reader,
     table_reader;
 
+/* What array_reader makes of files, of `options->arrays`. */
+bool arrays_read_memory(const DataOptions *options, Collection *collection, Error *error);
+
 static inline size_t collection_count(const Collection *collection) {
     return collection->labels.size / sizeof(int32_t);
 }

@@ -24,11 +24,14 @@ bool oracle_prepare(Oracle **made, const OracleRequest *request, Error *error) {
                                 .notifier = &oracle->notifier,
                                 .interrupted = request->interrupted ? request->interrupted : &never}};
     Site *site = &oracle->farm.site;
+    site->arrays = request->arrays;
     if (!config_load(&request->config, &site->settings, error) ||
         !settings_space(&site->settings, &oracle->space, error))
         return false;
     if (space_has_custom_layers(&oracle->space) && !site->settings.oracle.command)
         return fail(error, ERROR_INPUT, "space.types has custom layers, which need oracle.command");
+    if (request->arrays.examples.items && site->settings.oracle.command)
+        return fail(error, ERROR_INPUT, "the workers of oracle.command cannot read arrays in memory; give a path");
     if (request->needs_budget && site->settings.search.seconds == UNSET && site->settings.search.trials == UNSET &&
         site->settings.search.cycles == UNSET) {
         notify(&oracle->notifier, "no budget is given, so the run takes ten minutes (see --time and --trials)");

@@ -1,7 +1,7 @@
 /* The oracle: submit candidates, then wait for any answer. Nothing moves between calls but the workers. */
 #pragma once
 
-#include "data/dataset.h"
+#include "data/options.h"
 #include "oracle/rank/world.h"
 #include "run/config.h"
 #include "run/history.h"
@@ -14,6 +14,7 @@ typedef struct Oracle Oracle;
 typedef struct {
     ConfigRequest config; /* its `folder` is the run folder */
     const char *data;     /* may be NULL with `oracle.command` */
+    Arrays arrays;        /* as in DataOptions; only without a world */
     World *world;         /* NULL when alone; the oracle leaves it when it closes */
     Notifier notifier;
     const json_t *warnings;                   /* that the caller has already given, for the journal; may be NULL */

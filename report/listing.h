@@ -1,6 +1,7 @@
 /* A record as text, CSV and JSON. */
 #pragma once
 
+#include "encoding/feasibility.h"
 #include "report/record.h"
 
 #include <stdio.h>
@@ -9,9 +10,12 @@
 void listing_add_warnings(Buffer *out, const RunRecord *record);
 void listing_add_overview(Buffer *out, const RunRecord *record);
 void listing_add_best(Buffer *out, const RunRecord *record);
+void listing_add_layers(Buffer *out, const Architecture *architecture, Limits limits);
+/* What ends a search's output. `int8_score` is whole lines, or empty. */
+bool listing_add_winner(Buffer *out, const RunRecord *record, Limits limits, const char *int8_score, Error *error);
 /* An option, which may be empty, and its value as a shell takes it. */
 void listing_add_word(Buffer *out, const char *option, const char *word);
-/* A shell command that repeats the run into a new folder. */
+/* How to repeat the run into a new folder: a shell command, if its data has a path. */
 void listing_add_command(Buffer *out, const RunRecord *record);
 
 bool listing_write_csv(FILE *file, const RunRecord *record, Error *error);

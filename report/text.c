@@ -144,6 +144,10 @@ void listing_add_command(Buffer *out, const RunRecord *record) {
     int length = (int)strlen(record->folder.text);
     while (length > 1 && record->folder.text[length - 1] == '/')
         length--;
+    if (strcmp(json_get_text(record->history.start, "data"), ARRAYS_IN_MEMORY) == 0) {
+        buffer_add_text(out, "Call nas_search with the same arrays and options, and another folder.");
+        return;
+    }
     buffer_add_text(out, "nas-run");
     listing_add_word(out, "--config", path_join(record->folder.text, "config.json").text);
     if (*json_get_text(record->history.start, "data"))

@@ -1,4 +1,4 @@
-/* Reads an .npz file, or a folder of .npy files. */
+/* Reads an .npz file, a folder of .npy files, or arrays in memory. */
 #include "data/arrays/arrays.h"
 
 #include "base/hash.h"
@@ -60,7 +60,7 @@ typedef struct {
     const DataOptions *options;
     Collection *collection;
     Buffer label_texts; /* each ends with NUL */
-    const SourceFile *label_files[SPLIT_COUNT];
+    const char *label_files[SPLIT_COUNT];
     size_t count, firsts[SPLIT_COUNT]; /* of the examples */
     Label letters;
 } Gathering;
@@ -188,45 +188,51 @@ static bool refuse_missing(const Source *source, const char *what, Error *error)
     return false;
 }
 
-static bool add_groups(Gathering *gathering, SplitKind split, const Loaded *examples, size_t count, Error *error) {
-    const SourceFile *file = find(gathering->source, (const char *const[]){gathering->options->group, NULL}, split);
-    if (!file && split == SPLIT_TRAIN)
-        return refuse_missing(gathering->source,
-                              path_format("groups named \"%s\" (data.group)", gathering->options->group).text, error);
-    Loaded groups = {0};
+/* Without an array of groups, a split is one group. */
+static bool add_groups(Gathering *gathering, const Loaded *groups, const Loaded *examples, size_t count, Error *error) {
+    bool given = groups->array.items;
     Buffer texts = {0};
-    bool ok = !file || (load(gathering->source, file, &groups, error) &&
-                        add_texts(&groups, examples, count, false, &texts, error));
+    bool ok = !given || add_texts(groups, examples, count, false, &texts, error);
     const char *text = buffer_text(&texts);
-    for (size_t i = 0; ok && i < count; i++, text += file ? strlen(text) + 1 : 0)
-        buffer_add(&gathering->collection->groups, &(uint64_t){hash_text(!file, text)}, sizeof(uint64_t));
-    buffer_free(&groups.content);
+    for (size_t i = 0; ok && i < count; i++, text += given ? strlen(text) + 1 : 0)
+        buffer_add(&gathering->collection->groups, &(uint64_t){hash_text(!given, text)}, sizeof(uint64_t));
     buffer_free(&texts);
+    return ok;
+}
+
+static bool add_arrays(Gathering *gathering, const Loaded *examples, const Loaded *labels, const Loaded *groups,
+                       size_t *count, Error *error) {
+    bool ok = (add_examples(gathering, &examples->array, count, error) || fail_at(error, "%s", examples->place.text)) &&
+              add_texts(labels, examples, *count, data_options_want_classes(gathering->options),
+                        &gathering->label_texts, error) &&
+              (!gathering->options->group || add_groups(gathering, groups, examples, *count, error));
+    gathering->count += *count;
     return ok;
 }
 
 static bool add_split(Gathering *gathering, SplitKind split, size_t *count, Error *error) {
     Source *source = gathering->source;
-    const char *label = gathering->options->label;
+    const char *label = gathering->options->label, *group = gathering->options->group;
     const SourceFile *x = arrays_find_examples(source, split),
-                     *y = find(source, label ? (const char *const[]){label, NULL} : label_words, split);
+                     *y = find(source, label ? (const char *const[]){label, NULL} : label_words, split),
+                     *grouping = find(source, (const char *const[]){group, NULL}, split);
     if (x && !y && split == SPLIT_TEST)
         notify_warning(gathering->options->notifier, WARNING_LEFT_OUT, "%s has no labels and is left out", x->name);
     if (split != SPLIT_TRAIN && !y && (!x || split == SPLIT_TEST))
         return true;
     if (!x || !y)
         return refuse_missing(source, x ? path_format("labels for %s", x->name).text : "examples", error);
-    gathering->label_files[split] = y;
+    if (group && !grouping && split == SPLIT_TRAIN)
+        return refuse_missing(source, path_format("groups named \"%s\" (data.group)", group).text, error);
+    gathering->label_files[split] = y->name;
     gathering->firsts[split] = gathering->count;
-    Loaded examples = {0}, labels = {0};
+    Loaded examples = {0}, labels = {0}, groups = {0};
     bool ok = load(source, x, &examples, error) && load(source, y, &labels, error) &&
-              (add_examples(gathering, &examples.array, count, error) || fail_at(error, "%s", examples.place.text)) &&
-              add_texts(&labels, &examples, *count, data_options_want_classes(gathering->options),
-                        &gathering->label_texts, error) &&
-              (!gathering->options->group || add_groups(gathering, split, &examples, *count, error));
-    gathering->count += *count;
+              (!grouping || load(source, grouping, &groups, error)) &&
+              add_arrays(gathering, &examples, &labels, &groups, count, error);
     buffer_free(&examples.content);
     buffer_free(&labels.content);
+    buffer_free(&groups.content);
     return ok;
 }
 
@@ -235,24 +241,55 @@ static Path place_of(const void *context, size_t example) {
     int split = SPLIT_TEST;
     while (split > SPLIT_TRAIN && (!gathering->label_files[split] || example < gathering->firsts[split]))
         split--;
-    return path_format("%s: index %zu", gathering->label_files[split]->name, example - gathering->firsts[split]);
+    return path_format("%s: index %zu", gathering->label_files[split], example - gathering->firsts[split]);
+}
+
+static bool finish(Gathering *gathering, Error *error) {
+    const char **texts = calloc(gathering->count + 1, sizeof *texts);
+    for (size_t i = 0; texts && i < gathering->count; i++)
+        texts[i] = i ? texts[i - 1] + strlen(texts[i - 1]) + 1 : gathering->label_texts.bytes;
+    gathering->collection->numeric_labels = true;
+    gathering->collection->recipe = json_pack("{ss}", "layout", gathering->letters.text);
+    LabelTexts given = {.texts = texts, .count = gathering->count, .place = place_of, .context = gathering};
+    bool ok = texts ? collection_label(gathering->collection, given, error) : fail_memory(error);
+    free(texts);
+    return ok;
 }
 
 static bool read_arrays(Source *source, const DataOptions *options, Collection *collection, Error *error) {
     Gathering gathering = {.source = source, .options = options, .collection = collection};
     bool ok = add_split(&gathering, SPLIT_TRAIN, &(size_t){0}, error) &&
               add_split(&gathering, SPLIT_VALIDATION, &collection->validation_count, error) &&
-              add_split(&gathering, SPLIT_TEST, &collection->test_count, error);
-    const char **texts = ok ? calloc(gathering.count + 1, sizeof *texts) : NULL;
-    for (size_t i = 0; texts && i < gathering.count; i++)
-        texts[i] = i ? texts[i - 1] + strlen(texts[i - 1]) + 1 : gathering.label_texts.bytes;
-    collection->numeric_labels = true;
-    LabelTexts given = {.texts = texts, .count = gathering.count, .place = place_of, .context = &gathering};
-    ok = ok && (texts ? collection_label(collection, given, error) : fail_memory(error));
-    collection->recipe = json_pack("{ss}", "layout", gathering.letters.text);
-    free(texts);
+              add_split(&gathering, SPLIT_TEST, &collection->test_count, error) && finish(&gathering, error);
     buffer_free(&gathering.label_texts);
     return ok;
 }
 
 const Reader array_reader = {.name = "NumPy", .recognizes = recognizes, .read = read_arrays};
+
+/* The classes keep the order of their numbers. */
+static void name_classes(Collection *collection, const char *const *names) {
+    Buffer numbers = collection->names;
+    collection->names = (Buffer){.failed = numbers.failed};
+    for (size_t at = 0; at < numbers.size; at += strlen(numbers.bytes + at) + 1) {
+        const char *name = names[strtol(numbers.bytes + at, NULL, 10)];
+        text_add_printable(&collection->names, name, strlen(name));
+        buffer_add(&collection->names, "", 1);
+    }
+    buffer_free(&numbers);
+}
+
+bool arrays_read_memory(const DataOptions *options, Collection *collection, Error *error) {
+    const Arrays *arrays = &options->arrays;
+    if (options->group && !arrays->groups.items)
+        return fail(error, ERROR_INPUT, "data.group is set, but the arrays have no groups");
+    Gathering gathering = {.options = options, .collection = collection, .label_files = {"labels"}};
+    bool ok = add_arrays(&gathering, &(Loaded){.array = arrays->examples, .place = {"examples"}},
+                         &(Loaded){.array = arrays->labels, .place = {"labels"}},
+                         &(Loaded){.array = arrays->groups, .place = {"groups"}}, &(size_t){0}, error) &&
+              finish(&gathering, error);
+    if (ok && arrays->class_names)
+        name_classes(collection, arrays->class_names);
+    buffer_free(&gathering.label_texts);
+    return ok;
+}

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { TYPE_UNSIGNED_BYTE = 0x08, MOST_AXES = 4 };
+enum { TYPE_UNSIGNED_BYTE = 0x08 };
 
 typedef struct {
     Path path;

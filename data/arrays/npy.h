@@ -17,6 +17,12 @@ typedef struct {
     const uint8_t *items;
 } Array;
 
+/* A data set in a caller's memory. An array that it lacks has no `items`. */
+typedef struct {
+    Array examples, labels, groups;
+    const char *const *class_names; /* by label, or NULL */
+} Arrays;
+
 /* The error gives the cause without the place. */
 bool npy_parse(const void *bytes, size_t size, Array *array, Error *error);
 double npy_number(const Array *array, size_t item);

@@ -1,11 +1,14 @@
-/* tlbo-nas: search spaces, TLBO on any function, and the oracle that screens and trains candidates.
+/* tlbo-nas: searches for a small network, and predicts with it, scores it and exports it. For other optimizers it has
+ * the search spaces, TLBO on any function, and the oracle that screens and trains candidates.
  *
  * Link with `pkg-config --cflags --libs nas`, or with CMake's find_package(nas) and nas::nas.
  * A handle serves one thread at a time. The library never prints, exits, handles a signal or starts MPI.
- * Every `error` may be NULL, and every function that ends a handle accepts NULL. */
+ * A call that fails returns -1 or NULL, and fills in `error` unless that is NULL. A list of texts ends with NULL.
+ * Every function that ends a handle accepts NULL. */
 #ifndef NAS_NAS_H
 #define NAS_NAS_H
 
+#include <signal.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -13,33 +16,100 @@
 extern "C" {
 #endif
 
-/* Filled in when a call fails. */
 typedef struct nas_error {
     int status;         /* as a command would exit: 1 failed, 2 bad input, 75 resumable */
-    char message[1020]; /* place and cause */
+    char message[2048]; /* place and cause */
 } nas_error;
 
 const char *nas_version(void);
+
+typedef enum {
+    NAS_NOTICE,
+    NAS_WARNING,
+    NAS_PROGRESS, /* how a search stands, up to ten times a second */
+    NAS_NEW_BEST, /* the same, when another trial leads */
+    NAS_RESULT,   /* what the command prints on stdout; it may have several lines */
+} nas_message;
+
+/* A zeroed one hears nothing. `hear` is called on the caller's thread. */
+typedef struct nas_listener {
+    void (*hear)(void *context, nas_message kind, const char *text);
+    void *context;
+    const volatile sig_atomic_t *stop; /* optional: once it is not 0, a search ends with status 75 */
+} nas_listener;
+
+typedef enum { NAS_FLOAT, NAS_BYTE, NAS_DOUBLE } nas_type;
+
+/* Either a path, as for --data, or arrays, which are read as x.npy, y.npy and groups.npy would be. */
+typedef struct nas_data {
+    const char *path;
+    const void *examples; /* in C's order */
+    nas_type type;
+    size_t shape[4];                /* the count of the examples, then the axes of one; unused ones are 0 */
+    const int32_t *classes;         /* a label for each example, */
+    const double *values;           /* or else a value for each, for a regression */
+    const char *const *class_names; /* optional: of the classes 0, 1, ... */
+    const int64_t *groups;          /* optional: examples with the same number stay in one split */
+} nas_data;
+
+/* ---- Searching ---- */
+
+typedef struct nas_search_options {
+    const char *config;          /* a preset or a file; NULL for the default */
+    const char *const *settings; /* "KEY=VALUE", as for --set; may be NULL */
+    const char *from;            /* these three are nas-run's options of the same names */
+    int retry_failed, dry_run;
+    nas_listener listener;
+} nas_search_options;
+
+/* Leaves the models, result.json and the report in `folder`, or resumes the run there. `options` may be NULL. */
+int nas_search(const nas_data *data, const char *folder, const nas_search_options *options, nas_error *error);
+
+/* ---- Models ---- */
+
+typedef struct nas_model nas_model;
+
+/* From a run's folder or a .safetensors file. The listener is copied, and may be NULL. */
+nas_model *nas_model_open(const char *path, const nas_listener *listener, nas_error *error);
+void nas_model_close(nas_model *model);
+/* It gives a probability for each class, or a value in the labels' unit. An output past the last is named NULL. */
+size_t nas_model_outputs(const nas_model *model);
+const char *nas_model_output_name(const nas_model *model, size_t output);
+
+/* On arrays, which need no labels. Writes shape[0] rows of nas_model_outputs() numbers. */
+int nas_predict(const nas_model *model, const nas_data *data, double *outputs, nas_error *error);
+/* On files, folders or archives. `take` gets the line of nas-predict for each input, without and with --json. */
+int nas_predict_files(const nas_model *model, const char *const *paths,
+                      void (*take)(void *context, const char *text, const char *json), void *context, nas_error *error);
+/* The scores on all examples of `data` as JSON, such as "accuracy" or "rmse", for the caller to free(). */
+char *nas_score(const nas_model *model, const nas_data *data, nas_error *error);
+
+/* nas-export's options of the same names. At least one of the first three is needed. */
+typedef struct nas_export_options {
+    const char *onnx, *c, *tflite, *prefix;
+    const nas_data *data; /* optional: to calibrate int8 on, in place of the ranges that the model holds */
+} nas_export_options;
+
+int nas_export(const nas_model *model, const nas_export_options *options, nas_error *error);
 
 /* ---- Spaces ---- */
 
 typedef struct nas_space nas_space;
 
-/* `config` is a preset or a file, or NULL for the default. `settings` is NULL, or a list of "KEY=VALUE" that ends with
- * NULL, as for --set. Returns NULL on failure. */
+/* `config` and `settings` are as for a search. */
 nas_space *nas_space_open(const char *config, const char *const *settings, nas_error *error);
 void nas_space_close(nas_space *space);
 /* A candidate has this many genes, each in [0, upper). Genes outside are clamped. */
 size_t nas_space_dimensions(const nas_space *space);
 double nas_space_upper(const nas_space *space);
-/* What `nas-decode --json` prints, for the caller to free(). Returns NULL on failure. */
+/* What `nas-decode --json` prints, for the caller to free(). */
 char *nas_space_decode(const nas_space *space, const double *genes, nas_error *error);
 
 /* ---- TLBO ---- */
 
 typedef struct nas_tlbo nas_tlbo;
 
-/* Minimizes over [lower, upper) in every dimension, for as long as the caller asks. Returns NULL on failure. */
+/* Minimizes over [lower, upper) in every dimension, for as long as the caller asks. */
 nas_tlbo *nas_tlbo_create(size_t dimensions, double lower, double upper, size_t population, uint64_t seed,
                           nas_error *error);
 void nas_tlbo_destroy(nas_tlbo *tlbo);
@@ -53,7 +123,7 @@ int nas_tlbo_tell(nas_tlbo *tlbo, uint64_t ticket, double cost);
 typedef struct nas_oracle nas_oracle;
 
 /* Starts workers on this machine, with `folder` as the run folder; one that holds a run is resumed. `data` may be NULL
- * with oracle.command. The rest is as for nas_space_open. Returns NULL on failure. */
+ * with oracle.command. The rest is as for nas_space_open. */
 nas_oracle *nas_oracle_open(const char *data, const char *folder, const char *config, const char *const *settings,
                             nas_error *error);
 /* Ends the workers. Candidates without an answer are dropped. */
@@ -61,11 +131,10 @@ void nas_oracle_close(nas_oracle *oracle);
 /* Its space, for the data's shape. It lasts as long as the oracle, and is not to be closed. */
 const nas_space *nas_oracle_space(const nas_oracle *oracle);
 size_t nas_oracle_workers(const nas_oracle *oracle);
-/* Does not wait, and takes any number ahead. `id` comes back with the answer. Returns 0, or -1 on failure. */
+/* Does not wait, and takes any number ahead. `id` comes back with the answer. */
 int nas_oracle_submit(nas_oracle *oracle, uint64_t id, const double *genes, nas_error *error);
 /* Waits for any answer, up to `seconds`, or for ever if that is negative. Free workers get their next candidate only
- * within this call and the one above. Returns 1 with an answer, 0 if the time is up or nothing is open, -1 on failure.
- */
+ * within this call and the one above. Returns 1 with an answer, and 0 if the time is up or nothing is open. */
 int nas_oracle_wait(nas_oracle *oracle, double seconds, uint64_t *id, double *cost, nas_error *error);
 /* The latest answer as the stream protocol's JSON, with "status" and all else. It lasts until the next wait. */
 const char *nas_oracle_answer(const nas_oracle *oracle);

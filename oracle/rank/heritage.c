@@ -12,7 +12,7 @@
 static bool split_its_data(const Earlier *earlier, const Reading *reading, SplitRecord *record, Error *error) {
     const char *path = json_get_text(earlier->history.start, "data");
     Dataset data = {0};
-    bool same = data_load_for(&reading->front_end, &reading->task.task, path, NULL, &data, error) &&
+    bool same = data_load_for(&reading->front_end, &reading->task.task, &(DataRequest){.path = path}, &data, error) &&
                 strcmp(label_hash(data.fingerprint).text, json_get_text(earlier->config, "data_fingerprint")) == 0;
     if (same)
         split_record_describe(&data, record);

@@ -140,6 +140,7 @@ bool site_read_data(Site *site, const char *path, const Notifier *notifier, Erro
         return settings->oracle.command || fail(error, ERROR_INPUT, "--data is needed, unless oracle.command is set");
     if (!data_options(settings, notifier, &options, error))
         return false;
+    options.arrays = site->arrays;
     if (resumption_load(&site->resumption, settings->search.from, path, &options, &site->data, &site->earlier_models,
                         error))
         return settings_put(settings, "data.validation", json_real(site->data.validation_share), error) &&

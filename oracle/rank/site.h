@@ -14,6 +14,7 @@ typedef struct {
     bool may_time_gpus;    /* it is the first rank on its node, so that no two timings disturb each other */
     double speed_macs;     /* of one worker, once the settings are settled; see automatic_speed */
     Resumption resumption; /* its `stored` is filled in before the data is read */
+    Arrays arrays;         /* likewise; see DataOptions */
     EarlierModels earlier_models;
     Dataset data; /* empty if a user's worker reads the data itself */
 } Site;

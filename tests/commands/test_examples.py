@@ -1,5 +1,6 @@
 import itertools
 import json
+import re
 import subprocess
 import sys
 
@@ -18,13 +19,31 @@ def test_the_c_optimizer_finds_a_network(bars, out):
     assert (printed["cost"], printed["network"]["architecture"]) == (best["cost"], best["architecture"])
 
 
+def test_the_c_search_predicts_and_exports_from_arrays(tmp_path):
+    assert len((ROOT / "examples/search.c").read_text().splitlines()) <= 30
+    done = subprocess.run([BUILD / "tests/example_search"], cwd=tmp_path, capture_output=True, text=True, check=True)
+    near, far = map(float, re.fullmatch(r"inside: (\S+) and (\S+)\n", done.stdout).groups())
+    assert (near > 0.8, far < 0.2, done.stderr) == (True, True, "")
+    assert read_json(tmp_path / "circle", "result.json")["test_accuracy"] > 0.9
+    assert "nas-run" not in (tmp_path / "circle/report.html").read_text()
+    (tmp_path / "main.c").write_text(
+        '#include "firmware/model.h"\n'
+        "int main(void) {\n"
+        "    float near[] = {0.1f, 0.2f}, far[] = {0.9f, 0.9f}, scores[2];\n"
+        "    return model_predict(near, scores) != 1 || model_predict(far, scores) != 0;\n"
+        "}\n"
+    )
+    subprocess.run(["cc", "main.c", "firmware/model.c", "-o", "main"], cwd=tmp_path, check=True)
+    subprocess.run([tmp_path / "main"], check=True)
+
+
 def test_the_library_exports_its_header_and_nothing_else():
     listed = subprocess.run(
         ["nm", "-D", "--defined-only", BUILD / "lib/libnas.so"], capture_output=True, text=True, check=True
     )
     header = (ROOT / "include/nas/nas.h").read_text()
     names = [line.split()[-1] for line in listed.stdout.splitlines()]
-    assert len(names) == 17
+    assert len(names) == 26
     assert all(name.startswith("nas_") and f"{name}(" in header for name in names)
 
 

@@ -1,4 +1,4 @@
-#include "cli/chip_warnings.h"
+#include "api/search.h"
 
 #include "data/front_end.h"
 

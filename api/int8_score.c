@@ -1,4 +1,4 @@
-#include "cli/int8_score.h"
+#include "api/search.h"
 
 #include "base/files.h"
 #include "export/calibration.h"

@@ -1,4 +1,4 @@
-#include "cli/dry_run.h"
+#include "api/search.h"
 
 #include "base/clock.h"
 #include "nn/backends.h"
@@ -6,7 +6,6 @@
 #include "search/budget.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -41,43 +40,41 @@ static bool time_networks(const Oracle *oracle, Sampler *sampler, Device *device
     return sample->networks > 0;
 }
 
-static void print_time(const Oracle *oracle, Sample sample) {
+static void add_time(Buffer *out, const Oracle *oracle, Sample sample) {
     const Settings *settings = oracle_settings(oracle);
     Budget budget = budget_of(oracle);
     double trial =
         sample.image_seconds * budget_epoch_work(&budget, &settings->training) * (double)settings->training.epochs;
     double final =
         sample.image_seconds * budget_epoch_work(&budget, &settings->final) * (double)budget_final_epochs(settings);
-    printf("time: about %s for a trial of %lld epochs%s (the mean of %d random networks, timed here)\n",
-           label_seconds(trial).text, (long long)settings->training.epochs,
-           settings->training.patience == UNSET ? "" : ", less if it stops early", sample.networks);
+    buffer_printf(out, "time: about %s for a trial of %lld epochs%s (the mean of %d random networks, timed here)\n",
+                  label_seconds(trial).text, (long long)settings->training.epochs,
+                  settings->training.patience == UNSET ? "" : ", less if it stops early", sample.networks);
     double workers = oracle_resources(oracle).workers;
     double total = ceil((double)budget_most_trials(settings) / workers) * trial +
                    ceil((double)budget.seating.finalists / workers) * final;
     if (settings->search.seconds != UNSET && settings->search.seconds < total)
-        printf("time: %s in all, as search.time says\n", label_seconds(settings->search.seconds).text);
+        buffer_printf(out, "time: %s in all, as search.time says\n", label_seconds(settings->search.seconds).text);
     else
-        printf("time: up to about %s in all on %d workers; infeasible and repeated candidates take none\n",
-               label_seconds(total).text, oracle_resources(oracle).workers);
+        buffer_printf(out, "time: up to about %s in all on %d workers; infeasible and repeated candidates take none\n",
+                      label_seconds(total).text, oracle_resources(oracle).workers);
 }
 
-bool dry_run(const Oracle *oracle, Sampler *sampler, Error *error) {
+bool dry_run(const Oracle *oracle, Sampler *sampler, Buffer *out, Error *error) {
     const Settings *settings = oracle_settings(oracle);
     const Dataset *data = oracle_data(oracle);
     json_auto_t *nested = settings_to_json(settings);
-    Buffer text = {0};
-    json_write_pretty(&text, nested);
-    fputs(buffer_text(&text), stdout);
-    buffer_free(&text);
+    json_write_pretty(out, nested);
     int64_t trials = budget_most_trials(settings),
             finalists = settings->oracle.command ? 0 : budget_of(oracle).seating.finalists;
     if (trials == INT64_MAX)
-        printf("trainings: as many trials as fit in %s, and %lld final\n", label_seconds(settings->search.seconds).text,
-               (long long)finalists);
+        buffer_printf(out, "trainings: as many trials as fit in %s, and %lld final\n",
+                      label_seconds(settings->search.seconds).text, (long long)finalists);
     else
-        printf("trainings: at most %s trials, and %lld final\n", label_count(trials).text, (long long)finalists);
+        buffer_printf(out, "trainings: at most %s trials, and %lld final\n", label_count(trials).text,
+                      (long long)finalists);
     if (settings->oracle.command) {
-        puts("memory and time: they depend on oracle.command");
+        buffer_add_text(out, "memory and time: they depend on oracle.command\n");
         return true;
     }
     const Backend *backend = backend_load(settings->oracle.backend, error);
@@ -89,9 +86,9 @@ bool dry_run(const Oracle *oracle, Sampler *sampler, Error *error) {
     backend->close(device);
     if (!ok)
         return false;
-    printf("memory: %s of data per rank, and up to about %s per worker, which may use %s\n",
-           label_bytes((double)data->memory_bytes).text, label_bytes(sample.most_bytes).text,
-           label_bytes((double)oracle_resources(oracle).memory_bytes).text);
-    print_time(oracle, sample);
+    buffer_printf(out, "memory: %s of data per rank, and up to about %s per worker, which may use %s\n",
+                  label_bytes((double)data->memory_bytes).text, label_bytes(sample.most_bytes).text,
+                  label_bytes((double)oracle_resources(oracle).memory_bytes).text);
+    add_time(out, oracle, sample);
     return true;
 }

@@ -1,0 +1,113 @@
+#include "api/master.h"
+
+#include "base/clock.h"
+#include "base/warnings.h"
+#include "oracle/rank/rank.h"
+#include "search/budget.h"
+
+#include <math.h>
+
+static void say(void *context, WarningKind kind, const char *line) {
+    Master *master = context;
+    Notifier notifier = api_notifier(&master->listener);
+    warnings_hear(&master->early_warnings, kind, line);
+    notify_warning(&notifier, kind, "%s", line);
+}
+
+/* Arrays say what settings have to say of files. The caller's own come later, and win. */
+static Buffer assignments_for(const nas_data *data, ConfigRequest config) {
+    const char *task = data && data->values ? "data.task=regression" : "data.task=classification",
+               *group = "data.group=groups";
+    Buffer list = {0};
+    if (data && data->examples)
+        buffer_add(&list, &task, sizeof task);
+    if (data && data->examples && data->groups)
+        buffer_add(&list, &group, sizeof group);
+    for (size_t i = 0; i < config.assignment_count; i++)
+        buffer_add(&list, &config.assignments[i], sizeof(const char *));
+    return list;
+}
+
+bool master_open(Master *master, const nas_data *data, const char *folder, const nas_search_options *options,
+                 Error *error) {
+    master->started_at = clock_seconds();
+    master->listener = options->listener;
+    const volatile sig_atomic_t *stop = options->listener.stop;
+    DataRequest given = {0};
+    World *world;
+    if (world_is_spare_task())
+        return true;
+    if ((data && !api_data(data, true, &given, error)) ||
+        !world_join(&world, &(Notifier){.say = say, .context = master, .interrupted = stop}, error))
+        return false;
+    if (world && world->rank)
+        return rank_serve_and_leave(world, stop, error);
+    Buffer list = assignments_for(data, api_config(NULL, options->settings));
+    OracleRequest request = {.config = {.config = options->config,
+                                        .assignments = (const char *const *)list.bytes,
+                                        .assignment_count = list.size / sizeof(const char *),
+                                        .folder = folder,
+                                        .from = options->from},
+                             .data = given.path,
+                             .arrays = given.arrays,
+                             .world = world,
+                             .notifier = api_notifier(&master->listener),
+                             .warnings = master->early_warnings,
+                             .interrupted = stop,
+                             .needs_budget = master->needs_budget};
+    bool ok = list.failed ? fail_memory(error) : oracle_prepare(&master->oracle, &request, error);
+    buffer_free(&list);
+    /* The signal may have hit the search for devices too, so neither its result nor its failure is to be believed. */
+    return stop && *stop ? fail(error, ERROR_INTERRUPTED, "interrupted") : ok;
+}
+
+bool master_close(Master *master, bool ok, Error *error) {
+    oracle_close(master->oracle, ok ? NULL : error);
+    json_decref(master->early_warnings);
+    if (!ok && master->oracle && error->kind == ERROR_INTERRUPTED) {
+        Error cause = *error;
+        error_set(error, cause.kind, "%s; the same command resumes the run", cause.message);
+    }
+    return ok;
+}
+
+bool master_is_due(Master *master) {
+    bool due = master->listener.hear && clock_seconds() >= master->told_at + 0.1;
+    master->told_at = due ? clock_seconds() : master->told_at;
+    return due;
+}
+
+void master_tell_trials(Master *master) {
+    if (!master_is_due(master))
+        return;
+    const Oracle *oracle = master->oracle;
+    const History *history = oracle_history(oracle);
+    const Settings *settings = oracle_settings(oracle);
+    const Trial *best = history_trial(history, history->leader);
+    int64_t failed = 0;
+    for (int status = 0; status < STATUS_COUNT; status++)
+        failed += status_is_failure((Status)status) ? history->status_counts[status] : 0;
+    Buffer line = {0};
+    buffer_printf(&line, "trials %s", label_count(history->finished).text);
+    if (master->needs_budget && settings->search.trials != UNSET)
+        buffer_printf(&line, " of %s", label_count(settings->search.trials).text);
+    if (failed)
+        buffer_printf(&line, " (%s failed)", label_count(failed).text);
+    if (best)
+        buffer_printf(&line, " | best %.4f", trial_longest(best)->cost);
+    if (best && !isnan(trial_longest(best)->score))
+        buffer_printf(&line, ", %s%s", head_score(history->head).is_share ? "" : "RMSE ",
+                      head_label_score(history->head, trial_longest(best)->score, 1).text);
+    if (best && best->parameters)
+        buffer_printf(&line, ", %s parameters", label_count(best->parameters).text);
+    Progress progress = oracle_progress(oracle);
+    Budget budget = budget_of(oracle);
+    int64_t answered = progress.proposals - (int64_t)oracle_open_work(oracle);
+    double left = master->needs_budget ? budget_seconds_left(&budget, progress.seconds, answered) : INFINITY;
+    buffer_printf(&line, " | %s%s", label_seconds(isfinite(left) ? left : progress.seconds).text,
+                  isfinite(left) ? " left" : "");
+    bool news = master->needs_budget && history->leader != master->told_leader;
+    api_tell(&master->listener, news ? NAS_NEW_BEST : NAS_PROGRESS, buffer_text(&line));
+    master->told_leader = history->leader;
+    buffer_free(&line);
+}
