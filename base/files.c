@@ -139,7 +139,7 @@ bool file_overwrite(const char *path, const Buffer *content, Error *error) {
 bool memory_file_create(const Buffer *content, int *descriptor, Error *error) {
     *descriptor = memfd_create("nas-transfer", MFD_CLOEXEC);
     return (*descriptor >= 0 && file_write_all(*descriptor, content->bytes, content->size)) ||
-           fail_errno(error, ERROR_FAILED, "cannot hold a model or a checkpoint in memory");
+           fail_errno(error, ERROR_FAILED, "cannot hold %zu bytes in memory", content->size);
 }
 
 Path memory_file_path(int descriptor) {

@@ -13,7 +13,8 @@ int main(void) {
     }
 
     nas_data data = {.examples = points, .shape = {1000, 2}, .classes = inside};
-    nas_search_options options = {.config = "mcu", .settings = (const char *[]){"search.trials=8", NULL}};
+    const char *settings[] = {"search.trials=8", "final.epochs=50", NULL};
+    nas_search_options options = {.config = "mcu", .settings = settings};
     nas_error error = {0};
     nas_model *model = NULL;
     double chances[2][2]; /* for each fresh point, of the classes 0 and 1 */

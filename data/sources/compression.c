@@ -1,11 +1,8 @@
 /* gzip goes through zlib, since libarchive does not verify its checksum. */
 #include "data/sources/compression.h"
 
-#include "base/files.h"
-
 #include <fcntl.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 enum { BLOCK_BYTES = 1 << 16 };
@@ -102,14 +99,4 @@ void decompressor_close(Decompressor *decompressor) {
     if (decompressor->close)
         decompressor->close(decompressor);
     *decompressor = (Decompressor){0};
-}
-
-int descriptor_of(const Buffer *content, Error *error) {
-    int descriptor = memfd_create("nas-packed", MFD_CLOEXEC);
-    if (descriptor >= 0 && file_write_all(descriptor, content->bytes, content->size))
-        return descriptor;
-    error_set_errno(error, ERROR_FAILED, "cannot hold %zu bytes", content->size);
-    if (descriptor >= 0)
-        close(descriptor);
-    return -1;
 }

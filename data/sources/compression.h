@@ -20,5 +20,3 @@ bool decompressor_open(int descriptor, Decompressor *decompressor, Error *error)
 void decompressor_close(Decompressor *decompressor);
 
 bool is_gzip(const void *bytes, size_t size);
-/* A file in memory with this content, or -1. */
-int descriptor_of(const Buffer *content, Error *error);

@@ -142,11 +142,12 @@ bool source_open(const char *path, Source *source, Error *error) {
 }
 
 bool source_enter(Source *source, const SourceFile *file, Error *error) {
-    Source inner = {.path = source_place(source, file), .kind = SOURCE_ARCHIVE, .most_bytes = source->most_bytes};
+    Source inner = {
+        .path = source_place(source, file), .kind = SOURCE_ARCHIVE, .most_bytes = source->most_bytes, .descriptor = -1};
     Buffer content = {0};
-    inner.descriptor = source_read(source, file, &content, error) ? descriptor_of(&content, error) : -1;
+    bool ok = source_read(source, file, &content, error) && memory_file_create(&content, &inner.descriptor, error);
     buffer_free(&content);
-    bool ok = inner.descriptor >= 0 && list_files(&inner, error);
+    ok = ok && list_files(&inner, error);
     sort_files(&inner);
     source_close(source);
     *source = inner;
@@ -208,8 +209,8 @@ bool source_append(const Source *source, Buffer *content, const void *bytes, siz
 /* Content that is not compressed after all stays as it is. */
 static bool decompress(const Source *source, Buffer *content, Error *error) {
     Decompressor decompressor = {0};
-    int descriptor = descriptor_of(content, error);
-    bool ok = descriptor >= 0 && decompressor_open(descriptor, &decompressor, error);
+    int descriptor;
+    bool ok = memory_file_create(content, &descriptor, error) && decompressor_open(descriptor, &decompressor, error);
     if (ok && decompressor.read) {
         buffer_free(content);
         char block[BLOCK_BYTES];
