@@ -19,3 +19,5 @@ typedef struct {
  * is not split, or cannot be, is all in the training split. */
 bool data_load_for(const FrontEnd *front_end, const Task *task, const DataRequest *request, Dataset *dataset,
                    Error *error);
+/* As data_load, with the preprocessing that a run has stored, if `description` is not NULL. */
+bool data_load_through(const json_t *description, const char *path, DataOptions options, Dataset *data, Error *error);
