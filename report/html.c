@@ -20,10 +20,7 @@ static void add_overview(Buffer *out, const RunRecord *record) {
     buffer_add_text(out, "<dl>");
     for (char *line = text.bytes, *end; line && (end = strchr(line, '\n')) && end - line > 12; line = end + 1) {
         *end = line[12] = '\0';
-        buffer_add_text(out, "<dt>");
-        html_add_text(out, line);
-        buffer_add_text(out, "<dd>");
-        html_add_text(out, line + 13);
+        html_add(out, "<dt>%s<dd>%s", line, line + 13);
     }
     buffer_add_text(out, "</dl>\n");
     buffer_free(&text);
@@ -51,10 +48,8 @@ static void add_row(Buffer *out, const RunRecord *record, const Trial *trial, bo
     if (status_is_failure(trial->first.status))
         buffer_printf(&text, "(%s) ", json_get_text(event, "reason"));
     record_add_layers(&text, event);
-    buffer_add_text(out, "<td>");
-    html_add_text(
-        out, path_format("%.*s%s", MOST_CELL_BYTES, buffer_text(&text), text.size > MOST_CELL_BYTES ? "..." : "").text);
-    buffer_add_text(out, "\n");
+    html_add(out, "<td>%s%s\n", path_format("%.*s", MOST_CELL_BYTES, buffer_text(&text)).text,
+             text.size > MOST_CELL_BYTES ? "..." : "");
     buffer_free(&text);
 }
 
@@ -113,11 +108,10 @@ bool html_write(const RunRecord *record, const char *path, Error *error) {
                           "content=\"width=device-width\">\n"
                           "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src "
                           "'unsafe-inline'; script-src 'unsafe-inline'; img-src data:\">\n"
-                          "<link rel=\"icon\" href=\"data:,\"><title>");
-    html_add_text(&out, record->folder.text);
-    buffer_printf(&out, "</title>\n<style>\n%s</style>\n<h1>Search ", embedded_text(page, "style"));
-    html_add_text(&out, record->folder.text);
-    buffer_add_text(&out, "</h1>\n");
+                          "<link rel=\"icon\" href=\"data:,\">");
+    html_add(&out, "<title>%s</title>\n", record->folder.text);
+    buffer_printf(&out, "<style>\n%s</style>\n", embedded_text(page, "style"));
+    html_add(&out, "<h1>Search %s</h1>\n", record->folder.text);
     section_warnings(&out, record);
     section_summary(&out, record);
     section_models(&out, record);
@@ -139,9 +133,8 @@ bool html_write(const RunRecord *record, const char *path, Error *error) {
     buffer_add_text(&out, "</div>\n");
     add_trials(&out, record);
     listing_add_command(&command, record);
-    buffer_add_text(&out, "<section><h2>To repeat the run</h2><pre>");
-    html_add_text(&out, buffer_text(&command));
-    buffer_printf(&out, "</pre></section>\n<script>\n%s</script>\n</html>\n", embedded_text(page, "sort"));
+    html_add(&out, "<section><h2>To repeat the run</h2><pre>%s</pre></section>\n", buffer_text(&command));
+    buffer_printf(&out, "<script>\n%s</script>\n</html>\n", embedded_text(page, "sort"));
     bool ok = out.failed ? fail_memory(error) : file_replace(path, out.bytes, out.size, error);
     buffer_free(&out);
     buffer_free(&command);

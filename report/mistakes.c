@@ -60,7 +60,7 @@ static void add_value(Buffer *out, const char *before, const json_t *value) {
     if (json_is_number(value))
         buffer_printf(out, "%.6g", json_number_value(value));
     else if (json_is_string(value))
-        html_add_text(out, json_string_value(value));
+        html_add(out, "%s", json_string_value(value));
 }
 
 static void add_gallery(Buffer *out, const json_t *mistakes) {

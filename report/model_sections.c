@@ -41,11 +41,8 @@ static void add_size_sentence(Buffer *text, const RunRecord *record) {
 
 /* Empties the text. */
 static void add_paragraph(Buffer *out, Buffer *text) {
-    if (text->size) {
-        buffer_add_text(out, "<p>");
-        html_add_text(out, text->bytes);
-        buffer_add_text(out, "</p>");
-    }
+    if (text->size)
+        html_add(out, "<p>%s</p>", text->bytes);
     buffer_free(text);
 }
 
@@ -55,10 +52,8 @@ void section_warnings(Buffer *out, const RunRecord *record) {
     if (!json_array_size(record->history.warnings))
         return;
     buffer_add_text(out, "<section class=\"warnings\"><h2>Warnings</h2><ul>");
-    json_array_foreach (record->history.warnings, index, warning) {
-        buffer_add_text(out, "<li>");
-        html_add_text(out, json_get_text(warning, "text"));
-    }
+    json_array_foreach (record->history.warnings, index, warning)
+        html_add(out, "<li>%s", json_get_text(warning, "text"));
     buffer_add_text(out, "</ul></section>\n");
 }
 
@@ -85,14 +80,11 @@ static void add_table(Buffer *out, HeadKind head, const json_t *entries,
     for (size_t i = 0; i <= json_array_size(entries); i++) {
         const json_t *entry = i ? json_array_get(entries, i - 1) : NULL;
         ChoiceRow row = row_of(head, entry);
-        buffer_printf(out, "<tr%s>%s", json_is_true(json_object_get(entry, "winner")) ? " class=\"winner\"" : "",
-                      i ? "<td>" : "<th>");
-        html_add_text(out, row.name.text);
+        buffer_add_text(out, json_is_true(json_object_get(entry, "winner")) ? "<tr class=\"winner\">" : "<tr>");
+        html_add(out, i ? "<td>%s" : "<th>%s", row.name.text);
         for (size_t cell = 0; cell < COUNT_OF(row.cells) && *headings.cells[cell].text; cell++)
             buffer_printf(out, "%s%s", i ? "<td>" : "<th>", row.cells[cell].text);
-        buffer_add_text(out, "<td class=\"text\">");
-        html_add_text(out, row.remark.text);
-        buffer_add_text(out, "\n");
+        html_add(out, "<td class=\"text\">%s\n", row.remark.text);
     }
     buffer_add_text(out, "</table></div>");
 }
@@ -107,10 +99,10 @@ static void add_export_commands(Buffer *out, const RunRecord *record, const json
         listing_add_word(&text, "--c", path_format("firmware-%lld", (long long)json_get_integer(model, "trial")).text);
         buffer_add_text(&text, "\n");
     }
-    buffer_add_text(out, "<p>To export one as C, or with <code>--tflite FILE</code> or <code>--onnx "
-                         "FILE</code>:</p><pre class=\"scroll\">");
-    html_add_text(out, buffer_text(&text));
-    buffer_add_text(out, "</pre>");
+    html_add(out,
+             "<p>To export one as C, or with <code>--tflite FILE</code> or <code>--onnx FILE</code>:</p>"
+             "<pre class=\"scroll\">%s</pre>",
+             buffer_text(&text));
     buffer_free(&text);
 }
 
@@ -138,8 +130,7 @@ static void figure_expense(Buffer *out, HeadKind head, const json_t *models, con
         buffer_printf(out, "<circle class=\"%s\" cx=\"%.0f\" cy=\"%.0f\" r=\"%d\"><title>", wins ? "chosen" : "front",
                       plot_x(&plot, expense->factor * json_get_number(model, expense->key)),
                       plot_y(&plot, choice_score(head, model, split)), wins ? 8 : 6);
-        html_add_text(out, json_get_text(model, "model"));
-        buffer_add_text(out, "</title></circle>");
+        html_add(out, "%s</title></circle>", json_get_text(model, "model"));
     }
     plot_close(&plot, expense->caption);
 }

@@ -3,10 +3,11 @@
 #include "base/text.h"
 
 #include <math.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-void html_add_text(Buffer *out, const char *text) {
+static void add_escaped(Buffer *out, const char *text) {
     Buffer safe = {0};
     text_add_printable(&safe, text, strlen(text));
     for (const char *at = buffer_text(&safe); *at; at++)
@@ -15,6 +16,17 @@ void html_add_text(Buffer *out, const char *text) {
         else
             buffer_add(out, at, 1);
     buffer_free(&safe);
+}
+
+void html_add(Buffer *out, const char *markup, ...) {
+    va_list texts;
+    va_start(texts, markup);
+    for (const char *gap; (gap = strstr(markup, "%s")); markup = gap + 2) {
+        buffer_add(out, markup, (size_t)(gap - markup));
+        add_escaped(out, va_arg(texts, const char *));
+    }
+    va_end(texts);
+    buffer_add_text(out, markup);
 }
 
 static double on_axis(const PlotAxis *axis, double value) {

@@ -40,5 +40,5 @@ void plot_dot(Plot *plot, double x, double y);
 void plot_line_to(Plot *plot, double x, double y);
 void plot_end_path(Plot *plot);
 
-/* Appends any bytes as the text of an element or of a quoted attribute. */
-void html_add_text(Buffer *out, const char *text);
+/* Appends the markup. Each %s in it takes any bytes, as the text of an element or of a quoted attribute. */
+void html_add(Buffer *out, const char *markup, ...) PRINTF_LIKE(2);

@@ -28,14 +28,12 @@ static void add_row(Buffer *out, int row, const char *name, const char *details,
                   "x=\"132\" y=\"%d\">",
                   BOX_CENTRE - width / 2, top, width, BOX_HEIGHT, BOX_CENTRE, top + 19,
                   summary ? label_shape(summary->output).text : "?", top + (*details ? 12 : 19));
-    html_add_text(out, name);
-    buffer_add_text(out, "</text>");
+    html_add(out, "%s</text>", name);
     if (summary && summary->parameters)
         buffer_printf(out, "<text x=\"%d\" y=\"%d\" text-anchor=\"end\">%s parameters</text>", PLOT_WIDTH, top + 12,
                       label_count(summary->parameters).text);
     buffer_printf(out, "<text class=\"small\" x=\"132\" y=\"%d\">", top + 27);
-    html_add_text(out, details);
-    buffer_add_text(out, "</text>\n");
+    html_add(out, "%s</text>\n", details);
 }
 
 void figure_network(Buffer *out, const json_t *winner, bool decided) {
@@ -93,7 +91,7 @@ void figure_curve(Buffer *out, const json_t *winner) {
 
 static void add_class(Buffer *out, const json_t *result, size_t index) {
     const char *name = json_string_value(json_array_get(json_object_get(result, "class_names"), index));
-    html_add_text(out, name ? name : label_count((int64_t)index).text);
+    html_add(out, "%s", name ? name : label_count((int64_t)index).text);
 }
 
 static void add_matrix_row(Buffer *out, const json_t *result, const json_t *row, size_t index, size_t classes) {
@@ -171,10 +169,8 @@ void figure_predictions(Buffer *out, const json_t *result) {
     plot_line_to(&plot, values.most, values.most);
     plot_end_path(&plot);
     Buffer caption = {0};
-    buffer_add_text(&caption, "A dot is a test example's ");
-    html_add_text(&caption, json_get_text(result, "label"));
-    buffer_printf(&caption, "; %s are shown. A perfect prediction lies on the line.",
-                  label_count((int64_t)json_array_size(pairs)).text);
+    html_add(&caption, "A dot is a test example's %s; %s are shown. A perfect prediction lies on the line.",
+             json_get_text(result, "label"), label_count((int64_t)json_array_size(pairs)).text);
     plot_close(&plot, buffer_text(&caption));
     buffer_free(&caption);
 }
