@@ -6,6 +6,7 @@
 #include "search/budget.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static void say(void *context, WarningKind kind, const char *line) {
     Master *master = context;
@@ -14,17 +15,17 @@ static void say(void *context, WarningKind kind, const char *line) {
     notify_warning(&notifier, kind, "%s", line);
 }
 
-/* Arrays say what settings have to say of files. The caller's own come later, and win. */
-static Buffer assignments_for(const nas_data *data, ConfigRequest config) {
-    const char *task = data && data->values ? "data.task=regression" : "data.task=classification",
-               *group = "data.group=groups";
-    Buffer list = {0};
-    if (data && data->examples)
-        buffer_add(&list, &task, sizeof task);
-    if (data && data->examples && data->groups)
-        buffer_add(&list, &group, sizeof group);
-    for (size_t i = 0; i < config.assignment_count; i++)
-        buffer_add(&list, &config.assignments[i], sizeof(const char *));
+/* Arrays say what settings have to say of files. The caller's own come later, and win. The caller frees the list. */
+static const char **settings_for(const nas_data *data, const char *const *given) {
+    size_t count = api_config(NULL, given).assignment_count;
+    const char **list = calloc(count + 3, sizeof *list), **end = list;
+    if (list && data && data->examples) {
+        *end++ = data->values ? "data.task=regression" : "data.task=classification";
+        if (data->groups)
+            *end++ = "data.group=groups";
+    }
+    for (size_t i = 0; list && i < count; i++)
+        end[i] = given[i];
     return list;
 }
 
@@ -42,12 +43,8 @@ bool master_open(Master *master, const nas_data *data, const char *folder, const
         return false;
     if (world && world->rank)
         return rank_serve_and_leave(world, stop, error);
-    Buffer list = assignments_for(data, api_config(NULL, options->settings));
-    OracleRequest request = {.config = {.config = options->config,
-                                        .assignments = (const char *const *)list.bytes,
-                                        .assignment_count = list.size / sizeof(const char *),
-                                        .folder = folder,
-                                        .from = options->from},
+    const char **settings = settings_for(data, options->settings);
+    OracleRequest request = {.config = api_config(options->config, settings),
                              .data = given.path,
                              .arrays = given.arrays,
                              .world = world,
@@ -55,8 +52,10 @@ bool master_open(Master *master, const nas_data *data, const char *folder, const
                              .warnings = master->early_warnings,
                              .interrupted = stop,
                              .needs_budget = master->needs_budget};
-    bool ok = list.failed ? fail_memory(error) : oracle_prepare(&master->oracle, &request, error);
-    buffer_free(&list);
+    request.config.folder = folder;
+    request.config.from = options->from;
+    bool ok = settings ? oracle_prepare(&master->oracle, &request, error) : fail_memory(error);
+    free(settings);
     /* The signal may have hit the search for devices too, so neither its result nor its failure is to be believed. */
     return stop && *stop ? fail(error, ERROR_INTERRUPTED, "interrupted") : ok;
 }
