@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/warnings.h"
 #include "oracle/rank/rank.h"
-#include "search/budget.h"
+#include "search/situation.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -100,9 +100,9 @@ void master_tell_trials(Master *master) {
     if (best && best->parameters)
         buffer_printf(&line, ", %s parameters", label_count(best->parameters).text);
     Progress progress = oracle_progress(oracle);
-    Budget budget = budget_of(oracle);
+    Situation situation = situation_of(oracle);
     int64_t answered = progress.proposals - (int64_t)oracle_open_work(oracle);
-    double left = master->needs_budget ? budget_seconds_left(&budget, progress.seconds, answered) : INFINITY;
+    double left = master->needs_budget ? situation_seconds_left(&situation, answered) : INFINITY;
     buffer_printf(&line, " | %s%s", label_seconds(isfinite(left) ? left : progress.seconds).text,
                   isfinite(left) ? " left" : "");
     bool news = master->needs_budget && history->leader != master->told_leader;

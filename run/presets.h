@@ -2,5 +2,5 @@
 
 #include "base/embedded.h"
 
-/* The files of configs/. */
-extern const Embedded presets[];
+/* The files of configs/, and of configs/designs/. */
+extern const Embedded presets[], design_files[];

@@ -1,6 +1,7 @@
 """scripted_worker.py FOLDER SCRIPT: a worker whose cost is a bowl, and which misbehaves as the JSON script says.
 
-The script maps "TRIAL", "workerN", "rankN", "epochsN" or "all" to a deed. "sleep" is seconds per trial.
+The script maps "TRIAL", "workerN", "rankN", "epochsN" or "all" to a deed. "sleep" is seconds per trial,
+and "per_shift" what each pixel of `training.shift` adds to the cost.
 Each job is noted in FOLDER/jobs.jsonl.
 """
 
@@ -57,6 +58,7 @@ for line in sys.stdin:
     where = {name.lower(): os.environ.get(f"NAS_{name}") for name in ("WORKER", "RANK", "DEVICE")}
     note("jobs.jsonl", {**job, **where, "pid": os.getpid(), "parent": os.getppid()})
     cost = sum((layer.get("n", 0) - 42) ** 2 for layer in job["architecture"]["layers"]) / 1e4
+    cost += script.get("per_shift", 0) * job["training"]["shift"]
     answer = {"trial": job["trial"], "cost": cost, "accuracy": 0.5, "metrics": {"seed": job["seed"]}}
     epochs = job["training"]["epochs"]
     keys = (str(job["trial"]), f"worker{where['worker']}", f"rank{where['rank']}", f"epochs{epochs}", "all")
