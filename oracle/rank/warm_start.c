@@ -13,7 +13,8 @@ static bool split_its_data(const Earlier *earlier, const Preprocessing *earlier_
                            Error *error) {
     const char *path = json_get_text(earlier->history.start, "data");
     Dataset data = {0};
-    bool same = data_load_for(&earlier_input->front_end, &earlier_input->task.task, path, NULL, &data, error) &&
+    bool same = data_load_for(&earlier_input->front_end, &earlier_input->task.task, &(DataRequest){.path = path}, &data,
+                              error) &&
                 strcmp(label_hash(data.fingerprint).text, json_get_text(earlier->config, "data_fingerprint")) == 0;
     if (same)
         split_record_describe(&data, record);
