@@ -1,5 +1,5 @@
-#include "model/int8/inference.h"
 #include "nn/model.h"
+#include "model/int8/inference.h"
 #include "tests/fuzz/fuzz.h"
 
 static void run_in_int8(const Model *model) {
