@@ -16,17 +16,17 @@
 
 /* `data.size` and `data.channels` hold for pictures in any format. */
 static bool resize_all(Collection *collection, const DataOptions *options, Error *error) {
-    Shape from = collection->shape,
+    Shape from = collection->examples.shape,
           to = {options->height ? options->height : from.height, options->width ? options->width : from.width,
                 options->channels ? options->channels : from.channels, from.flat};
     if (shape_equal(from, to))
         return true;
-    if (!examples_are_pictures(from, collection->type))
+    if (!examples_are_pictures(from, collection->examples.type))
         return fail(error, ERROR_INPUT,
                     "its examples cannot be brought to %dx%dx%d: only pictures, of bytes with 1 or 3 channels, can",
                     to.height, to.width, to.channels);
     size_t count = collection_count(collection), bytes = (size_t)shape_size(to);
-    collection->shape = to;
+    collection->examples.shape = to;
     Buffer values = {0};
     bool ok = collection_check_size(collection, count, error) &&
               (buffer_reserve(&values, count * bytes) || fail_memory(error));
@@ -41,21 +41,22 @@ static bool resize_all(Collection *collection, const DataOptions *options, Error
 }
 
 static bool check_model_input(const Collection *collection, const FrontEnd *front_end, Error *error) {
-    Shape found = collection->shape, wanted = front_end->shape;
+    Shape found = collection->examples.shape, wanted = front_end->shape;
     if (front_end->kind == FRONT_END_SOUND && !json_object_get(collection->recipe, "sound"))
         return fail(error, ERROR_INPUT, "no sounds here, and the model was trained on them");
     if (!shape_equal(found, wanted))
         return fail(error, ERROR_INPUT, "examples of %dx%dx%d, but the model takes %dx%dx%d", found.height, found.width,
                     found.channels, wanted.height, wanted.width, wanted.channels);
-    return (collection->type == VALUES_BYTE) == (front_end->type == VALUES_BYTE) ||
+    return (collection->examples.type == VALUES_BYTE) == (front_end->type == VALUES_BYTE) ||
            fail(error, ERROR_INPUT, "its values are %s, and those of the model's data were not",
-                collection->type == VALUES_BYTE ? "bytes" : "floats");
+                collection->examples.type == VALUES_BYTE ? "bytes" : "floats");
 }
 
 /* The front end's second stage. It is added to the description. */
-static bool scale_values(Collection *collection, Dataset *examples, Split train, const DataOptions *options,
-                         json_t *description, Error *error) {
+static bool scale_values(Collection *collection, Split train, const DataOptions *options, json_t *description,
+                         Error *error) {
     const FrontEnd *given = options->front_end;
+    Dataset *examples = &collection->examples;
     if (examples->type == VALUES_BYTE)
         return true;
     size_t channels = (size_t)examples->shape.channels;
@@ -76,7 +77,7 @@ static bool scale_values(Collection *collection, Dataset *examples, Split train,
 /* What a load works on, between the reader and the data set. */
 typedef struct {
     Collection *collection;
-    Dataset examples;
+    Dataset *examples; /* the collection's */
     Kinship kinship;
     Partition partition;
     Buffer class_names;
@@ -88,7 +89,7 @@ typedef struct {
 /* Values get ranges for their strata. */
 static bool read_labels(Loading *loading, const DataOptions *options, Error *error) {
     Collection *collection = loading->collection;
-    Dataset *examples = &loading->examples;
+    Dataset *examples = loading->examples;
     Tally tally;
     if (!tally_labels(collection, &tally, error))
         return false;
@@ -115,16 +116,14 @@ static bool read_labels(Loading *loading, const DataOptions *options, Error *err
 
 static bool encode(Loading *loading, const DataOptions *options, Error *error) {
     Collection *collection = loading->collection;
-    Dataset *examples = &loading->examples;
+    Dataset *examples = loading->examples;
     if ((collection->encode && !collection->encode(collection, loading->partition.splits[SPLIT_TRAIN], error)) ||
         !resize_all(collection, options, error) ||
         (options->front_end && !check_model_input(collection, options->front_end, error)))
         return false;
-    examples->shape = collection->shape;
-    examples->type = collection->type;
     examples->values = collection->values.bytes;
     examples->starts = (const uint64_t *)collection->starts.bytes;
-    examples->value_count = collection->values.size / value_size(collection->type);
+    examples->value_count = collection->values.size / value_size(collection->examples.type);
     examples->unscaled = (const bool *)collection->unscaled.bytes;
     return true;
 }
@@ -149,7 +148,7 @@ static bool set_aside_telltales(Loading *loading, const DataOptions *options, bo
 }
 
 static bool leave_out_far_labels(Loading *loading, const DataOptions *options, Error *error) {
-    const Dataset *examples = &loading->examples;
+    const Dataset *examples = loading->examples;
     Reach reach;
     if (!far_labels_find(loading->label_values, examples->count, &reach))
         return fail_memory(error);
@@ -166,13 +165,13 @@ static bool leave_out_far_labels(Loading *loading, const DataOptions *options, E
 static Splitting splitting_of(const Loading *loading, const DataOptions *options) {
     return (Splitting){.options = options,
                        .collection = loading->collection,
-                       .examples = &loading->examples,
+                       .examples = loading->examples,
                        .kinship = &loading->kinship,
                        .has_classes = !loading->label_values};
 }
 
 static bool keep_unsplit(Loading *loading, const DataOptions *options, Error *error) {
-    size_t count = loading->examples.count;
+    size_t count = loading->examples->count;
     Partition *partition = &loading->partition;
     partition->rows = calloc(count + 1, sizeof *partition->rows);
     partition->leaked = calloc(count + 1, sizeof *partition->leaked);
@@ -190,7 +189,7 @@ static bool keep_unsplit(Loading *loading, const DataOptions *options, Error *er
  * tables keep. */
 static bool split(Loading *loading, const DataOptions *options, Error *error) {
     Collection *collection = loading->collection;
-    Dataset *examples = &loading->examples;
+    Dataset *examples = loading->examples;
     Partition *partition = &loading->partition;
     Splitting splitting = splitting_of(loading, options);
     bool uses_groups;
@@ -212,13 +211,13 @@ static bool split(Loading *loading, const DataOptions *options, Error *error) {
 static bool follow_earlier_split(Loading *loading, const DataOptions *options, Error *error) {
     Splitting splitting = splitting_of(loading, options);
     return follow_record(&splitting, &loading->partition, error) &&
-           (!options->exact || follow_exactly(options->exact, loading->examples.count, &loading->partition, error));
+           (!options->exact || follow_exactly(options->exact, loading->examples->count, &loading->partition, error));
 }
 
 /* Once the split stands. */
 static bool finish(Loading *loading, Error *error) {
     Collection *collection = loading->collection;
-    size_t count = loading->examples.count;
+    size_t count = loading->examples->count;
     if (collection->leeways.size) {
         Placement *placed = partition_placements(&loading->partition, count);
         if (!placed)
@@ -229,11 +228,11 @@ static bool finish(Loading *loading, Error *error) {
     }
     if (collection->finish)
         collection->finish(collection, loading->partition.splits[SPLIT_TRAIN]);
-    return kinship_mark_leaks(&loading->kinship, &loading->examples, &loading->partition, error);
+    return kinship_mark_leaks(&loading->kinship, loading->examples, &loading->partition, error);
 }
 
 static bool fit_scale(Loading *loading, const DataOptions *options, Error *error) {
-    Task *task = &loading->examples.task;
+    Task *task = &loading->examples->task;
     Split train = loading->partition.splits[SPLIT_TRAIN];
     TargetScale *own = &loading->scale;
     const TargetScale *given = options->task ? options->task->scales : NULL;
@@ -250,7 +249,7 @@ static bool fit_scale(Loading *loading, const DataOptions *options, Error *error
 
 /* Data that a model is tried on may lack some of its classes, which keep their numbers. */
 static bool number_as_model(Loading *loading, const Task *model, double *numbers, Error *error) {
-    Task *task = &loading->examples.task;
+    Task *task = &loading->examples->task;
     json_auto_t *own = task_names_to_json(task);
     json_auto_t *index = json_object();
     const char *name = model->names;
@@ -268,7 +267,7 @@ static bool number_as_model(Loading *loading, const Task *model, double *numbers
 }
 
 static bool read_targets(Loading *loading, const DataOptions *options, Error *error) {
-    Dataset *examples = &loading->examples;
+    Dataset *examples = loading->examples;
     size_t size = task_target_size(&examples->task);
     double *numbers = calloc((size_t)examples->stratum_count + 1, sizeof *numbers);
     examples->targets = loading->targets = calloc(examples->count + 1, size * sizeof(float));
@@ -289,12 +288,12 @@ static bool read_targets(Loading *loading, const DataOptions *options, Error *er
 /* Fits the front end on the training split, and takes all examples through it. */
 static bool create(Loading *loading, const DataOptions *options, Dataset *dataset, Error *error) {
     Collection *collection = loading->collection;
-    Dataset *examples = &loading->examples;
+    Dataset *examples = loading->examples;
     json_auto_t *description =
         json_pack("{so}", "data", data_options_describe(options, deal_validation_share(examples, options->split)));
     json_object_update(description, collection->recipe);
     if (!read_targets(loading, options, error) ||
-        !scale_values(collection, examples, loading->partition.splits[SPLIT_TRAIN], options, description, error) ||
+        !scale_values(collection, loading->partition.splits[SPLIT_TRAIN], options, description, error) ||
         (options->earlier && !follow_earlier_split(loading, options, error)) ||
         (!options->is_unsplit && !finish(loading, error)))
         return false;
@@ -314,16 +313,15 @@ static bool create(Loading *loading, const DataOptions *options, Dataset *datase
     return ok;
 }
 
-static Dataset examples_of(const Collection *collection) {
-    return (Dataset){.count = collection_count(collection),
-                     .validation_count = collection->validation_count,
-                     .test_count = collection->test_count,
-                     .strata = (const int32_t *)collection->labels.bytes,
-                     .groups = (const uint64_t *)collection->groups.bytes,
-                     .origins = (const ExampleOrigin *)collection->origins.items.bytes,
-                     .origin_texts = collection->origins.texts.bytes,
-                     .origin_text_bytes = collection->origins.texts.size,
-                     .are_files = collection->are_files};
+static Dataset *examples_of(Collection *collection) {
+    Dataset *examples = &collection->examples;
+    examples->count = collection_count(collection);
+    examples->strata = (const int32_t *)collection->labels.bytes;
+    examples->groups = (const uint64_t *)collection->groups.bytes;
+    examples->origins = (const ExampleOrigin *)collection->origins.items.bytes;
+    examples->origin_texts = collection->origins.texts.bytes;
+    examples->origin_text_bytes = collection->origins.texts.size;
+    return examples;
 }
 
 bool collection_prepare(Collection *collection, const DataOptions *options, const char *format, Dataset *dataset,

@@ -18,15 +18,15 @@ void collection_free(Collection *collection) {
 }
 
 bool collection_check_size(const Collection *collection, size_t count, Error *error) {
-    double bytes = (double)count * (double)example_bytes(collection->shape, collection->type),
+    double bytes = (double)count * (double)example_bytes(collection->examples.shape, collection->examples.type),
            most = (double)most_data_bytes();
-    if (count > MOST_EXAMPLES || shape_size(collection->shape) > MOST_EXAMPLE_VALUES)
+    if (count > MOST_EXAMPLES || shape_size(collection->examples.shape) > MOST_EXAMPLE_VALUES)
         return fail(error, ERROR_INPUT, "past the limits of %s examples with %s values each",
                     label_count(MOST_EXAMPLES).text, label_count(MOST_EXAMPLE_VALUES).text);
     return bytes <= most ||
            fail(error, ERROR_INPUT, "%s examples of %dx%dx%d take %s, and the limit is a third of the memory, %s",
-                label_count((int64_t)count).text, collection->shape.height, collection->shape.width,
-                collection->shape.channels, label_bytes(bytes).text, label_bytes(most).text);
+                label_count((int64_t)count).text, collection->examples.shape.height, collection->examples.shape.width,
+                collection->examples.shape.channels, label_bytes(bytes).text, label_bytes(most).text);
 }
 
 bool collection_plan_copies(Collection *collection, const DataOptions *options, double wanted, size_t bytes,

@@ -30,8 +30,8 @@ ClueKind clue_kind_of_name(const char *name);
 
 /* What a reader collects: training examples first, then those of the validation and test splits, if it has them. */
 struct Collection {
-    Shape shape;
-    ValueType type;
+    /* The reader sets its shape, type, counts of given splits and `are_files`. Its arrays come to point at these. */
+    Dataset examples;
     Buffer values;
     Buffer starts;  /* optional, uint64_t: the first value of each example, where they overlap */
     Buffer leeways; /* a Leeway for each of those */
@@ -44,8 +44,6 @@ struct Collection {
     const char *clock_name; /* of a table's column, which has the number `clock_column` */
     size_t clock_column;
     Origins origins;
-    bool are_files; /* as in Dataset */
-    size_t validation_count, test_count;
     bool numeric_labels;       /* see collection_label */
     bool decimal_comma;        /* in such labels */
     Path word_place;           /* optional: where the first label that is no number stands */
@@ -80,9 +78,9 @@ static inline size_t collection_count(const Collection *collection) {
 
 static inline SplitKind collection_given_split(const Collection *collection, size_t example) {
     size_t after = collection_count(collection) - example;
-    return after <= collection->test_count                                  ? SPLIT_TEST
-           : after <= collection->test_count + collection->validation_count ? SPLIT_VALIDATION
-                                                                            : SPLIT_TRAIN;
+    return after <= collection->examples.test_count                                           ? SPLIT_TEST
+           : after <= collection->examples.test_count + collection->examples.validation_count ? SPLIT_VALIDATION
+                                                                                              : SPLIT_TRAIN;
 }
 
 void collection_free(Collection *collection);

@@ -88,7 +88,7 @@ static ValueType type_for(const Array *array, const Layout *layout) {
 static void widen(Collection *collection, ValueType type) {
     const Buffer *narrow = &collection->values;
     Buffer wide = {.failed = narrow->failed};
-    bool bytes = collection->type == VALUES_BYTE;
+    bool bytes = collection->examples.type == VALUES_BYTE;
     for (size_t i = 0; i < narrow->size / (bytes ? 1 : sizeof(float)); i++) {
         float value = bytes ? (float)(uint8_t)narrow->bytes[i] : ((const float *)narrow->bytes)[i];
         if (type == VALUES_FLOAT)
@@ -98,7 +98,7 @@ static void widen(Collection *collection, ValueType type) {
     }
     buffer_free(&collection->values);
     collection->values = wide;
-    collection->type = type;
+    collection->examples.type = type;
 }
 
 static bool add_examples(Gathering *gathering, const Array *array, size_t *count, Error *error) {
@@ -115,22 +115,22 @@ static bool add_examples(Gathering *gathering, const Array *array, size_t *count
         notify(gathering->options->notifier,
                "data: taking the axes for %s, that is %s of %dx%dx%d; data.layout says otherwise", letters,
                shape.height == 1 ? "sequences" : "pictures", shape.height, shape.width, shape.channels);
-    if (!first && !shape_equal(shape, collection->shape))
+    if (!first && !shape_equal(shape, collection->examples.shape))
         return fail(error, ERROR_INPUT, "examples of %dx%dx%d, but the training examples are %dx%dx%d", shape.height,
-                    shape.width, shape.channels, collection->shape.height, collection->shape.width,
-                    collection->shape.channels);
+                    shape.width, shape.channels, collection->examples.shape.height, collection->examples.shape.width,
+                    collection->examples.shape.channels);
     gathering->letters = layout.letters;
-    collection->shape = shape;
+    collection->examples.shape = shape;
     ValueType type = type_for(array, &layout);
-    if (type > collection->type)
+    if (type > collection->examples.type)
         widen(collection, type);
     *count = layout.count;
-    size_t bytes = example_bytes(shape, collection->type);
+    size_t bytes = example_bytes(shape, collection->examples.type);
     bool ok = collection_check_size(collection, gathering->count + *count, error) &&
               (buffer_reserve(&collection->values, *count * bytes) || fail_memory(error));
     for (size_t i = 0; ok && i < *count; i++) {
-        ok = layout_example(array, &layout, i, collection->type, collection->values.bytes + collection->values.size,
-                            error);
+        ok = layout_example(array, &layout, i, collection->examples.type,
+                            collection->values.bytes + collection->values.size, error);
         buffer_commit(&collection->values, bytes);
     }
     return ok;
@@ -259,8 +259,8 @@ static bool finish(Gathering *gathering, Error *error) {
 static bool read_arrays(Source *source, const DataOptions *options, Collection *collection, Error *error) {
     Gathering gathering = {.source = source, .options = options, .collection = collection};
     bool ok = add_split(&gathering, SPLIT_TRAIN, &(size_t){0}, error) &&
-              add_split(&gathering, SPLIT_VALIDATION, &collection->validation_count, error) &&
-              add_split(&gathering, SPLIT_TEST, &collection->test_count, error) && finish(&gathering, error);
+              add_split(&gathering, SPLIT_VALIDATION, &collection->examples.validation_count, error) &&
+              add_split(&gathering, SPLIT_TEST, &collection->examples.test_count, error) && finish(&gathering, error);
     buffer_free(&gathering.label_texts);
     return ok;
 }

@@ -41,7 +41,7 @@ static bool collect(const Buffer *content, Variant variant, Collection *collecti
 static bool read_batch(Source *source, const char *name, Variant variant, Collection *collection, Error *error) {
     Buffer content = {0};
     Path place;
-    collection->shape = (Shape){SIDE, SIDE, CHANNELS, false};
+    collection->examples.shape = (Shape){SIDE, SIDE, CHANNELS, false};
     bool ok = source_read_named(source, name, &content, &place, error) &&
               (collect(&content, variant, collection, error) || fail_at(error, "%s", place.text));
     buffer_free(&content);
@@ -73,7 +73,7 @@ static bool read_test_and_names(Source *source, Variant variant, Collection *col
     size_t trained = collection_count(collection);
     if (source_find(source, variant.test) && !read_batch(source, variant.test, variant, collection, error))
         return false;
-    collection->test_count = collection_count(collection) - trained;
+    collection->examples.test_count = collection_count(collection) - trained;
     return !source_find(source, variant.names) || read_names(source, variant, &collection->names, error);
 }
 

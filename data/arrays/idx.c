@@ -103,12 +103,12 @@ static bool collect(const IdxFile *images, const IdxFile *labels, Collection *co
         return fail(error, ERROR_INPUT, "%s has %s images, but %s has %s labels", images->path.text,
                     label_count(images->sizes[0]).text, labels->path.text, label_count(labels->sizes[0]).text);
     Shape shape = {(int)images->sizes[1], (int)images->sizes[2], images->axes == 4 ? (int)images->sizes[3] : 1, false};
-    Shape first = collection->shape;
+    Shape first = collection->examples.shape;
     if (collection->values.size && !shape_equal(shape, first))
         return fail(error, ERROR_INPUT, "%s: images of %dx%dx%d, but the training images are %dx%dx%d",
                     images->path.text, shape.height, shape.width, shape.channels, first.height, first.width,
                     first.channels);
-    collection->shape = shape;
+    collection->examples.shape = shape;
     if (!collection_check_size(collection, (size_t)images->sizes[0], error))
         return fail_at(error, "%s", images->path.text);
     buffer_add(&collection->values, images->content.bytes + images->header_bytes,
@@ -146,8 +146,8 @@ static bool read_idx(Source *source, const DataOptions *options, Collection *col
     IdxSet set = {.source = source};
     return (has_plain_names(source) || choose_prefix(&set, options->label, error)) &&
            read_split(&set, parts[SPLIT_TRAIN], collection, &(size_t){0}, error) &&
-           read_split(&set, parts[SPLIT_VALIDATION], collection, &collection->validation_count, error) &&
-           read_split(&set, parts[SPLIT_TEST], collection, &collection->test_count, error);
+           read_split(&set, parts[SPLIT_VALIDATION], collection, &collection->examples.validation_count, error) &&
+           read_split(&set, parts[SPLIT_TEST], collection, &collection->examples.test_count, error);
 }
 
 const Reader idx_reader = {.name = "IDX", .recognizes = recognizes, .read = read_idx};

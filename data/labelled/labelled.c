@@ -266,12 +266,12 @@ bool labelled_collect(const LabelledFiles *files, Collection *collection, Error 
         const LabelledFile *item = &files->items[i];
         texts[i] = item->label;
         origins_add(&collection->origins, item->file ? item->file->name : "background noise", NULL, item->start);
-        collection->validation_count += item->split == SPLIT_VALIDATION;
-        collection->test_count += item->split == SPLIT_TEST;
+        collection->examples.validation_count += item->split == SPLIT_VALIDATION;
+        collection->examples.test_count += item->split == SPLIT_TEST;
         if (files->has_groups)
             buffer_add(&collection->groups, &item->group, sizeof item->group);
     }
-    collection->are_files = true;
+    collection->examples.are_files = true;
     collection->numeric_labels = files->numeric_labels;
     collection->decimal_comma = files->decimal_comma;
     bool ok = collection_label(

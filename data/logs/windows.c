@@ -59,8 +59,8 @@ static void cut_stretch(Cutting *cutting, size_t index, Stretch stretch, size_t 
                    sizeof(double));
         origins_add(&collection->origins, item->file->name, "from row", log_file_row(recording, &stretch, start) + 1);
         buffer_add(&collection->groups, &stretch.group, sizeof stretch.group);
-        collection->validation_count += item->split == SPLIT_VALIDATION;
-        collection->test_count += item->split == SPLIT_TEST;
+        collection->examples.validation_count += item->split == SPLIT_VALIDATION;
+        collection->examples.test_count += item->split == SPLIT_TEST;
         cutting->count++;
     }
 }
@@ -148,7 +148,7 @@ static bool cut_all(Cutting *cutting, Error *error) {
     if (cutting->unlabelled)
         notify_warning(notifier, WARNING_LEFT_OUT, "%s windows have no label and are left out",
                        label_count((int64_t)cutting->unlabelled).text);
-    if (cutting->count > MOST_EXAMPLES || shape_size(cutting->collection->shape) > MOST_EXAMPLE_VALUES)
+    if (cutting->count > MOST_EXAMPLES || shape_size(cutting->collection->examples.shape) > MOST_EXAMPLE_VALUES)
         return fail(error, ERROR_INPUT, "past the limits of %s windows with %s values each",
                     label_count(MOST_EXAMPLES).text, label_count(MOST_EXAMPLE_VALUES).text);
     return !(cutting->labels.failed || cutting->collection->starts.failed || cutting->collection->leeways.failed) ||
@@ -189,12 +189,13 @@ static Path place_of(const void *context, size_t window) {
 bool logs_collect(Logs *logs, Collection *collection, Error *error) {
     const Roles *roles = &logs->layout.roles;
     Cutting cutting = {.logs = logs, .collection = collection};
-    collection->shape = (Shape){.height = 1, .width = (int)logs->window, .channels = (int)logs->layout.channel_count};
-    collection->type = VALUES_DOUBLE;
+    collection->examples.shape =
+        (Shape){.height = 1, .width = (int)logs->window, .channels = (int)logs->layout.channel_count};
+    collection->examples.type = VALUES_DOUBLE;
     collection->recipe = layout_describe(&logs->layout, logs->hop, logs->step);
     if (json_array_size(logs->events))
         json_object_set(json_object_get(collection->recipe, "log"), "events", logs->events);
-    collection->are_files = true;
+    collection->examples.are_files = true;
     collection->numeric_labels = logs->files.numeric_labels || roles->label != NO_COLUMN;
     collection->label_name = path_format("%s", roles->label == NO_COLUMN ? "" : roles->columns[roles->label].name);
     bool ok = cut_all(&cutting, error);

@@ -47,33 +47,34 @@ static bool choose_size(Source *source, const LabelledFiles *files, Shape *shape
 
 /* Closes the gaps that broken pictures left, and drops the colour if none had any. */
 static void compact(LabelledFiles *files, const Shape *found, const DataOptions *options, Collection *collection) {
-    size_t kept = 0, resized = 0, bytes = (size_t)shape_size(collection->shape);
+    size_t kept = 0, resized = 0, bytes = (size_t)shape_size(collection->examples.shape);
     bool grey = !options->channels;
     for (size_t i = 0; i < files->count; i++) {
         if (!files->items[i].label)
             continue;
         grey &= found[i].channels == 1;
-        resized += found[i].height != collection->shape.height || found[i].width != collection->shape.width;
+        resized +=
+            found[i].height != collection->examples.shape.height || found[i].width != collection->examples.shape.width;
         memmove(collection->values.bytes + kept++ * bytes, collection->values.bytes + i * bytes, bytes);
     }
     labelled_compact(files);
     for (size_t i = 0; grey && i < kept * bytes / 3; i++)
         collection->values.bytes[i] = collection->values.bytes[3 * i];
-    collection->shape.channels = grey ? 1 : collection->shape.channels;
-    buffer_commit(&collection->values, kept * (size_t)shape_size(collection->shape));
+    collection->examples.shape.channels = grey ? 1 : collection->examples.shape.channels;
+    buffer_commit(&collection->values, kept * (size_t)shape_size(collection->examples.shape));
     if (resized)
         notify(options->notifier, "data: %s pictures are resized to %dx%d (data.size)",
-               label_count((int64_t)resized).text, collection->shape.height, collection->shape.width);
+               label_count((int64_t)resized).text, collection->examples.shape.height, collection->examples.shape.width);
 }
 
 static bool decode_all(const Labelling *labelling, Collection *collection, Error *error) {
     size_t count = labelling->files->count;
     if (!collection_check_size(collection, count, error))
         return fail_at(error, "%s needs a smaller data.size", labelling->source->path.text);
-    PictureTarget target = {
-        .shape = collection->shape,
-        .pixels = (uint8_t *)buffer_reserve(&collection->values, count * (size_t)shape_size(collection->shape)),
-        .found = calloc(count, sizeof(Shape))};
+    PictureTarget target = {.shape = collection->examples.shape,
+                            .pixels = (uint8_t *)buffer_reserve(&collection->values,
+                                                                count * (size_t)shape_size(collection->examples.shape)),
+                            .found = calloc(count, sizeof(Shape))};
     bool ok = target.pixels && target.found ? labelled_decode(labelling, picture_file_decode, &target, error)
                                             : fail_memory(error);
     if (ok)
@@ -86,10 +87,10 @@ static bool read_pictures(Source *source, const DataOptions *options, Collection
     LabelledFiles files = {0};
     Labelling labelling = {
         .source = source, .kind = &picture_kind, .options = options, .notifier = options->notifier, .files = &files};
-    collection->shape = (Shape){
+    collection->examples.shape = (Shape){
         .height = options->height, .width = options->width, .channels = options->channels ? options->channels : 3};
     bool ok = labelled_find(&labelling, error) &&
-              (options->height || choose_size(source, &files, &collection->shape, error)) &&
+              (options->height || choose_size(source, &files, &collection->examples.shape, error)) &&
               decode_all(&labelling, collection, error) && labelled_group(&labelling, error) &&
               labelled_collect(&files, collection, error);
     labelled_free(&files);

@@ -184,7 +184,7 @@ typedef struct {
 
 static void avoid_erasure(Collection *collection, Split train) {
     const Copying *copying = collection->state;
-    Spectrograms examples = {.shape = collection->shape,
+    Spectrograms examples = {.shape = collection->examples.shape,
                              .levels = (const uint8_t *)collection->values.bytes,
                              .labels = (const int32_t *)collection->labels.bytes,
                              .train = train};
@@ -262,7 +262,7 @@ static json_t *describe(const SoundSet *set) {
 
 static bool read_files(SoundSet *set, Collection *collection, Error *error) {
     size_t count = set->labelling.files->count;
-    collection->shape = sound_shape(&set->tables.format);
+    collection->examples.shape = sound_shape(&set->tables.format);
     set->sounds = calloc(count, sizeof *set->sounds);
     bool ok = set->sounds ? decode_all(set, error) && labelled_group(&set->labelling, error) &&
                                 read_background(set, error) && collect(set, collection, error)

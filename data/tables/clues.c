@@ -32,7 +32,7 @@ static int rank_as_clock(const Column *column, size_t trained) {
 }
 
 static void offer_clock(const Table *table, Collection *collection) {
-    size_t trained = table->count - collection->validation_count - collection->test_count;
+    size_t trained = table->count - collection->examples.validation_count - collection->examples.test_count;
     const Column *clock = NULL;
     int best = 0;
     for (const Column *column = table->roles.columns; column < table->roles.columns + table->roles.count; column++) {

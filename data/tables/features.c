@@ -100,9 +100,9 @@ static bool choose_shape(const Table *table, const Encoder *encoder, const json_
     const char *layout = layout_of(table);
     if (!encoder->features)
         return fail(error, ERROR_INPUT, "no column is left to learn from");
-    collection->type = VALUES_DOUBLE;
+    collection->examples.type = VALUES_DOUBLE;
     if (!layout) {
-        collection->shape = (Shape){.height = 1, .width = 1, .channels = (int)encoder->features, .flat = true};
+        collection->examples.shape = (Shape){.height = 1, .width = 1, .channels = (int)encoder->features, .flat = true};
         buffer_free(&collection->unscaled);
         buffer_add(&collection->unscaled, encoder->unscaled, encoder->features * sizeof(bool));
         return !collection->unscaled.failed || fail_memory(error);
@@ -115,7 +115,7 @@ static bool choose_shape(const Table *table, const Encoder *encoder, const json_
             return fail(error, ERROR_INPUT,
                         "data.layout is nl, but column \"%s\" holds no numbers; list it in data.ignore", column.name);
     }
-    collection->shape = (Shape){.height = 1, .width = (int)encoder->features, .channels = 1};
+    collection->examples.shape = (Shape){.height = 1, .width = (int)encoder->features, .channels = 1};
     return true;
 }
 
@@ -164,7 +164,7 @@ bool table_encode(Collection *collection, Split train, Error *error) {
 void table_tell_features(Collection *collection, Split train) {
     const Table *table = collection->state;
     const Notifier *notifier = table->options->notifier;
-    if (table->options->front_end || !collection->shape.flat)
+    if (table->options->front_end || !collection->examples.shape.flat)
         return;
     const json_t *plans = json_object_get(collection->recipe, "columns");
     for (size_t i = 0; i < json_array_size(plans); i++) {

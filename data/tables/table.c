@@ -163,8 +163,8 @@ static void drop_unlabelled(Table *table, Collection *collection) {
             continue;
         }
         table->rows[kept++] = *row;
-        collection->validation_count += split == SPLIT_VALIDATION;
-        collection->test_count += split == SPLIT_TEST;
+        collection->examples.validation_count += split == SPLIT_VALIDATION;
+        collection->examples.test_count += split == SPLIT_TEST;
     }
     table->count = kept;
     for (int split = 0; split < SPLIT_COUNT; split++)
