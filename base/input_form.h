@@ -1,4 +1,5 @@
-/* How an exported model takes its input: what the screen needs, beside the shape, to count the front end. */
+/* How an exported model takes its input and answers: what the screen needs, beside the shapes, to count its two ends.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -9,4 +10,5 @@ typedef struct {
     bool doubles;        /* a float cannot hold those numbers */
     bool streamed;       /* it comes piece by piece, so the caller needs no room for all of it */
     int64_t frame, step; /* of sound's spectrogram, in samples; else 0 */
+    bool gives_values;   /* its last tensor is scaled, and does not go through a softmax */
 } InputForm;

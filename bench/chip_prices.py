@@ -139,7 +139,7 @@ def fit_kernels(folder: Path) -> Fits:
 
 
 def work_of_ends(space: dict[str, Any], form: dict[str, Any]) -> dict[str, float]:
-    """As front_end_price() and head_price() count it."""
+    """As front_end_price() and total_price() count it."""
     size, frame = math.prod(space["input"]), form["frame"]
     frames = space["input"][1] if frame else 0
     return {

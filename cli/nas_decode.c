@@ -1,5 +1,6 @@
 #include "base/lines.h"
 #include "cli/program.h"
+#include "heads/head.h"
 #include "report/listing.h"
 #include "run/automatic.h"
 #include "search/start.h"
@@ -73,9 +74,12 @@ static bool show_file(const Arguments *arguments, const Space *space, Error *err
     Architecture architecture;
     double genes[MOST_LAYERS];
     json_auto_t *document = architecture_read_file(arguments->given[OPTION_ARCHITECTURE], &architecture, error);
-    if (document)
-        show(arguments, space, &architecture, space_encode(space, &architecture, genes, error) ? genes : NULL);
-    return document != NULL;
+    if (!document)
+        return false;
+    Space own = *space;
+    own.limits.form.gives_values = head_gives_values(head_for_outputs(architecture.classes));
+    show(arguments, &own, &architecture, space_encode(space, &architecture, genes, error) ? genes : NULL);
+    return true;
 }
 
 static bool show_start(const Arguments *arguments, Settings settings, const Space *space, Console *console,

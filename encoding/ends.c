@@ -44,7 +44,7 @@ Footprint ends_footprint(Shape input, InputForm form, int outputs) {
                           : form.floats
                               ? numbers_footprint(input, form)
                               : (Footprint){.ram_bytes = aligned(shape_size(input)), .flash_bytes = BYTES_CODE_BYTES};
-    /* One output is a value, and needs no softmax. */
     return (Footprint){.ram_bytes = size_sum(front_end.ram_bytes, 4 * (int64_t)outputs),
-                       .flash_bytes = front_end.flash_bytes + (outputs > 1 ? SOFTMAX_CODE_BYTES : VALUE_CODE_BYTES)};
+                       .flash_bytes = front_end.flash_bytes +
+                                      (outputs && !form.gives_values ? SOFTMAX_CODE_BYTES : VALUE_CODE_BYTES)};
 }

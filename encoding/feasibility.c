@@ -91,7 +91,9 @@ static double total_price(const ChipPlan *plan, const Prices *prices, double mos
     double total = front_end_price(steps->out, plan->form, prices) + step_price(steps, 0, prices);
     for (int i = 1; i < plan->step_count; i++) {
         total += step_price(steps, i, prices);
-        total += steps[i].kernel == KERNEL_SCORES ? head_price(steps[i].out.channels, prices) : 0;
+        total += steps[i].kernel == KERNEL_SCORES && !plan->form.gives_values
+                     ? steps[i].out.channels * prices->of[LOOP_PROBABILITY]
+                     : 0;
         if (total > most && (i + 1 == plan->step_count || steps[i + 1].op->layer != steps[i].op->layer)) {
             *layer = steps[i].op->layer;
             break;

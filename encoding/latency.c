@@ -181,7 +181,3 @@ double front_end_price(Shape input, InputForm form, const Prices *prices) {
     return price[LOOP_PREDICT] + samples * price[LOOP_FRAME_SAMPLE] + butterflies * price[LOOP_BUTTERFLY] +
            size * price[LOOP_BAND];
 }
-
-double head_price(int outputs, const Prices *prices) {
-    return outputs == 1 ? 0 : (double)outputs * prices->of[LOOP_PROBABILITY];
-}

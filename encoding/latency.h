@@ -27,6 +27,5 @@ void latency_describe(Buffer *out, double seconds, const char *core, double mhz)
 
 /* The price of one of the listed steps. */
 double step_price(const ChipStep *steps, int index, const Prices *prices);
-/* That of the front end, and of the head, which comes after this many outputs. One is a value, and needs no softmax. */
+/* That of the front end. */
 double front_end_price(Shape input, InputForm form, const Prices *prices);
-double head_price(int outputs, const Prices *prices);

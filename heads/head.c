@@ -65,7 +65,3 @@ void head_way_out(const Task *task, float *outputs) {
         break;
     }
 }
-
-const char *head_output_layer(HeadKind head) {
-    return head_of(head)->way_out == WAY_OUT_SOFTMAX ? "dense, softmax" : "dense";
-}

@@ -103,8 +103,10 @@ static inline Label head_label_score(HeadKind head, double score, int decimals) 
 
 /* Turns one example's outputs, in place, into probabilities; values stay standardized. */
 void head_way_out(const Task *task, float *outputs);
-/* The last layer, for people. */
-const char *head_output_layer(HeadKind head);
+
+static inline bool head_gives_values(HeadKind kind) {
+    return head_of(kind)->way_out == WAY_OUT_SCALE;
+}
 
 /* The first of the largest. */
 int most_probable(const float *outputs, int count);

@@ -8,7 +8,7 @@ void figure_front(Buffer *out, const RunRecord *record, SizeKind kind);
 void figure_timeline(Buffer *out, const RunRecord *record);
 
 /* Of the winner's event, and of the result. */
-void figure_network(Buffer *out, const json_t *winner, bool decided);
+void figure_network(Buffer *out, const json_t *winner, HeadKind head, bool decided);
 void figure_curve(Buffer *out, const json_t *winner);
 void figure_confusion(Buffer *out, const json_t *result);
 void figure_predictions(Buffer *out, const json_t *result);

@@ -119,7 +119,7 @@ bool html_write(const RunRecord *record, const char *path, Error *error) {
     section_mistakes(&out, record);
     json_auto_t *winner = record_winner(record);
     buffer_add_text(&out, "<main>\n");
-    figure_network(&out, winner, record->result != NULL);
+    figure_network(&out, winner, record->history.head, record->result != NULL);
     figure_confusion(&out, record->result);
     figure_predictions(&out, record->result);
     figure_curve(&out, winner);

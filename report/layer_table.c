@@ -37,7 +37,9 @@ void listing_add_layers(Buffer *out, const Architecture *architecture, Limits li
         add_row(out, i < count ? label_count(i + 1).text : "",
                 i < count ? architecture->layers[i].type->name : "output", i < known ? &summaries[i] : NULL,
                 i < known ? label_shape(summaries[i].output).text : "-",
-                i < count ? buffer_text(&fields) : head_output_layer(head_for_outputs(architecture->classes)));
+                i < count                  ? buffer_text(&fields)
+                : limits.form.gives_values ? "dense"
+                                           : "dense, softmax");
         buffer_free(&fields);
     }
     Buffer reason = {0};

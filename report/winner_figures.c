@@ -36,7 +36,7 @@ static void add_row(Buffer *out, int row, const char *name, const char *details,
     html_add(out, "%s</text>\n", details);
 }
 
-void figure_network(Buffer *out, const json_t *winner, bool decided) {
+void figure_network(Buffer *out, const json_t *winner, HeadKind head, bool decided) {
     Architecture network;
     if (!winner || !architecture_from_json(json_object_get(winner, "architecture"), &network, &(Error){0}))
         return;
@@ -55,7 +55,9 @@ void figure_network(Buffer *out, const json_t *winner, bool decided) {
         if (i < count)
             layer_describe(&details, &network.layers[i]);
         add_row(out, i + 1, i < count ? network.layers[i].type->name : "output",
-                i < count ? buffer_text(&details) : head_output_layer(head_for_outputs(network.classes)),
+                i < count                 ? buffer_text(&details)
+                : head_gives_values(head) ? "dense"
+                                          : "dense, softmax",
                 i < known ? &summaries[i] : NULL, largest);
         buffer_free(&details);
     }

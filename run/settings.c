@@ -138,6 +138,7 @@ bool settings_from_values(json_t *values, Settings *settings, Error *error) {
         !read_rules(values, "data.", data_rules, &settings->data, error) ||
         !read_rules(values, "training.", training_rules, &settings->training, error))
         return false;
+    settings->limits.form.gives_values = head_gives_values(settings->data.task);
     settings->training.seconds = UNSET;
     settings->final = settings->training;
     if (!read_rules(values, "final.", training_rules, &settings->final, error))

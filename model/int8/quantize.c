@@ -117,7 +117,9 @@ bool quantize(Quantized *quantized, const Model *model, const Range *ranges, Gri
     const Graph *graph = model->graph;
     ChipPlan *plan = &quantized->plan;
     quantized->model = model;
-    chip_plan(graph->input, input_form_of(&model->front_end), graph->ops, graph->op_count, true, plan);
+    InputForm form = input_form_of(&model->front_end);
+    form.gives_values = head_gives_values(model->task.task.head);
+    chip_plan(graph->input, form, graph->ops, graph->op_count, true, plan);
     if (plan->footprint.ram_bytes > 1 << 30 || plan->footprint.flash_bytes > 1 << 30)
         return fail(error, ERROR_INPUT, "the model is too large for int8: the limit is 1 GiB of RAM and of flash");
     for (int i = 0; i < plan->step_count; i++) {
