@@ -7,6 +7,7 @@
 #include "export/comparison.h"
 #include "export/onnx.h"
 #include "export/tflite/tflite.h"
+#include "migration/readers.h"
 
 #include <float.h>
 #include <stdlib.h>
@@ -51,7 +52,9 @@ static bool tell_comparison(const Job *job, const Int8Model *int8, Error *error)
     Comparison comparison;
     if (!comparison_make(int8, data, data->splits[kind], &comparison, error))
         return false;
-    if (comparison_knows_splits(int8->model, data)) {
+    const Model *model = int8->model;
+    if (model->data_fingerprint ? model->data_fingerprint == data->fingerprint
+                                : migration_was_trained_on(&model->front_end, data)) {
         tell(job,
              path_format("%s %s", kind == SPLIT_TEST ? "test" : "validation", comparison_scores(&comparison).text));
     } else {

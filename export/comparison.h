@@ -17,10 +17,6 @@ typedef struct {
 
 /* Whether the data is split as it was in the model's training. If not, its test split may hold examples that the
  * model has learnt. */
-static inline bool comparison_knows_splits(const Model *model, const Dataset *data) {
-    return data->fingerprint == model->data_fingerprint;
-}
-
 bool comparison_make(const Int8Model *int8, const Dataset *data, Split split, Comparison *comparison, Error *error);
 /* On as many examples as `most_macs` pays for, but at least a hundred, evenly spread. */
 bool comparison_of_part(const Int8Model *int8, const Dataset *data, Split split, double most_macs,

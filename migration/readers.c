@@ -5,6 +5,8 @@
 #include "migration/splits.h"
 #include "run/earlier.h"
 
+#include <float.h>
+#include <math.h>
 #include <string.h>
 
 static bool is_of_earlier_readers(const SplitRecord *record) {
@@ -100,4 +102,22 @@ bool migration_adopt(const SplitRecord *record, const char *from, const char *pa
         record->examples.size ? "split, its " : "");
     *binding = json_incref(bound);
     return true;
+}
+
+/* Categories have no mean. Drawing the split anew moves one by 1e-4 deviations even with ten million examples. */
+bool migration_was_trained_on(const FrontEnd *front_end, const Dataset *data) {
+    Split train = data->splits[SPLIT_TRAIN];
+    size_t size = (size_t)shape_size(data->shape), channels = (size_t)data->shape.channels, checked = 0;
+    for (size_t c = 0; c < channels; c++) {
+        double mean = front_end->mean[c], scale = front_end->scale[c], sum = 0, count = 0;
+        if (mean == 0 && scale == 1)
+            continue;
+        for (size_t i = 0; i < train.count; i++)
+            for (size_t at = c; at < size; at += channels, count++)
+                sum += dataset_value(data, dataset_start(data, train.rows[i]) + at);
+        if (fabs(sum / count - mean) > FLT_EPSILON * (fabs(mean) + 1 / scale))
+            return false;
+        checked++;
+    }
+    return checked;
 }

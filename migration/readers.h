@@ -13,3 +13,5 @@ bool migration_explains(const SplitRecord *record, const Dataset *data, bool fol
  * keeps from now on. `from` is `search.from`. */
 bool migration_adopt(const SplitRecord *record, const char *from, const char *path, DataOptions options, Dataset *data,
                      json_t **binding, Error *error);
+/* For a model without a fingerprint: whether its means are those of this training split. */
+bool migration_was_trained_on(const FrontEnd *front_end, const Dataset *data);

@@ -1,9 +1,9 @@
 """Outliers, sentinels, offsets and any scale, in the C model."""
 
 import math
-import shutil
 import random
 import re
+import shutil
 
 import pytest
 from emulator import INSTALLED, measure_model
@@ -46,10 +46,10 @@ def test_hard_numbers_survive_without_the_data(tmp_path, kind):
     assert all(sum(scores) == pytest.approx(1) for _, scores in answers(tmp_path, wild))
 
 
-def write_sentinels(path):
+def write_sentinels(path, first=0):
     """Without robust scaling, the sentinel leaves the other numbers one step of int8."""
     rows = [f"{-99 if i % 20 == 0 else i * 7 % 10 / 30},{'high' if i * 7 % 10 > 4 else 'low'}" for i in range(1000)]
-    path.write_text("\n".join(["level,label", *rows]))
+    path.write_text("\n".join(["level,label", *rows[first:]]))
     return path
 
 
@@ -57,7 +57,10 @@ def test_calibration_mends_a_model_without_robust_scaling(tmp_path):
     """The first release trained it on these rows."""
     write_sentinels(tmp_path / "t.csv")
     request = ["export", SAMPLES / "sentinels.safetensors", "--c", tmp_path, "--data", tmp_path / "t.csv"]
-    assert re.search(r"same class in fp32 and in int8: (\d+) of \1 examples", nas(*request).stdout)
+    assert "test accuracy: 100.00% in fp32, 100.00% in int8" in nas(*request).stdout
+
+    write_sentinels(tmp_path / "t.csv", first=3)
+    assert "accuracy:" not in nas(*request).stdout
 
 
 def test_a_run_mends_its_winner_for_every_export(tmp_path, out):
