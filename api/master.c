@@ -95,7 +95,9 @@ void master_tell_trials(Master *master) {
     if (best)
         buffer_printf(&line, " | best %.4f", trial_longest(best)->cost);
     if (best && !isnan(trial_longest(best)->score))
-        buffer_printf(&line, ", %s%s", head_score(history->head).is_share ? "" : "RMSE ",
+        buffer_printf(&line, ", %s%s",
+                      head_score(history->head).is_share ? ""
+                                                         : path_format("%s ", head_score(history->head).title).text,
                       head_label_score(history->head, trial_longest(best)->score, 1).text);
     if (best && best->parameters)
         buffer_printf(&line, ", %s parameters", label_count(best->parameters).text);

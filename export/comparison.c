@@ -184,8 +184,9 @@ void comparison_warn(const Comparison *comparison, const Model *model, const Not
         warn_of_classes(comparison, model, notifier);
         break;
     case WAY_OUT_SCALE:
-        notify_warning(notifier, WARNING_PRECISION, "int8 adds %.1f%% to this model's RMSE on %s examples",
-                       100 * HARMLESS_RMSE * comparison->harm, label_count((int64_t)comparison->count).text);
+        notify_warning(notifier, WARNING_PRECISION, "int8 adds %.1f%% to this model's %s on %s examples",
+                       100 * HARMLESS_RMSE * comparison->harm, head_score(comparison->head).title,
+                       label_count((int64_t)comparison->count).text);
         break;
     }
 }
