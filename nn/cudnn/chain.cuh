@@ -20,15 +20,15 @@ template <int N> INLINED void activate(Activation activation, float (&x)[N]) {
     case ACTIVATION_LINEAR:
     case ACTIVATION_RELU:
     case ACTIVATION_HARD_SWISH:
-        UNROLLED (i, N)
+        FOR_EACH (i, N)
             x[i] = activate_cheaply(activation, x[i]);
         break;
     case ACTIVATION_SIGMOID:
-        UNROLLED (i, N)
+        FOR_EACH (i, N)
             x[i] = 1 / (1 + expf(-x[i]));
         break;
     case ACTIVATION_TANH:
-        UNROLLED (i, N)
+        FOR_EACH (i, N)
             x[i] = tanhf(x[i]);
         break;
     }
@@ -41,19 +41,19 @@ INLINED void activate_backward(Activation activation, const float (&x)[N], const
     case ACTIVATION_LINEAR:
         break;
     case ACTIVATION_RELU:
-        UNROLLED (i, N)
+        FOR_EACH (i, N)
             gradients[i] = y[i] > 0 ? gradients[i] : 0;
         break;
     case ACTIVATION_SIGMOID:
-        UNROLLED (i, N)
+        FOR_EACH (i, N)
             gradients[i] *= y[i] * (1 - y[i]);
         break;
     case ACTIVATION_TANH:
-        UNROLLED (i, N)
+        FOR_EACH (i, N)
             gradients[i] *= 1 - y[i] * y[i];
         break;
     case ACTIVATION_HARD_SWISH:
-        UNROLLED (i, N)
+        FOR_EACH (i, N)
             gradients[i] *= x[i] <= -3 ? 0 : x[i] < 3 ? x[i] * (1.0f / 3) + 0.5f : 1;
         break;
     }
@@ -76,7 +76,7 @@ template <int N> struct Fetched { float x[N], other[N]; };
 
 template <int N> INLINED Fetched<N> fetch(const Source &source, const int (&index)[N]) {
     Fetched<N> fetched;
-    UNROLLED (i, N) {
+    FOR_EACH (i, N) {
         fetched.x[i] = index[i] == OUTSIDE ? 0 : source.x[index[i]];
         fetched.other[i] = load(source.other, index[i]);
     }
@@ -86,7 +86,7 @@ template <int N> INLINED Fetched<N> fetch(const Source &source, const int (&inde
 template <int N>
 INLINED void work_out(const Source &source, Factors factors, const Fetched<N> &fetched, const int (&index)[N],
                       float (&values)[N]) {
-    UNROLLED (i, N) {
+    FOR_EACH (i, N) {
         float value = activate_cheaply(source.activation, affine(factors, fetched.x[i], fetched.other[i]));
         values[i] = index[i] == OUTSIDE ? 0 : value;
     }
@@ -97,7 +97,7 @@ template <int N> INLINED void read(const Source &source, Factors factors, const 
 }
 
 template <int N> INLINED void store(float *tensor, const int (&index)[N], const float (&values)[N]) {
-    UNROLLED (i, N)
+    FOR_EACH (i, N)
         if (tensor && index[i] != OUTSIDE)
             tensor[index[i]] = values[i];
 }
@@ -121,7 +121,7 @@ INLINED Tally start_tally(const Sink &a, int channel) {
 
 template <int N> INLINED void drop(const Sink &a, const Tally &tally, const int (&index)[N], float (&x)[N]) {
     if (a.threshold)
-        UNROLLED (i, N)
+        FOR_EACH (i, N)
             x[i] = noise_at(tally.dropout_key, (uint32_t)index[i]) >= a.threshold ? x[i] * a.dropout_gain : 0;
 }
 
@@ -129,7 +129,7 @@ template <int N> INLINED void drop(const Sink &a, const Tally &tally, const int 
 template <int N>
 INLINED void put_forward(const Sink &a, Tally &tally, const int (&index)[N], const float (&values)[N]) {
     store(a.out, index, values);
-    UNROLLED (i, N) {
+    FOR_EACH (i, N) {
         tally.origin = tally.count ? tally.origin : values[i];
         float deviation = index[i] == OUTSIDE ? 0 : values[i] - tally.origin;
         tally.first += deviation;
@@ -142,9 +142,9 @@ INLINED void put_forward(const Sink &a, Tally &tally, const int (&index)[N], con
 template <int N> INLINED void put_chain(const Sink &a, Tally &tally, const int (&index)[N], const float (&values)[N]) {
     if (a.y) {
         float y[N];
-        UNROLLED (i, N)
+        FOR_EACH (i, N)
             y[i] = load(a.chain.other, index[i]);
-        UNROLLED (i, N)
+        FOR_EACH (i, N)
             y[i] = affine(tally.factors, values[i], y[i]);
         activate(a.chain.activation, y);
         drop(a, tally, index, y);
@@ -186,19 +186,19 @@ INLINED void finish_forward(const Sink &a, GridThread thread, const Tally &tally
 template <int N>
 INLINED void put_backward(const Sink &a, Tally &tally, const int (&index)[N], const float (&values)[N]) {
     float x[N], input[N], y[N], gradients[N];
-    UNROLLED (i, N) {
+    FOR_EACH (i, N) {
         x[i] = load(a.chain.x, index[i]);
         y[i] = load(a.y, index[i]);
         gradients[i] = load(a.addend, index[i]);
     }
-    UNROLLED (i, N) {
+    FOR_EACH (i, N) {
         input[i] = affine(tally.factors, x[i], 0);
         y[i] = a.y ? y[i] * a.keep : input[i]; /* a ReLU whose output was not stored has the same sign in its input */
         gradients[i] = index[i] == OUTSIDE ? 0 : gradients[i] + values[i];
     }
     drop(a, tally, index, gradients);
     activate_backward(a.chain.activation, input, y, gradients);
-    UNROLLED (i, N) {
+    FOR_EACH (i, N) {
         tally.first += gradients[i];
         tally.second += gradients[i] * (x[i] - tally.factors.mean);
     }

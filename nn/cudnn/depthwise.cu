@@ -10,12 +10,12 @@
 template <int N> INLINED void row_indices(Place at, Shape shape, int (&index)[N]) {
     bool has_row = at.y >= 0 && at.y < shape.height;
     int start = index_of(Place{at.image, has_row ? at.y : 0, 0, at.channel}, shape);
-    UNROLLED (i, N)
+    FOR_EACH (i, N)
         index[i] = has_row && at.x + i >= 0 && at.x + i < shape.width ? start + (at.x + i) * shape.channels : OUTSIDE;
 }
 
 template <int TAPS> INLINED void load_weights(const FusedArguments &a, int channel, float (&weights)[TAPS]) {
-    UNROLLED (tap, TAPS)
+    FOR_EACH (tap, TAPS)
         weights[tap] = channel < a.in.channels ? a.weights[channel * TAPS + tap] : 0;
 }
 
@@ -33,13 +33,13 @@ template <int KH, int KW, int SH, int SW> WINDOW_KERNEL depthwise(FusedArguments
         Place at = pixel_place(strip, a.out.height, in_a_row, thread.channel);
         at.x *= STRIP;
         float y[STRIP] = {};
-        UNROLLED (ky, KH) {
+        FOR_EACH (ky, KH) {
             int sources[SPAN];
             float x[SPAN];
             row_indices(Place{at.image, at.y * SH + ky - a.window.pad_top, at.x * SW - a.window.pad_left, at.channel},
                         a.in, sources);
             read(from, factors, sources, x);
-            UNROLLED (i, STRIP * KW)
+            FOR_EACH (i, STRIP * KW)
                 y[i / KW] += x[i / KW * SW + i % KW] * weights[ky * KW + i % KW];
         }
         int index[STRIP];
@@ -53,7 +53,7 @@ template <int KH, int KW, int SH, int SW> WINDOW_KERNEL depthwise(FusedArguments
 template <int TAPS>
 INLINED void store_weight_part(const FusedArguments &a, GridThread thread, const float (&own)[TAPS]) {
     __shared__ float of_threads[TAPS][BLOCK_THREADS];
-    UNROLLED (tap, TAPS)
+    FOR_EACH (tap, TAPS)
         of_threads[tap][threadIdx.x] = own[tap];
     __syncthreads();
     int width = a.to.grid.width;
@@ -90,14 +90,14 @@ template <int KH, int KW, int SH, int SW> WINDOW_KERNEL depthwise_backward(Fused
         float x[STRIP], dx[STRIP] = {};
         row_indices(at, a.in, index);
         read(input, input_factors, index, x);
-        UNROLLED (ky, KH) {
+        FOR_EACH (ky, KH) {
             int top = at.y + a.window.pad_top - ky, outputs[SPAN];
             float dy[SPAN];
             if (top % SH)
                 continue;
             row_indices(Place{at.image, top / SH, left, at.channel}, a.out, outputs);
             read(from, factors, outputs, dy);
-            UNROLLED (pair, STRIP * SPAN) {
+            FOR_EACH (pair, STRIP * SPAN) {
                 int i = pair / SPAN, j = pair % SPAN, kx = i + (BEFORE - j) * SW;
                 if (kx >= 0 && kx < KW) {
                     dx[i] += dy[j] * weights[ky * KW + kx];

@@ -21,7 +21,7 @@ static cudaError_t launch(void (*kernel)(Arguments, int), Arguments arguments, i
 #define BLOCK_KERNEL BLOCK_KERNEL_FOR(2)
 /* For a function that takes or gives arrays, which stay in registers only where it is inlined and unrolled. */
 #define INLINED static __device__ __forceinline__
-#define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
+#define FOR_EACH(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
 
 template <typename Arguments>
 static cudaError_t launch_blocks(void (*kernel)(Arguments), Arguments arguments, int blocks, cudaStream_t stream) {

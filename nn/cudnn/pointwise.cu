@@ -10,7 +10,7 @@ template <bool BACKWARD> BLOCK_KERNEL pointwise(FusedArguments a) {
     for (int row = first_item(to, thread, to.rows); row < to.rows; row += STRIP * stride) {
         int index[STRIP];
         float values[STRIP];
-        UNROLLED (i, STRIP)
+        FOR_EACH (i, STRIP)
             index[i] = row + i * stride < to.rows ? (row + i * stride) * to.channels + thread.channel : OUTSIDE;
         read(a.from, factors, index, values);
         put<BACKWARD>(to, tally, index, values);

@@ -52,11 +52,11 @@ INLINED Sums add_parts(const Part *parts, int stride, int count, GridThread thre
     Sums sums = {0, 0};
     for (int first = thread.lane; first < count; first += PARTS_AT_ONCE * thread.lanes) {
         Sums fetched[PARTS_AT_ONCE];
-        UNROLLED (i, PARTS_AT_ONCE) {
+        FOR_EACH (i, PARTS_AT_ONCE) {
             int part = first + i * thread.lanes;
             fetched[i] = part < count ? load_part(&parts[part * stride]) : Sums{0, 0};
         }
-        UNROLLED (i, PARTS_AT_ONCE) {
+        FOR_EACH (i, PARTS_AT_ONCE) {
             sums.first += fetched[i].first;
             sums.second += fetched[i].second;
         }

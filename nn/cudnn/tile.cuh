@@ -40,7 +40,7 @@ template <SummedAxis AXIS> INLINED Cell cell_of(int i) {
 /* Returns their channel. */
 template <SummedAxis AXIS> INLINED int share_indices(const Operand &m, int depth, int (&index)[FETCHED]) {
     int channel = AXIS == OVER_ROWS ? m.start + cell_of<AXIS>(0).across : depth + cell_of<AXIS>(0).depth;
-    UNROLLED (i, FETCHED) {
+    FOR_EACH (i, FETCHED) {
         int row = AXIS == OVER_ROWS ? depth + cell_of<AXIS>(i).depth : m.start + cell_of<AXIS>(i).across;
         index[i] = row < m.rows && channel < m.channels ? row * m.channels + channel : OUTSIDE;
     }
@@ -64,7 +64,7 @@ INLINED void put_share(const Operand &m, int depth, const Share &share, float (*
     share_indices<AXIS>(m, depth, index);
     work_out(m.source, share.factors, share.fetched, index, values);
     store(m.kept, index, values);
-    UNROLLED (i, FETCHED)
+    FOR_EACH (i, FETCHED)
         to[cell_of<AXIS>(i).depth][cell_of<AXIS>(i).across] = values[i];
 }
 
@@ -94,12 +94,12 @@ INLINED void multiply_tile(const Operand &a, const Operand &b, int first, int en
         int count = works ? lesser(DEPTH, end - depth) : 0;
 #pragma unroll 4
         for (int k = 0; k < count; k++)
-            UNROLLED (i, 4)
-                UNROLLED (j, 4)
+            FOR_EACH (i, 4)
+                FOR_EACH (j, 4)
                     sums[i][j] += tile.at[k][row + i] * tile.at[DEPTH + k][column + j];
     }
     __syncthreads();
-    UNROLLED (i, 16)
+    FOR_EACH (i, 16)
         tile.at[row + i / 4][column + i % 4] = sums[i / 4][i % 4];
     __syncthreads();
 }
@@ -115,7 +115,7 @@ struct TilePlace {
 INLINED void take_helping(const SharedTile &tile, TilePlace at, int helping, int (&index)[FETCHED],
                           float (&values)[FETCHED]) {
     int column = (int)threadIdx.x % TILE;
-    UNROLLED (i, FETCHED) {
+    FOR_EACH (i, FETCHED) {
         int row = (int)threadIdx.x / TILE + (helping * FETCHED + i) * TILE_LANES;
         bool inside = at.row + row < at.rows && at.column + column < at.columns;
         index[i] = inside ? (at.row + row) * at.columns + at.column + column : OUTSIDE;

@@ -53,7 +53,7 @@ BLOCK_KERNEL products(const ProductTile *all) {
         int index[FETCHED];
         float c[FETCHED];
         take_helping(tile, TilePlace{p.row, p.column, p.rows, p.columns}, helping, index, c);
-        UNROLLED (i, FETCHED)
+        FOR_EACH (i, FETCHED)
             c[i] = p.factor * c[i] + p.addend_factor * load(p.addend, index[i]) +
                    (index[i] == on_diagonal ? p.diagonal : 0);
         store(p.c, index, c);
