@@ -92,7 +92,7 @@ static double total_price(const ChipPlan *plan, const Prices *prices, double mos
     for (int i = 1; i < plan->step_count; i++) {
         total += step_price(steps, i, prices);
         total += steps[i].kernel == KERNEL_SCORES && !plan->form.gives_values
-                     ? steps[i].out.channels * prices->of[LOOP_PROBABILITY]
+                     ? (double)steps[i].out.channels * prices->of[LOOP_PROBABILITY]
                      : 0;
         if (total > most && (i + 1 == plan->step_count || steps[i + 1].op->layer != steps[i].op->layer)) {
             *layer = steps[i].op->layer;
