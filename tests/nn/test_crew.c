@@ -1,9 +1,12 @@
+#include "base/files.h"
 #include "nn/cpu/crew.h"
 #include "tests/support/check.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <semaphore.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -47,14 +50,24 @@ static void hold(int number) {
     sem_wait(&released);
 }
 
-static int hold_other_threads(void) {
+static bool is_awake(long thread) {
+    char text[256] = "";
+    int file = open(path_format("/proc/self/task/%ld/stat", thread).text, O_RDONLY);
+    bool asleep = read(file, text, sizeof text - 1) > 0 && strstr(text, ") S ");
+    close(file);
+    return !asleep;
+}
+
+static bool hold_thread(long thread) {
+    return syscall(SYS_tgkill, getpid(), thread, SIGUSR1) == 0 && sem_wait(&held) == 0;
+}
+
+static int count_other_threads(bool (*counts)(long thread)) {
     int count = 0;
-    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = hold}, NULL);
     DIR *threads = opendir("/proc/self/task");
     for (struct dirent *entry; threads && (entry = readdir(threads));) {
         long id = strtol(entry->d_name, NULL, 10);
-        if (id && id != getpid() && syscall(SYS_tgkill, getpid(), id, SIGUSR1) == 0)
-            count += sem_wait(&held) == 0;
+        count += id && id != getpid() && counts(id);
     }
     if (threads)
         closedir(threads);
@@ -67,7 +80,11 @@ TEST(nobody_waits_for_a_thread_that_does_not_get_to_run) {
     sem_init(&released, 0, 0);
     Crew *crew = crew_create(MEMBERS);
     alarm(120);
-    int count = hold_other_threads();
+    /* A thread that is still starting may have one of the C library's locks. */
+    for (int calm = 0; calm < 3; usleep(10000))
+        calm = count_other_threads(is_awake) ? 0 : calm + 1;
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = hold}, NULL);
+    int count = count_other_threads(hold_thread);
     assert_true(count >= MEMBERS - 1);
     assert_runs_each_piece_once(crew);
     while (count--)
