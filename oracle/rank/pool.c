@@ -106,6 +106,16 @@ static void show_life(Pool *pool) {
     pool->looked_at = clock_seconds();
 }
 
+/* The job may also have been suspended between two waits, and a worker may have got its job since the last. */
+static void forgive_suspension(Pool *pool, double waited_seconds) {
+    double now = clock_seconds(), overslept = pool->woke_at ? now - pool->woke_at - waited_seconds : 0;
+    for (int i = 0; overslept > SUSPENDED_SECONDS && i < pool->count; i++) {
+        pool->workers[i].started_at = fmin(pool->workers[i].started_at + overslept, now);
+        pool->workers[i].heard_at = fmin(pool->workers[i].heard_at + overslept, now);
+    }
+    pool->woke_at = now;
+}
+
 bool pool_wait(Pool *pool, double seconds, struct pollfd *extra, size_t extra_count, Error *error) {
     struct pollfd none[MOST_EXTRA_WATCHES], *watches = pool->watches ? pool->watches : none;
     size_t own = (size_t)pool->count * WORKER_WATCHES;
@@ -116,11 +126,7 @@ bool pool_wait(Pool *pool, double seconds, struct pollfd *extra, size_t extra_co
         watches[own + i] = (struct pollfd){.fd = extra[i].fd, .events = extra[i].events};
     struct timespec span = clock_span(until - now);
     ppoll(watches, own + extra_count, &span, NULL);
-    double overslept = clock_seconds() - fmax(until, now);
-    for (int i = 0; overslept > SUSPENDED_SECONDS && i < pool->count; i++) {
-        pool->workers[i].started_at += overslept;
-        pool->workers[i].heard_at += overslept;
-    }
+    forgive_suspension(pool, fmax(until - now, 0));
     for (size_t i = 0; i < extra_count; i++)
         extra[i].revents = watches[own + i].revents;
     for (size_t i = 0; i < (size_t)pool->count; i++)

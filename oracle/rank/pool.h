@@ -16,6 +16,7 @@ typedef struct {
     struct pollfd *watches;
     int count;
     double looked_at, work_seconds; /* when their processor times were last added up, and to what */
+    double woke_at;                 /* from the latest wait */
 } Pool;
 
 /* Starts the workers of a "plan" message. The pool borrows the site and the outbox, and must not move.

@@ -75,6 +75,13 @@ static void become_worker(char **command, pid_t keeper) {
     _exit(127);
 }
 
+/* A worker that runs gets no SIGCONT: it would cancel the stop with which a debugger or a leak checker attaches. */
+static void wake_if_stopped(pid_t worker) {
+    siginfo_t stopped = {0};
+    if (waitid(P_PID, (id_t)worker, &stopped, WSTOPPED | WNOHANG) == 0 && stopped.si_pid == worker)
+        kill(0, SIGCONT);
+}
+
 /* Passes signals on, so that the worker can save its state. However it then ends, the signal counts as the cause. */
 static int watch(pid_t worker, int signals) {
     int passed_on = 0;
@@ -86,7 +93,9 @@ static int watch(pid_t worker, int signals) {
             return W_EXITCODE(0, SIGKILL);
         if (!watched[1].revents || read(signals, &received, sizeof received) != sizeof received)
             continue;
-        if (received.ssi_signo != SIGCHLD) {
+        if (received.ssi_signo == SIGCONT) {
+            wake_if_stopped(worker);
+        } else if (received.ssi_signo != SIGCHLD) {
             passed_on = (int)received.ssi_signo;
             kill(worker, passed_on);
         }
@@ -107,7 +116,7 @@ int main(int count, char **arguments) {
     signal(SIGUSR1, SIG_IGN);
     sigset_t watched;
     sigemptyset(&watched);
-    const int numbers[] = {SIGCHLD, SIGTERM, SIGINT, SIGHUP};
+    const int numbers[] = {SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGCONT};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         sigaddset(&watched, numbers[i]);
     sigprocmask(SIG_BLOCK, &watched, NULL);

@@ -131,12 +131,13 @@ double process_work_seconds(const Process *process) {
     return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
 }
 
-/* Neither a child that somebody has stopped could end, nor its keeper, so they are told to go on. */
+/* Neither a child that somebody has stopped could end, nor its keeper. The keeper is told to go on, and tells the
+ * child. */
 static bool ends_within(const Process *process, double seconds) {
     const double spell_seconds = 0.05;
     double deadline = clock_seconds() + seconds;
     struct pollfd lifeline = {process->lifeline, POLLIN, 0};
-    for (;; kill(-process->pid, SIGCONT)) {
+    for (;; kill(process->pid, SIGCONT)) {
         struct timespec span = clock_span(fmin(deadline - clock_seconds(), spell_seconds));
         int ready = ppoll(&lifeline, 1, &span, NULL);
         if (ready > 0 || (!ready && clock_seconds() >= deadline))

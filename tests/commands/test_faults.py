@@ -170,7 +170,6 @@ def test_a_worker_killed_by_the_shutdown_has_not_failed(out, tmp_path):
 def test_a_suspended_job_has_not_hung(out, tmp_path):
     run = start("run", *scripted(tmp_path, sleep=2), "--out", out, "--trials", 1, *sets(oracle__timeout=3))
     wait_until(lambda: notes(tmp_path))
-    time.sleep(0.5)  # the rank notices a suspension only while it waits
     both = (run.pid, notes(tmp_path)[0]["pid"])
     for pid in both:
         os.kill(pid, signal.SIGSTOP)
