@@ -33,7 +33,7 @@ typedef struct {
     Console *console;
     double started_at;
     Architecture architecture;
-    Graph *graph;
+    Graph *graph, *whole; /* of one member, and of all */
     Notifier notifier;
     Farm farm; /* without a world, only its site is used */
     Team team;
@@ -42,7 +42,7 @@ typedef struct {
 } Job;
 
 static bool write_outputs(const Job *job, const Trained *trained, const char *folder, Error *error) {
-    json_auto_t *test = evaluate_test(job->device, job->graph, trained->values, job->task.threads, error);
+    json_auto_t *test = evaluate_test(job->device, job->whole, trained->values, job->task.threads, error);
     if (!test)
         return false;
     Result summary = {.cost = trained->validation.cost,
@@ -65,11 +65,15 @@ static bool write_outputs(const Job *job, const Trained *trained, const char *fo
         json_object_set_new(result, "workers", json_integer(job->farm.workers));
     slow_paths_add_to(&trained->slow_paths, result);
     json_object_set_new(result, "warnings", warnings_to_json(job->console->warnings));
-    Buffer model = {0};
-    bool ok = model_encode(&job->architecture, job->graph, trained->values, &job->farm.site.data, &model, error) &&
+    Buffer model = {0}, held_out = {0};
+    held_out_write(&trained->held_out, &job->farm.site.data, &held_out);
+    bool ok = model_encode(&job->architecture, job->whole, trained->values, &job->farm.site.data, &model, error) &&
               file_replace(path_join(folder, "model.safetensors").text, model.bytes, model.size, error) &&
+              (!trained->held_out.rows.size ||
+               file_replace(path_join(folder, "held_out.csv").text, held_out.bytes, held_out.size, error)) &&
               json_write_file(path_join(folder, "result.json").text, result, error);
     buffer_free(&model);
+    buffer_free(&held_out);
     if (ok)
         print_json(result);
     return ok;
@@ -230,7 +234,8 @@ static bool run(const Arguments *arguments, Console *console, Error *error) {
     if (job.farm.world && job.farm.world->rank)
         return rank_serve_and_leave(job.farm.world, job.farm.interrupted, error);
     json_auto_t *document = architecture_read_file(arguments->operands[0], &job.architecture, error);
-    job.graph = document ? architecture_lower(&job.architecture, error) : NULL;
+    job.whole = document ? architecture_lower(&job.architecture, error) : NULL;
+    job.graph = job.whole ? architecture_lower_member(&job.architecture, error) : NULL;
     bool ok = document && (job.graph || fail_at(error, "%s", arguments->operands[0])) &&
               prepare(&job, arguments, error) &&
               (timed ? bench(&job, error) : train_and_write(&job, arguments->given[OPTION_OUT], error));
@@ -239,6 +244,7 @@ static bool run(const Arguments *arguments, Console *console, Error *error) {
     team_free(&job.team);
     farm_free(&job.farm);
     free(job.graph);
+    free(job.whole);
     return ok;
 }
 

@@ -1,6 +1,7 @@
 #include "encoding/architecture.h"
 
 #include "base/hash.h"
+#include "encoding/ensemble.h"
 #include "heads/head.h"
 
 #include <stdio.h>
@@ -38,6 +39,7 @@ bool architecture_read_layers(const json_t *list, const char *place, Architectur
     if (json_array_size(list) > MOST_LAYERS)
         return fail(error, ERROR_INPUT, "%s: %zu layers; the limit is %d", place, json_array_size(list), MOST_LAYERS);
     architecture->layer_count = (int)json_array_size(list);
+    architecture->copies = 0;
     for (int i = 0; i < architecture->layer_count; i++)
         if (!layer_from_json(json_array_get(list, (size_t)i), &architecture->layers[i], error))
             return fail_at(error, "%s[%d]", place, i);
@@ -45,7 +47,7 @@ bool architecture_read_layers(const json_t *list, const char *place, Architectur
 }
 
 bool architecture_from_json(const json_t *object, Architecture *architecture, Error *error) {
-    static const char *const keys[] = {"input", "classes", "layers", NULL};
+    static const char *const keys[] = {"input", "classes", "layers", "members", NULL};
     if (!json_is_object(object))
         return fail(error, ERROR_INPUT, "expected an object with \"input\", \"classes\" and \"layers\"");
     const char *key;
@@ -60,7 +62,14 @@ bool architecture_from_json(const json_t *object, Architecture *architecture, Er
         return fail(error, ERROR_INPUT, "classes: expected a whole number from 2 to %d, or 1 for a regression, got %s",
                     MOST_CLASSES, label_json(json_object_get(object, "classes")).text);
     architecture->classes = (int)classes;
-    return architecture_read_layers(json_object_get(object, "layers"), "layers", architecture, error);
+    int64_t members = 1;
+    if (json_object_get(object, "members") &&
+        !json_whole(json_object_get(object, "members"), 1, MOST_MEMBERS, &members))
+        return fail(error, ERROR_INPUT, "members: expected a whole number from 1 to %d, got %s", MOST_MEMBERS,
+                    label_json(json_object_get(object, "members")).text);
+    bool ok = architecture_read_layers(json_object_get(object, "layers"), "layers", architecture, error);
+    architecture->copies = (int)members - 1;
+    return ok;
 }
 
 json_t *architecture_read_file(const char *path, Architecture *architecture, Error *error) {
@@ -76,8 +85,8 @@ json_t *architecture_to_json(const Architecture *architecture) {
     json_t *layers = json_array();
     for (int i = 0; i < architecture->layer_count; i++)
         json_array_append_new(layers, layer_to_json(&architecture->layers[i]));
-    return json_pack("{so si so}", "input", shape_to_json(architecture->input), "classes", architecture->classes,
-                     "layers", layers);
+    return json_pack("{so si so so*}", "input", shape_to_json(architecture->input), "classes", architecture->classes,
+                     "layers", layers, "members", architecture->copies ? json_integer(architecture->copies + 1) : NULL);
 }
 
 uint64_t architecture_hash(const Architecture *architecture) {
@@ -86,7 +95,7 @@ uint64_t architecture_hash(const Architecture *architecture) {
     uint64_t hash = hash_bytes(0, task, sizeof task);
     for (int i = 0; i < architecture->layer_count; i++)
         hash = layer_hash(hash, &architecture->layers[i]);
-    return hash;
+    return architecture->copies ? hash_mix(hash, (uint64_t)architecture->copies) : hash;
 }
 
 uint32_t architecture_seed(uint64_t architecture_hash, int64_t run_seed) {

@@ -8,6 +8,7 @@ enum { MOST_LAYERS = 64, MOST_CLASSES = 1000000 };
 typedef struct {
     Shape input;
     int classes, layer_count;
+    int copies; /* further members beside the first, as in encoding/ensemble.h */
     Layer layers[MOST_LAYERS];
 } Architecture;
 

@@ -9,11 +9,10 @@ static Fault passed_limit(const Lowering *lowering, Limits limits) {
     return limits.macs >= 0 && lowering->macs > limits.macs ? FAULT_MACS : FAULT_NONE;
 }
 
-static Verdict walk(const Architecture *architecture, Limits limits, Lowering *lowering, LayerSummary *summaries) {
+static Tensor walk_member(const Architecture *architecture, Limits limits, Lowering *lowering,
+                          LayerSummary *summaries) {
     Tensor x = {.id = 0, .shape = architecture->input};
     int count = architecture->layer_count;
-    if (!count)
-        return (Verdict){.fault = FAULT_NO_LAYERS};
     for (int i = 0; i <= count && !lowering->fault; i++) {
         int64_t parameters = lowering->parameters, macs = lowering->macs;
         lowering->layer = i;
@@ -28,6 +27,20 @@ static Verdict walk(const Architecture *architecture, Limits limits, Lowering *l
         if (summaries)
             summaries[i] = (LayerSummary){
                 .output = x.shape, .parameters = lowering->parameters - parameters, .macs = lowering->macs - macs};
+    }
+    return x;
+}
+
+/* The summaries are of one member. */
+static Verdict walk(const Architecture *architecture, Limits limits, Lowering *lowering, LayerSummary *summaries) {
+    if (!architecture->layer_count)
+        return (Verdict){.fault = FAULT_NO_LAYERS};
+    Tensor sum = walk_member(architecture, limits, lowering, summaries);
+    if (architecture->copies && lowering->layer == architecture->layer_count) {
+        for (int copy = 0; copy < architecture->copies; copy++)
+            sum = lower_add(lowering, walk_member(architecture, limits, lowering, NULL), sum);
+        lower_dense(lowering, sum, architecture->classes);
+        lowering->fault = lowering->fault ? lowering->fault : passed_limit(lowering, limits);
     }
     return (Verdict){.fault = lowering->fault,
                      .layers_passed = lowering->layer,
@@ -251,6 +264,12 @@ Graph *architecture_lower(const Architecture *architecture, Error *error) {
     walk(architecture, NO_LIMITS, &lowering, NULL);
     lowering_finish(&lowering, architecture->input, graph);
     return graph;
+}
+
+Graph *architecture_lower_member(const Architecture *architecture, Error *error) {
+    Architecture member = *architecture;
+    member.copies = 0;
+    return architecture_lower(&member, error);
 }
 
 json_t *graph_footprint_to_json(const Graph *graph, InputForm form, Processor processor) {

@@ -69,6 +69,8 @@ void verdict_explain(Buffer *out, Verdict verdict, const Architecture *architect
 
 /* Fails on a fault or a custom layer. The caller frees the graph with free(). */
 Graph *architecture_lower(const Architecture *architecture, Error *error);
+/* The same for one of its members, which is what a training works on. */
+Graph *architecture_lower_member(const Architecture *architecture, Error *error);
 /* What its C model takes: "ram_bytes", "flash_bytes", "instructions" and "latency_seconds". */
 json_t *graph_footprint_to_json(const Graph *graph, InputForm form, Processor processor);
 /* The same, but null for what cannot be lowered. */

@@ -153,7 +153,7 @@ double space_option_gene(const Space *space, int at, size_t option) {
 void space_decode(const Space *space, const double *genes, Architecture *architecture) {
     architecture->input = space->input;
     architecture->classes = space->classes;
-    architecture->layer_count = 0;
+    architecture->layer_count = architecture->copies = 0;
     for (int i = 0; i < space->layers; i++) {
         uint64_t cell;
         const Entry *entry = &space->entries[space_locate(space, genes[i], &cell)];

@@ -14,6 +14,7 @@ typedef struct {
     TrainingOptimizer optimizer;
     Loss loss; /* `create` copies what it points to */
     JitterRange augmentation;
+    double dropout; /* that its graph has been given (encoding/dropout.h), for whoever lowers that anew */
     /* Of the device's memory, or UNSET. A network that needs more is ERROR_MEMORY before anything is allocated. */
     int64_t memory_bytes;
 } NetworkOptions;

@@ -65,18 +65,42 @@ bool evaluate(Network *network, const Training *training, Split split, Scores *s
     return score(data, training, split, predict_split(data, infer_on_device, network, split, error), scores, error);
 }
 
+/* It borrows the graph and the values. */
+typedef struct {
+    Model model;
+    Int8Model int8;
+} Quantizing;
+
+static bool quantizing_open(Quantizing *q, const Graph *graph, const float *values, const Dataset *data, Error *error) {
+    /* A search quantizes every fold of every trial, and so runs fewer examples than for a model that is kept. */
+    const RangeOptions quickly = {.most_macs = 1e8};
+    json_auto_t *description = front_end_describe(data);
+    *q = (Quantizing){.model = {.graph = (Graph *)graph, .values = (float *)values, .task = {.task = data->task}}};
+    return front_end_read(description, data->shape, &q->model.front_end, error) &&
+           (q->model.ranges = ranges_measure(graph, values, data, quickly, error)) &&
+           int8_model_create(&q->int8, &q->model, q->model.ranges, NULL, error);
+}
+
+static void quantizing_close(Quantizing *q) {
+    int8_model_free(&q->int8);
+    front_end_free(&q->model.front_end);
+    free(q->model.ranges);
+}
+
 bool evaluate_int8(const Graph *graph, const float *values, const Dataset *data, const Training *training, Split split,
                    Scores *scores, Error *error) {
-    json_auto_t *description = front_end_describe(data);
-    Model model = {.graph = (Graph *)graph, .values = (float *)values, .task = {.task = data->task}};
-    Int8Model int8 = {0};
-    bool ok = front_end_read(description, data->shape, &model.front_end, error) &&
-              (model.ranges = ranges_measure(graph, values, data, (RangeOptions){0}, error)) &&
-              int8_model_create(&int8, &model, model.ranges, NULL, error) &&
-              score(data, training, split, predict_split(data, infer_in_int8, &int8, split, error), scores, error);
-    int8_model_free(&int8);
-    front_end_free(&model.front_end);
-    free(model.ranges);
+    Quantizing q;
+    bool ok = quantizing_open(&q, graph, values, data, error) &&
+              score(data, training, split, predict_split(data, infer_in_int8, &q.int8, split, error), scores, error);
+    quantizing_close(&q);
+    return ok;
+}
+
+bool infer_as_int8(const Graph *graph, const float *values, const Dataset *data, Split split, float *outputs,
+                   Error *error) {
+    Quantizing q;
+    bool ok = quantizing_open(&q, graph, values, data, error) && infer_in_int8(&q.int8, data, split, outputs, error);
+    quantizing_close(&q);
     return ok;
 }
 

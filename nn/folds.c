@@ -84,6 +84,11 @@ static bool join_splits(Fold *fold, Error *error) {
     return true;
 }
 
+bool fold_of_refit(const Dataset *data, Fold *fold, Error *error) {
+    *fold = (Fold){.train = data->splits[SPLIT_TRAIN], .validation = data->splits[SPLIT_VALIDATION]};
+    return join_splits(fold, error);
+}
+
 bool fold_of(const Dataset *data, int64_t number, int64_t folds, Fold *fold, Error *error) {
     Split train = data->splits[SPLIT_TRAIN], validation = data->splits[SPLIT_VALIDATION];
     *fold = (Fold){.train = train, .validation = validation};
@@ -91,8 +96,6 @@ bool fold_of(const Dataset *data, int64_t number, int64_t folds, Fold *fold, Err
         return true;
     if (!join_splits(fold, error))
         return false;
-    if (number == folds)
-        return true;
     size_t count = fold->train.count, part = (size_t)number - 1, parts = (size_t)folds - 1;
     uint32_t *rows = fold->rows;
     bool *marks = calloc(count, sizeof *marks);

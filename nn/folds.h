@@ -1,8 +1,7 @@
 /* Which examples train and which validate in each fold of a cross-validation.
  *
  * Fold 0 validates on the validation split. The training split is cut into parts, one for each other fold, which
- * validates on that part and trains on all the rest, the validation split included. A group is never cut. A
- * refit comes after them, as number `folds`: it trains on both splits, and still has the validation split. */
+ * validates on that part and trains on all the rest, the validation split included. A group is never cut. */
 #pragma once
 
 #include "data/dataset.h"
@@ -13,3 +12,5 @@ typedef struct {
 } Fold;
 
 bool fold_of(const Dataset *data, int64_t number, int64_t folds, Fold *fold, Error *error);
+/* It trains on both splits, and still has the validation split. */
+bool fold_of_refit(const Dataset *data, Fold *fold, Error *error);

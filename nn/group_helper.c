@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "encoding/dropout.h"
 #include "encoding/feasibility.h"
 #include "nn/group.h"
 #include "nn/round.h"
@@ -17,8 +18,11 @@ static bool prepare(Helper *helper, Device *device, const HelperTask *task, Roun
     if (helper->network && round_read(task->round, helper->graph, round, error) && round->serial == helper->serial)
         return true;
     helper_free(helper);
-    helper->graph = architecture_lower(task->architecture, error);
-    if (!helper->graph || !round_read(task->round, helper->graph, round, error))
+    Graph *plain = architecture_lower_member(task->architecture, error);
+    bool ok = plain && round_read(task->round, plain, round, error) &&
+              ((helper->graph = graph_with_dropout(plain, round->options.dropout)) || fail_memory(error));
+    free(plain);
+    if (!ok)
         return false;
     NetworkOptions options = round->options;
     options.threads = task->threads;

@@ -1,6 +1,7 @@
 /* Dropout and augmentation are functions of a step and a position, so every back end draws the same. */
 #pragma once
 
+#include "base/strengths.h"
 #include "nn/step.h"
 
 #include <stdbool.h>
@@ -47,6 +48,7 @@ typedef struct {
     bool flip;
     bool cycles;          /* an example's changes follow from its row and the epoch, and not from chance */
     int shift_h, shift_w; /* each less than its axis */
+    Strengths strengths;
 } JitterRange;
 
 /* 24 bits for one of an example's three choices. From epoch to epoch a cycle goes on by half a turn for the flip, and

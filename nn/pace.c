@@ -8,8 +8,7 @@
 /* A batch's forward pass as a share of a whole step, on the high side. */
 #define INFERENCE_SHARE 0.5
 
-Pace pace_start(int64_t epochs, int64_t steps_per_epoch, double validation_batches, double deadline) {
-    int64_t steps = epochs * steps_per_epoch;
+Pace pace_start(int64_t steps, int64_t steps_per_epoch, double validation_batches, double deadline) {
     return (Pace){.planned_steps = steps,
                   .steps_per_epoch = steps_per_epoch,
                   .deadline = deadline,

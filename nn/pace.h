@@ -14,7 +14,7 @@ typedef struct {
     double validation_steps; /* a guess at a validation's length, until one is timed */
 } Pace;
 
-Pace pace_start(int64_t epochs, int64_t steps_per_epoch, double validation_batches, double deadline);
+Pace pace_start(int64_t steps, int64_t steps_per_epoch, double validation_batches, double deadline);
 /* Takes a step and returns its position. */
 double pace_step(Pace *pace);
 /* Learns that the latest `steps` took `seconds`, and works out how many more fit after `now`. */

@@ -67,7 +67,9 @@ NetworkOptions recipe_options(const Training *training, Shape input, size_t exam
                             .augmentation = {.flip = training->flip,
                                              .cycles = training->augmentation == AUGMENTATION_CYCLING,
                                              .shift_h = shift < input.height ? shift : input.height - 1,
-                                             .shift_w = shift < input.width ? shift : input.width - 1},
+                                             .shift_w = shift < input.width ? shift : input.width - 1,
+                                             .strengths = training->strengths},
+                            .dropout = training->dropout,
                             .memory_bytes = UNSET};
 }
 

@@ -38,7 +38,10 @@ int64_t refit_epochs(const Training *training, const Trained *first) {
     return (int64_t)fmin(fmax(ceil(epochs), 1), (double)training->epochs);
 }
 
-bool refit_is_sound(const Trained *first, const Pace *pace, double cost) {
-    return cost <= trough_of(first->curve).cost &&
-           (double)pace->steps_taken >= LEAST_STEP_SHARE * (double)pace->planned_steps;
+bool refit_is_long_enough(const Pace *pace) {
+    return (double)pace->steps_taken >= LEAST_STEP_SHARE * (double)pace->planned_steps;
+}
+
+bool refit_fits(const Trained *first, double cost) {
+    return cost <= trough_of(first->curve).cost;
 }

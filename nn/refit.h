@@ -6,6 +6,7 @@
 
 /* Of a whole schedule, whose rates add up to those that served the first training best. */
 int64_t refit_epochs(const Training *training, const Trained *first);
-/* Whether one that has ended may replace the first training. `cost` is on the validation examples, which it has seen.
- */
-bool refit_is_sound(const Trained *first, const Pace *pace, double cost);
+/* One that has ended may replace the first training if both of these hold. `cost` is on the validation examples, which
+ * it has seen. */
+bool refit_is_long_enough(const Pace *pace);
+bool refit_fits(const Trained *first, double cost);

@@ -122,14 +122,22 @@ static bool train_to_the_end(Service *service, Trainer *trainer, Mailbox *mailbo
     return false;
 }
 
-static bool store_model(const char *path, const TrainingTask *task, const Trained *trained, const Dataset *data,
-                        Error *error) {
+/* A job's "model" gets the model, or with "wants_held_out" the outputs for the examples that were held out. */
+static bool store_outcome(const json_t *job, const TrainingTask *task, const Trained *trained, const Dataset *data,
+                          Error *error) {
+    const char *path = json_get_text(job, "model");
     if (!*path || trained->status != STATUS_TRAINED)
         return true;
     Buffer bytes = {0};
-    bool ok = model_encode(task->architecture, task->graph, trained->values, data, &bytes, error) &&
-              file_overwrite(path, &bytes, error);
+    bool wants_held_out = json_is_true(json_object_get(job, "wants_held_out"));
+    Graph *whole = wants_held_out ? NULL : architecture_lower(task->architecture, error);
+    if (wants_held_out)
+        held_out_write(&trained->held_out, data, &bytes);
+    bool ok =
+        (wants_held_out || (whole && model_encode(task->architecture, whole, trained->values, data, &bytes, error))) &&
+        file_overwrite(path, &bytes, error);
     buffer_free(&bytes);
+    free(whole);
     return ok;
 }
 
@@ -142,6 +150,8 @@ static json_t *answer_of(const Trained *trained, HeadKind head) {
                                                  trained->validation.score, "shortened", trained->shortened));
     else
         json_object_update_new(answer, json_pack("{sn ss}", "cost", "reason", "the loss or a weight is not finite"));
+    if (!isnan(trained->halfway_cost))
+        json_object_set_new(answer, "halfway_cost", json_real(trained->halfway_cost));
     if (trained->refitted)
         json_object_set_new(answer, "refitted", json_true());
     slow_paths_add_to(&trained->slow_paths, answer);
@@ -167,7 +177,7 @@ static json_t *train(Service *service, const json_t *job, const TrainingTask *ta
     Mailbox mailbox = mailbox_of(job);
     Trainer *trainer = start_or_load(service, shared ? &group.device : service->device, task, &mailbox, error);
     bool ok = trainer && train_to_the_end(service, trainer, &mailbox, error) &&
-              store_model(json_get_text(job, "model"), task, trainer_result(trainer), data, error);
+              store_outcome(job, task, trainer_result(trainer), data, error);
     json_t *answer = ok ? answer_of(trainer_result(trainer), data->task.head) : NULL;
     trainer_free(trainer);
     return answer;
@@ -194,7 +204,7 @@ static json_t *train_job(Service *service, const json_t *job, Error *error) {
         !training_from_json(json_object_get(job, "training"), &task.training, error))
         return NULL;
     Model start = {0};
-    Graph *graph = architecture_lower(&architecture, error);
+    Graph *graph = architecture_lower_member(&architecture, error);
     bool ok = graph && load_start(job, graph, &start, error);
     task.graph = graph;
     task.first_values = start.values;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "encoding/dropout.h"
 #include "heads/head.h"
 #include "nn/recipe.h"
 
@@ -19,7 +20,8 @@ static Split at_most(Split split, int64_t count) {
 static bool create_network(Session *session, Device *device, Error *error) {
     const TrainingTask *task = session->task;
     const Dataset *data = device->data;
-    float *room = calloc((size_t)task_outputs(&data->task), sizeof *room);
+    session->graph = graph_with_dropout(task->graph, task->training.dropout);
+    float *room = session->graph ? calloc((size_t)task_outputs(&data->task), sizeof *room) : NULL;
     if (!room)
         return fail_memory(error);
     NetworkOptions options = recipe_options(&task->training, data->shape, session->fold.train.count);
@@ -27,7 +29,7 @@ static bool create_network(Session *session, Device *device, Error *error) {
     options.threads = task->threads;
     options.memory_bytes = task->memory_bytes;
     session->batch = (size_t)options.batch;
-    session->network = device->backend->create(device, task->graph, &options, error);
+    session->network = device->backend->create(device, session->graph, &options, error);
     free(room);
     return session->network != NULL;
 }
@@ -44,7 +46,10 @@ bool session_open(Session *session, Device *device, const TrainingTask *task, Fo
     double batch = (double)session->batch, step_macs = graph_step_macs(task->graph, (int64_t)session->batch);
     int64_t steps_per_epoch = (int64_t)(fold.train.count / session->batch);
     session->steps_per_call = (int64_t)fmin(ceil(device->backend->macs_per_call / step_macs), (double)steps_per_epoch);
-    session->pace = pace_start(task->training.epochs, steps_per_epoch, (double)fold.validation.count / batch, deadline);
+    const Training *training = &task->training;
+    session->pace =
+        pace_start(training->steps > 0 ? training->steps : training->epochs * steps_per_epoch, steps_per_epoch,
+                   training->keep == KEEP_BEST ? (double)fold.validation.count / batch : 0, deadline);
     session->order = calloc(fold.train.count, sizeof(uint32_t));
     session->steps = calloc((size_t)session->steps_per_call, sizeof(Step));
     session->values = calloc(graph_value_count(task->graph), sizeof(float));
@@ -60,6 +65,7 @@ bool session_open(Session *session, Device *device, const TrainingTask *task, Fo
 void session_close(Session *session) {
     if (session->network)
         session->backend->destroy(session->network);
+    free(session->graph);
     free(session->fold.rows);
     free(session->order);
     free(session->rows);

@@ -8,10 +8,10 @@
 #include "nn/pace.h"
 
 typedef struct {
-    const Architecture *architecture; /* only to save and load, since a checkpoint names it */
-    const Graph *graph;
-    const float *first_values; /* or NULL, to draw them from the seed */
-    Training training;         /* with its precision settled */
+    const Architecture *architecture; /* it has the count of members, and a checkpoint names it; may be NULL */
+    const Graph *graph;               /* of one member */
+    const float *first_values;        /* or NULL, to draw them from the seed */
+    Training training;                /* with its precision settled */
     uint32_t seed;
     int threads;
     int64_t memory_bytes; /* or UNSET */
@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
     const TrainingTask *task;
     const Backend *backend;
+    Graph *graph; /* the task's, with the dropout of its recipe */
     Network *network;
     Fold fold;       /* cut down to what the task asks for */
     uint32_t *rows;  /* those of one call to the back end */

@@ -35,6 +35,7 @@ static bool warm_up(Session *session, double call_seconds, int64_t *steps, Error
 bool time_steps(Device *device, const TrainingTask *task, double seconds, Timing *timing, Error *error) {
     TrainingTask endless = *task;
     endless.training.epochs = INT32_MAX;
+    endless.training.steps = UNSET;
     endless.training.schedule = SCHEDULE_CONSTANT;
     endless.training.examples = UNSET;
     Session session;

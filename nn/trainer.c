@@ -1,6 +1,8 @@
 #include "nn/trainer_state.h"
 
 #include "base/clock.h"
+#include "base/hash.h"
+#include "encoding/ensemble.h"
 #include "nn/evaluation.h"
 #include "nn/refit.h"
 
@@ -14,23 +16,29 @@ Trainer *trainer_create(Device *device, const TrainingTask *task, double seconds
         (void)fail_memory(error);
         return NULL;
     }
-    *trainer = (Trainer){.device = device,
-                         .task = *task,
-                         .started_at = clock_seconds() - seconds,
-                         .fold.best.cost = INFINITY,
-                         .result = {.status = STATUS_TRAINED, .curve = json_array(), .resumed_seconds = seconds}};
-    if (trainer->task.training.folds < 1)
-        trainer->task.training.folds = 1;
+    *trainer = (Trainer){
+        .device = device,
+        .task = *task,
+        .started_at = clock_seconds() - seconds,
+        .fold.best.cost = INFINITY,
+        .result = {.status = STATUS_TRAINED, .halfway_cost = NAN, .curve = json_array(), .resumed_seconds = seconds}};
+    Training *training = &trainer->task.training;
+    if (training->folds < 1 && !(training->refit && training->keep == KEEP_LAST))
+        training->folds = 1;
     return trainer;
 }
 
-/* A refit counts as one. */
-static int64_t fold_count(const Trainer *trainer) {
-    return trainer->task.training.folds + trainer->task.training.refit;
+static bool is_refitting(const Trainer *trainer) {
+    return trainer->fold.number >= trainer->task.training.folds;
 }
 
-static bool is_refitting(const Trainer *trainer) {
-    return trainer->fold.number == trainer->task.training.folds;
+static bool keeps_last(const Trainer *trainer) {
+    return trainer->task.training.keep == KEEP_LAST;
+}
+
+/* Until the members are joined, their values lie one after another. */
+static float *values_of_member(const Trainer *trainer, int64_t member) {
+    return trainer->result.values + (size_t)member * graph_value_count(trainer->task.graph);
 }
 
 /* Weights that came with the task have been trained on what the other folds validate on, so those start without. */
@@ -38,7 +46,10 @@ static const TrainingTask *task_of_fold(Trainer *trainer) {
     TrainingTask *task = &trainer->fold_task;
     *task = trainer->task;
     if (is_refitting(trainer)) {
-        task->training.epochs = refit_epochs(&trainer->task.training, &trainer->result);
+        int64_t member = trainer->fold.number - task->training.folds;
+        if (!keeps_last(trainer) && task->training.steps <= 0)
+            task->training.epochs = refit_epochs(&trainer->task.training, &trainer->result);
+        task->seed = member ? (uint32_t)hash_mix(task->seed, (uint64_t)member) : task->seed;
         task->training.examples = UNSET;
     } else if (trainer->fold.number && task->first_values) {
         task->first_values = NULL;
@@ -50,14 +61,18 @@ static const TrainingTask *task_of_fold(Trainer *trainer) {
 /* A fold gets an equal share of the time that those before it left. */
 static double fold_deadline(const Trainer *trainer) {
     const Training *training = &trainer->task.training;
-    double started = trainer->fold.started, folds_left = (double)(fold_count(trainer) - trainer->fold.number);
+    double started = trainer->fold.started, folds_left = (double)(trainer_fold_count(trainer) - trainer->fold.number);
     return training->seconds >= 0 ? trainer->started_at + started + (training->seconds - started) / folds_left
                                   : INFINITY;
 }
 
 bool trainer_open_fold(Trainer *trainer, Error *error) {
     Fold fold;
-    bool ok = fold_of(trainer->device->data, trainer->fold.number, trainer->task.training.folds, &fold, error);
+    const Dataset *data = trainer->device->data;
+    const Training *training = &trainer->task.training;
+    bool ok = is_refitting(trainer) && training->refit
+                  ? fold_of_refit(data, &fold, error)
+                  : fold_of(data, is_refitting(trainer) ? 0 : trainer->fold.number, training->folds, &fold, error);
     if (!ok || !fold.validation.count) {
         free(fold.rows);
         return ok;
@@ -67,7 +82,8 @@ bool trainer_open_fold(Trainer *trainer, Error *error) {
     trainer->result.slow_paths = session_slow_paths(&trainer->session);
     /* Only now, so that a network past the limit of memory is refused before anything is allocated. */
     if (!trainer->result.values)
-        trainer->result.values = calloc(graph_value_count(trainer->task.graph), sizeof(float));
+        trainer->result.values =
+            calloc(graph_value_count(trainer->task.graph), (size_t)trainer_members(trainer) * sizeof(float));
     return trainer->result.values || fail_memory(error);
 }
 
@@ -124,9 +140,16 @@ static bool is_last_epoch(Trainer *trainer, double cost) {
     return !pace->steps_left;
 }
 
-static void add_fold_to_result(Trainer *trainer) {
+static bool add_fold_to_result(Trainer *trainer, Error *error) {
     Trained *result = &trainer->result;
-    const FoldProgress *fold = &trainer->fold;
+    FoldProgress *fold = &trainer->fold;
+    const Session *session = &trainer->session;
+    /* The session has the best values only as long as no resume came between. */
+    bool has_values = !fold->number || fold->best_epoch == fold->epochs;
+    if (trainer->task.training.int8 && result->status == STATUS_TRAINED && has_values &&
+        !evaluate_int8(trainer->task.graph, fold->number ? session->values : result->values, trainer->device->data,
+                       &trainer->task.training, session->fold.validation, &fold->best, error))
+        return false;
     double share = 1 / (double)++trainer->scored_folds;
     result->validation.cost += share * (fold->best.cost - result->validation.cost);
     result->validation.score += share * (fold->best.score - result->validation.score);
@@ -134,6 +157,7 @@ static void add_fold_to_result(Trainer *trainer) {
         result->epochs = fold->epochs;
         result->best_epoch = fold->best_epoch;
     }
+    return true;
 }
 
 /* Each further fold would cost a start, a step and a validation, however little time it has. */
@@ -142,11 +166,31 @@ static bool is_overdue(const Trainer *trainer) {
     return seconds >= 0 && clock_seconds() >= trainer->started_at + seconds;
 }
 
+/* A member that had no time, or that came out unsound, is replaced by the one before it. */
+static void repeat_member(const Trainer *trainer, int64_t member) {
+    for (size_t i = 0; member > 0 && i < graph_value_count(trainer->task.graph); i++)
+        values_of_member(trainer, member)[i] = values_of_member(trainer, member - 1)[i];
+}
+
+static bool finish(Trainer *trainer, Error *error) {
+    const Graph *graph = trainer->task.graph;
+    int members = trainer_members(trainer);
+    trainer->finished = true;
+    for (int64_t member = trainer->fold.number + 1 - trainer->task.training.folds; member < members; member++)
+        repeat_member(trainer, member);
+    float *joined = calloc(ensemble_value_count(graph, members), sizeof *joined);
+    if (!joined)
+        return fail_memory(error);
+    ensemble_join(graph, members, trainer->result.values, joined);
+    free(trainer->result.values);
+    trainer->result.values = joined;
+    return true;
+}
+
 static bool next_fold(Trainer *trainer, Error *error) {
-    add_fold_to_result(trainer);
     session_close(&trainer->session);
     while (!trainer->session.network && trainer->result.status == STATUS_TRAINED &&
-           trainer->fold.number + 1 < fold_count(trainer)) {
+           trainer->fold.number + 1 < trainer_fold_count(trainer)) {
         if (is_overdue(trainer)) {
             trainer->result.shortened = true;
             break;
@@ -157,32 +201,93 @@ static bool next_fold(Trainer *trainer, Error *error) {
         if (!trainer_open_fold(trainer, error))
             return false;
     }
-    trainer->finished = !trainer->session.network;
+    return trainer->session.network || finish(trainer, error);
+}
+
+static bool read_values(Trainer *trainer, double loss, bool *finite, Error *error) {
+    Session *session = &trainer->session;
+    if (!session->backend->read_values(session->network, session->values, error))
+        return false;
+    *finite = isfinite(loss) && all_finite(session->values, graph_value_count(trainer->task.graph));
     return true;
 }
 
-/* Unless it is sound, the first training's values stay. */
-static bool end_refit(Trainer *trainer, Error *error) {
+static void keep_values(Trainer *trainer, int64_t member) {
+    memcpy(values_of_member(trainer, member), trainer->session.values,
+           graph_value_count(trainer->task.graph) * sizeof(float));
+}
+
+/* Unless it is sound, the first training's values stay, if there was one. */
+static bool end_refit(Trainer *trainer, double loss, Error *error) {
     Session *session = &trainer->session;
     Trained *result = &trainer->result;
-    size_t count = graph_value_count(trainer->task.graph);
+    const Training *training = &trainer->task.training;
+    int64_t member = trainer->fold.number - training->folds;
     Scores seen;
-    if (!evaluate(session->network, &trainer->task.training, session->fold.validation, &seen, error) ||
-        !session->backend->read_values(session->network, session->values, error))
+    bool sound;
+    if (!read_values(trainer, loss, &sound, error) ||
+        (!keeps_last(trainer) && !evaluate(session->network, training, session->fold.validation, &seen, error)))
         return false;
-    result->refitted = refit_is_sound(result, &session->pace, seen.cost) && all_finite(session->values, count);
-    if (result->refitted)
-        memcpy(result->values, session->values, count * sizeof(float));
-    session_close(session);
-    trainer->finished = true;
-    return true;
+    if (training->folds)
+        sound &= refit_is_long_enough(&session->pace) && (keeps_last(trainer) || refit_fits(result, seen.cost));
+    if (sound)
+        keep_values(trainer, member);
+    else
+        repeat_member(trainer, member);
+    result->refitted |= sound && training->refit;
+    if (!training->folds) {
+        result->shortened |= pace_is_shortened(&session->pace);
+        result->epochs = result->best_epoch = member ? result->epochs : trainer->fold.epochs;
+        result->status = sound || member ? STATUS_TRAINED : STATUS_DIVERGED;
+    }
+    return next_fold(trainer, error);
+}
+
+/* Adds what the last weights give for the fold's validation examples to the others', and scores them all. */
+static bool pool_fold(Trainer *trainer, Error *error) {
+    const Session *session = &trainer->session;
+    const Dataset *data = trainer->device->data;
+    const Training *training = &trainer->task.training;
+    Trained *result = &trainer->result;
+    Split split = session->fold.validation;
+    float *outputs = held_out_add(&result->held_out, &data->task, split, error);
+    return outputs &&
+           (training->int8 ? infer_as_int8(trainer->task.graph, session->values, data, split, outputs, error)
+                           : session->backend->infer(session->network, split.rows, split.count, outputs, error)) &&
+           held_out_score(&result->held_out, data, training, &result->validation, error);
+}
+
+static bool end_pooled_fold(Trainer *trainer, double loss, TrainingProgress *progress, Error *error) {
+    const Training *training = &trainer->task.training;
+    Trained *result = &trainer->result;
+    bool finite;
+    if (!read_values(trainer, loss, &finite, error) || (finite && !pool_fold(trainer, error)))
+        return false;
+    progress->validation = result->validation;
+    progress->validated = finite;
+    result->shortened |= pace_is_shortened(&trainer->session.pace);
+    if (!trainer->fold.number) {
+        result->epochs = result->best_epoch = trainer->fold.epochs;
+        keep_values(trainer, 0);
+    }
+    if (!finite || !isfinite(result->validation.cost)) {
+        result->status = STATUS_DIVERGED;
+    } else if (++trainer->scored_folds == training->folds / 2) {
+        result->halfway_cost = result->validation.cost;
+        result->status =
+            training->prunes && result->halfway_cost > training->prune_above ? STATUS_PRUNED : STATUS_TRAINED;
+    }
+    return next_fold(trainer, error);
 }
 
 static bool end_epoch(Trainer *trainer, double loss, TrainingProgress *progress, Error *error) {
     Session *session = &trainer->session;
     session->step_in_epoch = 0;
+    bool goes_on = session->pace.steps_left && isfinite(loss);
     if (is_refitting(trainer))
-        return (session->pace.steps_left && isfinite(loss)) || end_refit(trainer, error);
+        return goes_on || end_refit(trainer, loss, error);
+    if (keeps_last(trainer))
+        return goes_on || end_pooled_fold(trainer, loss, progress, error);
     progress->validation.cost = NAN;
     progress->validated = isfinite(loss);
     double start = clock_seconds();
@@ -191,7 +296,8 @@ static bool end_epoch(Trainer *trainer, double loss, TrainingProgress *progress,
         return false;
     session->pace.validation_seconds = clock_seconds() - start;
     return note_epoch(trainer, progress->validation, error) &&
-           (!is_last_epoch(trainer, progress->validation.cost) || next_fold(trainer, error));
+           (!is_last_epoch(trainer, progress->validation.cost) ||
+            (add_fold_to_result(trainer, error) && next_fold(trainer, error)));
 }
 
 bool trainer_advance(Trainer *trainer, TrainingProgress *progress, Error *error) {
@@ -205,7 +311,8 @@ bool trainer_advance(Trainer *trainer, TrainingProgress *progress, Error *error)
     if (!session_take_steps(session, session->steps_per_call, &loss, error))
         return false;
     double folds_done = (double)trainer->fold.number + pace->position / (double)pace->planned_steps;
-    *progress = (TrainingProgress){.epoch = trainer->fold.epochs, .done = folds_done / (double)fold_count(trainer)};
+    *progress =
+        (TrainingProgress){.epoch = trainer->fold.epochs, .done = folds_done / (double)trainer_fold_count(trainer)};
     bool goes_on = session->step_in_epoch < pace->steps_per_epoch && pace->steps_left && isfinite(loss);
     bool ok = goes_on || end_epoch(trainer, loss, progress, error);
     progress->finished = trainer->finished;
@@ -220,6 +327,7 @@ void trainer_free(Trainer *trainer) {
     if (!trainer)
         return;
     session_close(&trainer->session);
+    held_out_free(&trainer->result.held_out);
     json_decref(trainer->result.curve);
     free(trainer->result.values);
     free(trainer);

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "heads/head.h"
+#include "nn/held_out.h"
 #include "nn/timing.h"
 #include "run/checkpoint.h"
 #include "run/status.h"
@@ -22,15 +23,18 @@ typedef struct {
     bool finished;
 } TrainingProgress;
 
-/* Of a cross-validation, `validation` is the mean over the folds, and the epochs, curve and values are the first's. */
+/* Of a cross-validation, the epochs, curve and values are the first fold's. With KEEP_BEST `validation` is the mean
+ * over the folds. With KEEP_LAST it is of `held_out`, and there is no curve. */
 typedef struct {
     Status status;     /* trained, pruned or diverged */
-    Scores validation; /* at the best epoch */
+    Scores validation; /* of the weights that are kept; zeroed without folds */
+    HeldOut held_out;
+    double halfway_cost; /* of the first half of the pooled folds; else NaN */
     int64_t epochs, best_epoch;
     bool shortened;         /* to meet `training.seconds` */
     bool refitted;          /* `training.refit` gave the values; the scores are those from before */
     json_t *curve;          /* the validation cost after each epoch */
-    float *values;          /* of the best epoch, or of the refit */
+    float *values;          /* those that are kept, or of the refit; in the end, of the whole architecture */
     double resumed_seconds; /* what it had taken before it was loaded; they count toward `training.seconds` */
     SlowPaths slow_paths;
 } Trained;

@@ -1,5 +1,6 @@
 /* A trainer as a checkpoint. The header says which training it is of, and how far that has got. The payload has the
- * best values so far, the network's state and the order of the examples. */
+ * best values so far, for each member, the network's state, the order of the examples, and any held-out rows and
+ * their outputs. */
 #include "nn/trainer_state.h"
 
 #include "base/clock.h"
@@ -32,6 +33,11 @@ static json_t *state_of(const Trainer *trainer) {
         json_pack("{sI sf sf sI sI sb sO}", "folds", (json_int_t)trainer->scored_folds, "cost", result->validation.cost,
                   "score", result->validation.score, "epochs", (json_int_t)result->epochs, "best_epoch",
                   (json_int_t)result->best_epoch, "shortened", result->shortened, "curve", result->curve);
+    if (trainer->task.training.keep == KEEP_LAST)
+        json_object_update_new(ended,
+                               json_pack("{sI so}", "held_out", (json_int_t)held_out_split(&result->held_out).count,
+                                         "halfway_cost", json_from_number(result->halfway_cost)));
+    json_object_set_new(ended, "refitted", json_boolean(result->refitted));
     json_t *in_hand =
         json_pack("{sI sf sI sI sf sf sI sI}", "number", (json_int_t)fold->number, "started", fold->started, "epochs",
                   (json_int_t)fold->epochs, "best_epoch", (json_int_t)fold->best_epoch, "cost",
@@ -54,6 +60,10 @@ static bool add_network_state(const Session *session, Buffer *out, Error *error)
     return ok;
 }
 
+static size_t value_bytes_of(const Trainer *trainer) {
+    return (size_t)trainer_members(trainer) * graph_value_count(trainer->task.graph) * sizeof(float);
+}
+
 bool trainer_save(Trainer *trainer, Buffer *out, Error *error) {
     const Session *session = &trainer->session;
     json_auto_t *header = subject_of(trainer->device, &trainer->task);
@@ -61,10 +71,13 @@ bool trainer_save(Trainer *trainer, Buffer *out, Error *error) {
         json_object_update_new(header, state_of(trainer)) != 0)
         return fail_memory(error);
     checkpoint_begin(out, header);
-    buffer_add(out, trainer->result.values, graph_value_count(trainer->task.graph) * sizeof(float));
+    buffer_add(out, trainer->result.values, value_bytes_of(trainer));
     if (!add_network_state(session, out, error))
         return false;
     buffer_add(out, session->order, session->fold.train.count * sizeof(uint32_t));
+    const HeldOut *held_out = &trainer->result.held_out;
+    buffer_add(out, buffer_text(&held_out->rows), held_out->rows.size);
+    buffer_add(out, buffer_text(&held_out->outputs), held_out->outputs.size);
     return checkpoint_seal(out, error);
 }
 
@@ -109,6 +122,9 @@ static bool read_result(json_t *object, Trainer *trainer) {
     result->epochs = epochs;
     result->best_epoch = best_epoch;
     result->shortened = shortened;
+    result->refitted = json_is_true(json_object_get(object, "refitted"));
+    if (json_is_number(json_object_get(object, "halfway_cost")))
+        result->halfway_cost = json_get_number(object, "halfway_cost");
     return json_array_extend(result->curve, curve) == 0 && is_count(folds, MOST_FOLDS);
 }
 
@@ -124,8 +140,8 @@ static bool read_fold(json_t *object, Trainer *trainer) {
     if (!best_epoch)
         fold->best.cost = INFINITY;
     const Training *training = &trainer->task.training;
-    return is_count(number, training->folds - 1 + training->refit) && is_count(epochs, training->epochs) &&
-           is_count(best_epoch, epochs);
+    return is_count(number, trainer_fold_count(trainer) - 1) &&
+           is_count(epochs, training->steps > 0 ? training->steps : training->epochs) && is_count(best_epoch, epochs);
 }
 
 static bool read_position(const json_t *header, Session *session) {
@@ -148,13 +164,34 @@ static bool misfit(Error *error) {
     return fail(error, ERROR_INPUT, "its state does not fit its own training");
 }
 
+/* They are the last `bytes` of the payload. */
+static bool read_held_out(const Checkpoint *checkpoint, size_t bytes, Trainer *trainer, Error *error) {
+    const Dataset *data = trainer->device->data;
+    HeldOut *held_out = &trainer->result.held_out;
+    size_t count = (size_t)json_get_integer(json_object_get(checkpoint->header, "result"), "held_out");
+    size_t row_bytes = count * sizeof(uint32_t);
+    if (count > data->count || bytes != row_bytes + count * (size_t)task_outputs(&data->task) * sizeof(float))
+        return misfit(error);
+    buffer_add(&held_out->rows, checkpoint->payload + checkpoint->payload_bytes - bytes, row_bytes);
+    buffer_add(&held_out->outputs, checkpoint->payload + checkpoint->payload_bytes - bytes + row_bytes,
+               bytes - row_bytes);
+    if (held_out->rows.failed || held_out->outputs.failed)
+        return fail_memory(error);
+    for (size_t i = 0; i < count; i++)
+        if (held_out_split(held_out).rows[i] >= data->count)
+            return misfit(error);
+    return true;
+}
+
 static bool read_payload(const Checkpoint *checkpoint, Trainer *trainer, Error *error) {
     Session *session = &trainer->session;
-    size_t value_bytes = graph_value_count(trainer->task.graph) * sizeof(float),
+    size_t value_bytes = value_bytes_of(trainer),
            state_bytes = network_state_count(trainer->task.graph) * sizeof(float),
            order_bytes = session->fold.train.count * sizeof(uint32_t);
-    if (checkpoint->payload_bytes != value_bytes + state_bytes + order_bytes)
+    if (checkpoint->payload_bytes < value_bytes + state_bytes + order_bytes)
         return misfit(error);
+    if (!read_held_out(checkpoint, checkpoint->payload_bytes - value_bytes - state_bytes - order_bytes, trainer, error))
+        return false;
     memcpy(trainer->result.values, checkpoint->payload, value_bytes);
     memcpy(session->order, checkpoint->payload + value_bytes + state_bytes, order_bytes);
     for (size_t i = 0; i < session->fold.train.count; i++)

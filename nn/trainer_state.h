@@ -14,7 +14,7 @@ typedef struct {
 struct Trainer {
     Device *device;
     TrainingTask task;
-    TrainingTask fold_task; /* the same with other epochs and all examples, once the refit has begun */
+    TrainingTask fold_task; /* the same as the fold in hand has it */
     double started_at;      /* on the clock, as if it had never stopped */
     Session session;        /* closed once it is finished */
     FoldProgress fold;
@@ -22,6 +22,16 @@ struct Trainer {
     Trained result; /* of the folds that have ended; the curve and the values grow during the first */
     bool finished;
 };
+
+static inline int trainer_members(const Trainer *trainer) {
+    return trainer->task.architecture ? trainer->task.architecture->copies + 1 : 1;
+}
+
+/* The scored folds are followed by one for the refit, or for each member. */
+static inline int64_t trainer_fold_count(const Trainer *trainer) {
+    int members = trainer_members(trainer);
+    return trainer->task.training.folds + (members > 1 ? members : trainer->task.training.refit);
+}
 
 /* A trainer that has taken `seconds` so far, and has no session yet. */
 Trainer *trainer_create(Device *device, const TrainingTask *task, double seconds, Error *error);

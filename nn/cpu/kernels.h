@@ -3,7 +3,7 @@
 #pragma once
 
 #include "nn/backend.h"
-#include "nn/noise.h"
+#include "nn/distortion.h"
 
 enum { WIDEST_VECTOR = 16, SLACK_FLOATS = WIDEST_VECTOR };
 
@@ -98,6 +98,9 @@ typedef struct {
     void (*pool_backward)(const Op *op, int images, const float *dy, const float *argmax, float *dx);
 
     void (*gather)(const Gather *gather, uint32_t row, Jitter jitter, float *image);
+    void (*distort)(const Gather *gather, uint32_t row, const Distortion *distortion, float *image);
+    /* Gives `other` this share in `image`. */
+    void (*mix)(float *image, const float *other, float share, size_t count);
     void (*add)(float *sum, const float *term, size_t count);
     /* `count` is whole vectors. */
     void (*adamw)(Step step, size_t count, const float *gradient, float *first, float *second, float *weights);

@@ -84,13 +84,16 @@ static bool allocate_shared(CpuNetwork *network) {
 
 static bool allocate_thread(const CpuNetwork *network, ThreadState *thread, Error *error) {
     size_t scratch = scratch_floats(network);
-    thread->arena = floats_create(network->plan.tile_floats + scratch + network->layout.floats + row_floats(network));
+    size_t partner = network->options.augmentation.strengths.mix > 0 ? (size_t)shape_size(network->graph->input) : 0;
+    thread->arena =
+        floats_create(network->plan.tile_floats + scratch + network->layout.floats + row_floats(network) + partner);
     thread->passes = calloc((size_t)network->plan.list.task_count, sizeof(Pass *));
     if (!thread->arena || !thread->passes)
         return fail_memory(error);
     thread->scratch = thread->arena + network->plan.tile_floats;
     thread->gradients = thread->scratch + scratch;
     thread->row = thread->gradients + network->layout.floats;
+    thread->partner = thread->row + row_floats(network);
     /* oneDNN shapes a primitive for the threads that it sees when it creates it. */
     int threads = omp_get_max_threads();
     omp_set_num_threads(1);

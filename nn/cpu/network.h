@@ -25,7 +25,7 @@ typedef struct {
 
 /* What belongs to one thread's piece of the work, whichever member of the crew takes it. */
 typedef struct {
-    float *arena, *gradients, *row;
+    float *arena, *gradients, *row, *partner;
     float *scratch; /* which its passes and Muon share */
     Pass **passes;  /* by task */
     double loss;

@@ -54,6 +54,7 @@ typedef struct {
     const float *targets, *logits;
     int batch, classes;
     Loss loss;
+    JitterRange augmentation;
     float *gradient, *results;
     double *losses; /* a running sum for each place in the batch */
 } LossArguments;

@@ -30,6 +30,7 @@ static LossArguments loss_arguments(const GpuNetwork *network, const StepTask *t
                        .batch = network->options.batch,
                        .classes = network->graph->classes,
                        .loss = network->options.loss,
+                       .augmentation = network->options.augmentation,
                        .gradient = training ? buffer_at(network, task->buffers[1]) : NULL,
                        .results = network->results,
                        .losses = network->losses};

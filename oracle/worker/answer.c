@@ -64,6 +64,7 @@ json_t *answer_report(const json_t *answer, int64_t trial) {
 
 void report_add_trainer_fields(json_t *report, const json_t *answer) {
     static const AnswerField ours[] = {{.key = "resumed_seconds", .type = JSON_REAL},
+                                       {.key = "halfway_cost", .type = JSON_REAL},
                                        {.key = "fallbacks", .type = JSON_REAL},
                                        {.key = "capture_failure", .type = JSON_STRING}};
     copy_fields(report, answer, ours, COUNT_OF(ours));

@@ -1,6 +1,6 @@
 #include "tests/nn/reference.h"
 
-#include "nn/noise.h"
+#include "nn/distortion.h"
 #include "tests/support/check.h"
 
 static size_t tensor_size(const Reference *net, int tensor) {
@@ -8,20 +8,26 @@ static size_t tensor_size(const Reference *net, int tensor) {
            (size_t)net->options.batch;
 }
 
-static void gather(Reference *net, const uint32_t *rows, int images, const Step *step) {
+static double fetched(const Reference *net, const uint32_t *rows, int image, const Step *step, int index) {
     const Dataset *data = net->base.device->data;
     Shape s = data->shape;
+    JitterRange how = step ? net->options.augmentation : (JitterRange){0};
+    Distortion distortion = distortion_at(how, step ? step : &(Step){0}, image, rows[image], s);
+    const void *example = dataset_example(data, rows[image]);
+    Original from = {data->type == VALUES_BYTE ? example : NULL, example, data->mean, data->scale, s};
+    int c = index % s.channels, x = index / s.channels % s.width, y = index / s.channels / s.width;
+    return strengths_distort(how.strengths)
+               ? distorted_value(&distortion, from, y, x, c)
+               : ((double)distortion_read(&distortion, from, y, x, c) - data->mean[c]) * data->scale[c];
+}
+
+static void gather(Reference *net, const uint32_t *rows, int images, const Step *step) {
     double *out = net->tensors[0];
     for (int image = 0; image < images; image++) {
-        Jitter jitter = step ? jitter_at(net->options.augmentation, step, image, rows[image]) : (Jitter){0};
-        for (int i = 0; i < shape_size(s); i++) {
-            int c = i % s.channels, x = jitter_column(jitter, i / s.channels % s.width, s.width),
-                y = reflect(i / s.channels / s.width + jitter.down, s.height);
-            size_t at = dataset_start(data, rows[image]) + (size_t)(((int64_t)y * s.width + x) * s.channels + c);
-            double value = data->type == VALUES_BYTE ? (double)((const uint8_t *)data->values)[at]
-                                                     : ((const float *)data->values)[at];
-            *out++ = (value - data->mean[c]) * data->scale[c];
-        }
+        Mixing mixing = step ? mixing_at(net->options.augmentation, step, image, images) : (Mixing){0};
+        for (int i = 0; i < shape_size(net->graph->input); i++)
+            *out++ = (1 - (double)mixing.share) * fetched(net, rows, image, step, i) +
+                     (mixing.share > 0 ? mixing.share * fetched(net, rows, mixing.place, step, i) : 0);
     }
 }
 
@@ -33,17 +39,17 @@ static const double *forward(Reference *net, const uint32_t *rows, int images, c
     return net->tensors[net->graph->op_count];
 }
 
-/* One example's share of the batch's mean. */
-static double cross_entropy(const Reference *net, int label, const double *logits, double *gradient) {
+/* One label's share of the batch's mean, where it has this `part` in its example. Adds to the gradient. */
+static double cross_entropy(const Reference *net, int label, double part, const double *logits, double *gradient) {
     int classes = net->graph->classes;
     double loss = 0, sum = 0, smoothing = net->options.loss.label_smoothing,
-           share = net->class_weights[label] / net->options.batch;
+           share = part * net->class_weights[label] / net->options.batch;
     for (int c = 0; c < classes; c++)
         sum += exp(logits[c]);
     for (int c = 0; c < classes; c++) {
         double target = smoothing / classes + (c == label ? 1 - smoothing : 0);
         loss -= share * target * (logits[c] - log(sum));
-        gradient[c] = share * (exp(logits[c]) / sum - target);
+        gradient[c] += share * (exp(logits[c]) / sum - target);
     }
     return loss;
 }
@@ -60,15 +66,20 @@ double reference_loss(Reference *net, const uint32_t *rows, Step step) {
     for (int i = 0; i <= last; i++)
         memset(net->tensor_gradients[i], 0, tensor_size(net, i) * sizeof(double));
     double loss = 0, *gradient = net->tensor_gradients[last];
-    for (int image = 0; image < batch; image++, outputs += classes, gradient += classes)
+    const float *targets = net->base.device->data->targets;
+    for (int image = 0; image < batch; image++, outputs += classes, gradient += classes) {
+        Mixing mixing = mixing_at(net->options.augmentation, &step, image, batch);
+        double own = targets[rows[image]], other = targets[rows[mixing.place]], share = mixing.share;
         switch (net->options.loss.kind) {
         case LOSS_CROSS_ENTROPY:
-            loss += cross_entropy(net, (int)net->base.device->data->targets[rows[image]], outputs, gradient);
+            loss += cross_entropy(net, (int)own, 1 - share, outputs, gradient) +
+                    cross_entropy(net, (int)other, share, outputs, gradient);
             break;
         case LOSS_SQUARED_ERROR:
-            loss += squared_error(net, net->base.device->data->targets[rows[image]], *outputs, gradient);
+            loss += squared_error(net, (1 - share) * own + share * other, *outputs, gradient);
             break;
         }
+    }
     for (int i = last - 1; i >= 0; i--)
         reference_backward(net, i, batch, step.key);
     return loss;

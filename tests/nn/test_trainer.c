@@ -164,7 +164,7 @@ TEST(a_refit_goes_by_the_smoothed_curve_and_is_dropped_if_worse_or_cut_short) {
 }
 
 TEST(a_deadline_shortens_the_schedule_but_runs_all_of_it) {
-    Pace pace = pace_start(100, 50, 10, 20);
+    Pace pace = pace_start(5000, 50, 10, 20);
     double now = 0, position = 0;
     while (pace.steps_left) {
         position = pace_step(&pace);

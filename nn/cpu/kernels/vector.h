@@ -124,6 +124,8 @@ void KERNEL(norm_backward)(size_t count, size_t period, float *const factors[4],
 void KERNEL(pool)(const Op *op, int images, const float *x, float *y, float *argmax);
 void KERNEL(pool_backward)(const Op *op, int images, const float *dy, const float *argmax, float *dx);
 void KERNEL(gather)(const Gather *gather, uint32_t row, Jitter jitter, float *image);
+void KERNEL(distort)(const Gather *gather, uint32_t row, const Distortion *distortion, float *image);
+void KERNEL(mix)(float *image, const float *other, float share, size_t count);
 void KERNEL(add)(float *sum, const float *term, size_t count);
 void KERNEL(adamw)(Step step, size_t count, const float *gradient, float *first, float *second, float *weights);
 void KERNEL(nesterov)(Step step, size_t count, const float *gradient, float *moment, float *direction, float *weights);
