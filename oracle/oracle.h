@@ -61,6 +61,13 @@ typedef struct {
     double within_seconds; /* if positive, a final training ends so long from now, however late it starts */
 } Allotment;
 
+typedef struct {
+    int64_t trial;
+    Training training;
+    int members;  /* of its model, if there are several */
+    double merit; /* of one that is not scored, which gets the cost of its trial */
+} FinalRequest;
+
 /* One batch of `count` vectors of finite genes. Their tickets count up from `first_ticket`. */
 bool oracle_submit(Oracle *oracle, const double *genes, size_t count, uint64_t first_ticket, Error *error);
 /* An architecture that passes the check, whether or not the space holds it. It gets the usual choices. */
@@ -73,7 +80,7 @@ bool oracle_resume_trials(Oracle *oracle, uint64_t ticket, Error *error);
 /* No answer follows the next four: the history gets the results. This one queues all failed trials and promotions. */
 bool oracle_retry_failed(Oracle *oracle, Error *error);
 /* One that is under way goes on from its checkpoint. One with peers waits for all that was submitted before it. */
-bool oracle_submit_final(Oracle *oracle, int64_t trial, Training training, Allotment allotment, Error *error);
+bool oracle_submit_final(Oracle *oracle, FinalRequest request, Allotment allotment, Error *error);
 bool oracle_submit_test(Oracle *oracle, const Final *final, Allotment allotment, Error *error);
 /* It is stopped if it takes much longer than `seconds`. */
 bool oracle_submit_baseline(Oracle *oracle, BaselineKind kind, double seconds, Error *error);

@@ -47,7 +47,8 @@ void listing_add_layers(Buffer *out, const Architecture *architecture, Limits li
         verdict_explain(&reason, verdict, architecture, limits);
         buffer_printf(out, "infeasible, cost %.0f: %s\n", verdict_cost(verdict), buffer_text(&reason));
     } else if (known > count) {
-        add_row(out, "", "total", &(LayerSummary){.parameters = verdict.parameters, .macs = verdict.macs}, "", "");
+        add_row(out, "", "total", &(LayerSummary){.parameters = verdict.parameters, .macs = verdict.macs}, "",
+                architecture->copies ? path_format("the mean of %d such networks", architecture->copies + 1).text : "");
         add_chip_costs(out, architecture, limits);
     }
     buffer_free(&reason);

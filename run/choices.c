@@ -5,12 +5,17 @@
 #include <string.h>
 
 static const char prefix[] = "training.";
-/* The others would change what a cost means, or how long a rung is, so that candidates could not be compared. */
+/* The others would change what a cost means, so that candidates could not be compared. */
 static const char *const searchable[] = {"training.batch",         "training.optimizer",
                                          "training.learning_rate", "training.schedule",
                                          "training.weight_decay",  "training.label_smoothing",
                                          "training.flip",          "training.shift",
-                                         "training.augmentation",  NULL};
+                                         "training.augmentation",  "training.steps",
+                                         "training.dropout",       "training.warp",
+                                         "training.crop",          "training.turn",
+                                         "training.gain",          "training.colour",
+                                         "training.noise",         "training.cutout",
+                                         "training.mix",           NULL};
 
 static bool apply(const char *key, json_t *value, Training *training, Error *error) {
     if (text_find(searchable, key) < 0) {
@@ -21,7 +26,7 @@ static bool apply(const char *key, json_t *value, Training *training, Error *err
         return false;
     }
     Rule rule = *rule_find(training_rules, key + strlen(prefix));
-    rule.flags &= ~(unsigned)MAY_BE_AUTO;
+    rule.flags &= ~(unsigned)(MAY_BE_AUTO | MAY_BE_NULL);
     return rule_read(&rule, value, training, error) || fail_at(error, "%s", key);
 }
 

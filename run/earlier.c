@@ -49,7 +49,10 @@ json_t *earlier_seeds(const Earlier *earlier) {
         qsort_r(trials, count, sizeof(Trial *), compare_trials, (void *)&earlier->history);
     for (size_t i = 0; trials && i < count && i < MOST_SEEDS; i++) {
         json_auto_t *event = journal_fetch(&earlier->journal, trials[i]->first.place, &(Error){0});
-        json_array_append(seeds, json_object_get(json_object_get(event, "architecture"), "layers"));
+        json_t *layers = json_object_get(json_object_get(event, "architecture"), "layers"),
+               *choices = json_object_get(event, "choices");
+        json_array_append_new(seeds, choices ? json_pack("{sO sO}", "layers", layers, "choices", choices)
+                                             : json_incref(layers));
     }
     free(trials);
     return seeds;

@@ -1,6 +1,7 @@
 #include "run/history.h"
 
 #include "base/warnings.h"
+#include "encoding/ensemble.h"
 #include "encoding/space.h"
 #include "run/ranking.h"
 #include "run/result.h"
@@ -22,6 +23,10 @@ const Trial *history_trial(const History *history, int64_t number) {
 
 Path history_model_name(int64_t model) {
     return path_format("%s%lld.safetensors", model_folder, (long long)model);
+}
+
+Path history_held_out_name(int64_t trial) {
+    return path_format("held_out/%lld.csv", (long long)trial);
 }
 
 int64_t history_next_model(const History *history) {
@@ -79,12 +84,14 @@ static bool observe(History *history, const json_t *event, JournalPlace place, S
     Status status = (Status)found;
     const json_t *curve = json_object_get(event, "curve");
     size_t halfway = json_array_size(curve) / (status == STATUS_PRUNED ? 1 : 2) - 1;
+    const json_t *stated = json_object_get(event, "halfway_cost");
     *seen = (Observation){.done = true,
                           .shortened = json_is_true(json_object_get(event, "shortened")),
                           .status = status,
                           .cost = json_get_number(event, "cost"),
                           .score = number_or_nan(json_object_get(event, head_score(history->head).key)),
-                          .halfway_cost = number_or_nan(json_array_get(curve, halfway)),
+                          .halfway_cost = number_or_nan(stated ? stated : json_array_get(curve, halfway)),
+                          .steps = json_get_integer(event, "steps"),
                           .epochs = json_get_integer(event, "epochs"),
                           .seconds = json_get_number(event, "seconds"),
                           .ended = json_get_number(event, "time"),
@@ -126,6 +133,7 @@ static bool take_trial(History *history, const json_t *event, JournalPlace place
     trial->hash = readable ? candidate_hash(trial->architecture, json_object_get(event, "choices")) : 0;
     trial->parameters = json_get_integer(event, "parameters");
     trial->macs = json_get_integer(event, "macs");
+    trial->most_members = (int)fmin(fmax((double)json_get_integer(event, "most_members"), 0), MOST_MEMBERS);
     trial->first = seen;
     challenge_leader(history, trial);
     return true;
@@ -171,7 +179,9 @@ static bool take_final(History *history, const json_t *event, JournalPlace place
     *final = (Final){.trial = trial->number,
                      .observation = seen,
                      .granted_seconds = seen.shortened ? json_get_number(event, "granted_seconds") : INFINITY,
-                     .model = model_of(event)};
+                     .model = model_of(event),
+                     .macs = json_object_get(event, "macs") ? json_get_integer(event, "macs") : trial->macs,
+                     .merit = json_object_get(event, "merit") ? json_get_number(event, "merit") : seen.cost};
     snprintf(final->checksum.text, sizeof final->checksum.text, "%s", json_get_text(event, "checksum"));
     trial->finalist = true;
     return true;

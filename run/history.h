@@ -11,6 +11,8 @@
 typedef struct {
     int64_t trial;
     Observation observation;
+    double merit;           /* what finalists compare by: their cost, unless that is their trial's (search/pooled.h) */
+    int64_t macs;           /* of all its members */
     double granted_seconds; /* if the training was shortened to fit them; else INFINITY */
     int64_t model;          /* the number of its file in finalists/; 0 without one */
     Label checksum;         /* of that file; empty if the event has none */
@@ -77,5 +79,7 @@ void history_free(History *history);
 const Trial *history_trial(const History *history, int64_t number);
 /* Where a finalist's model lies in the run folder. */
 Path history_model_name(int64_t model);
+/* And what a pooled trial gave for the examples that it held out. */
+Path history_held_out_name(int64_t trial);
 /* A number that no finalist's model has. */
 int64_t history_next_model(const History *history);

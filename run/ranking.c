@@ -13,7 +13,8 @@ double ranking_merit(SizeBonus size_bonus, const Trial *trial, double cost) {
 }
 
 bool ranking_prefers(SizeBonus size_bonus, const Trial *a, const Trial *b) {
-    if (trial_full_rungs(a) != trial_full_rungs(b))
+    int most = trial_is_pooled(a) && trial_is_pooled(b) ? 1 : MOST_RUNGS;
+    if (fmin(trial_full_rungs(a), most) != fmin(trial_full_rungs(b), most))
         return trial_full_rungs(a) > trial_full_rungs(b);
     double first = ranking_merit(size_bonus, a, trial_longest(a)->cost);
     double second = ranking_merit(size_bonus, b, trial_longest(b)->cost);
@@ -37,7 +38,7 @@ const Trial **ranking_list(const History *history, size_t *count) {
 }
 
 bool ranking_final_beats(const Final *a, const Final *b) {
-    return a->observation.cost != b->observation.cost ? a->observation.cost < b->observation.cost : a->trial < b->trial;
+    return a->merit != b->merit ? a->merit < b->merit : a->trial < b->trial;
 }
 
 const Final *ranking_best_final(const History *history, int64_t trial,

@@ -32,6 +32,7 @@ static const Rule rules[] = {
     {"final.candidates", RULE_WHOLE, MAY_BE_AUTO, AT(finalists), "1", 1, 1000, NULL},
     {"final.group", RULE_WHOLE, MAY_BE_AUTO | MAY_CHANGE, AT(group), "1", 1, MOST_GROUP_MEMBERS, NULL},
     {"final.models", RULE_WHOLE, MAY_BE_AUTO, AT(models), "1", 1, MOST_MODEL_SIZES, NULL},
+    {"final.members", RULE_WHOLE, MAY_BE_AUTO, AT(members), "1", 1, MOST_MEMBERS, NULL},
     {"search.baselines", RULE_LIST, MAY_BE_AUTO | MAY_CHANGE, AT(search.baselines), "[]", 0, 0, NULL},
     {"search.from", RULE_TEXT, MAY_BE_NULL, AT(search.from), "null", 0, 0, NULL},
     {"search.optimizer", RULE_CHOICE, 0, AT(search.optimizer), "\"tlbo\"", 0, 0, optimizer_names},
@@ -147,6 +148,8 @@ bool settings_from_values(json_t *values, Settings *settings, Error *error) {
     settings->training.validation_examples = settings->data.validation_limit;
     settings->training.folds = settings->data.folds;
     settings->final.examples = UNSET;
+    settings->final.int8 = limits_are_of_a_chip(settings->limits) && settings->search.optimizer != OPTIMIZER_TLBO;
+    settings->training.int8 = settings->final.int8 && settings_pool(settings);
     int64_t *seeds[] = {&settings->data.seed, &settings->search.seed, &settings->training.seed, &settings->final.seed};
     for (size_t i = 0; i < COUNT_OF(seeds); i++)
         if (*seeds[i] == UNSET)
@@ -210,10 +213,14 @@ bool settings_space(const Settings *settings, Space *space, Error *error) {
 
 bool settings_seed_genes(const Settings *settings, const Space *space, size_t index, double *genes, Error *error) {
     Architecture seed;
+    json_t *given = json_array_get(settings->space.seeds, index), *choices = json_object_get(given, "choices");
     Path place = path_format("space.seeds[%zu]", index);
-    if (!architecture_read_layers(json_array_get(settings->space.seeds, index), place.text, &seed, error))
+    if (!architecture_read_layers(seed_layers(given), place.text, &seed, error))
         return false;
-    return space_encode(space, &seed, genes, error) || fail_at(error, "%s", place.text);
+    if (!space_encode(space, &seed, genes, error))
+        return fail_at(error, "%s", place.text);
+    space_encode_choices(space, choices, genes);
+    return true;
 }
 
 bool settings_check_seeds(Settings *settings, bool inherited, Error *error) {

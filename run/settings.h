@@ -1,6 +1,7 @@
 /* Every setting, checked and typed. docs/settings.md explains each. */
 #pragma once
 
+#include "encoding/ensemble.h"
 #include "encoding/space.h"
 #include "run/data_settings.h"
 #include "run/training.h"
@@ -8,7 +9,7 @@
 typedef enum { OPTIMIZER_TLBO, OPTIMIZER_RANDOM, OPTIMIZER_GUIDED } OptimizerKind;
 typedef enum { BACKEND_AUTO, BACKEND_CPU, BACKEND_CUDNN } BackendKind;
 
-enum { MOST_MODEL_SIZES = 8 };
+enum { MOST_MODEL_SIZES = 8, USUAL_MEMBERS = 8 };
 
 extern const char *const optimizer_names[], *const backend_names[];
 
@@ -24,7 +25,7 @@ typedef struct {
     } space;
     Limits limits;
     Training training, final;
-    int64_t finalists, group, models; /* `final.candidates`, `final.group` and `final.models` */
+    int64_t finalists, group, models, members; /* `final.candidates`, and so on */
     struct {
         OptimizerKind optimizer;
         int64_t population, cycles, trials, window, halving, macs, seed;
@@ -40,6 +41,12 @@ typedef struct {
         json_t *command;
     } oracle;
 } Settings;
+
+/* Whether trials of so many steps pool their folds, and their finalists train on all examples without a score. */
+static inline bool settings_pool(const Settings *settings) {
+    return settings->training.keep == KEEP_LAST && settings->training.steps > 0 && settings->final.keep == KEEP_LAST &&
+           settings->final.refit && !settings->oracle.command;
+}
 
 /* An object with dotted keys: every setting at its fallback. */
 json_t *settings_fallbacks(void);
@@ -62,5 +69,10 @@ json_t *settings_to_json(const Settings *settings);
 bool settings_space(const Settings *settings, Space *space, Error *error);
 /* Checks that the space holds the seeds. Where they are `inherited`, those that it does not hold are dropped. */
 bool settings_check_seeds(Settings *settings, bool inherited, Error *error);
+/* An entry of `space.seeds` is a list of layers, or an object with "layers" and "choices". */
+static inline const json_t *seed_layers(const json_t *seed) {
+    return json_is_object(seed) ? json_object_get(seed, "layers") : seed;
+}
+
 /* Encodes entry `index` of `space.seeds`. */
 bool settings_seed_genes(const Settings *settings, const Space *space, size_t index, double *genes, Error *error);

@@ -12,9 +12,9 @@ typedef struct {
     bool done;
     bool shortened; /* to fit the time, so it had less training than its rung stands for */
     Status status;
-    double cost, score;  /* the score is that of the run's head; NaN if unknown */
-    double halfway_cost; /* after half its epochs; NaN if unknown */
-    int64_t epochs;
+    double cost, score;    /* the score is that of the run's head; NaN if unknown */
+    double halfway_cost;   /* after half its epochs; NaN if unknown */
+    int64_t epochs, steps; /* the second is what its recipe asked for, or 0 */
     double seconds, ended; /* how long it took, and how far into the run it ended */
     JournalPlace place;
 } Observation;
@@ -26,6 +26,7 @@ typedef struct {
     Observation first;
     Observation *promotions; /* NULL, or for the rungs from 1 to MOST_RUNGS - 1 */
     bool finalist;
+    int most_members; /* that the limits allow a model of it, if its folds were pooled; else 0 */
 } Trial;
 
 /* NULL unless that training is done. */
@@ -47,10 +48,18 @@ static inline int trial_full_rungs(const Trial *trial) {
     return rungs;
 }
 
-/* The rung of its longest full training, or else the first. */
+/* Its rungs then score on the same examples, so that their costs compare. */
+static inline bool trial_is_pooled(const Trial *trial) {
+    return trial->most_members > 0;
+}
+
+/* The rung that it is ranked by: that of its longest full training, or if it is pooled of its best. Else the first. */
 static inline int trial_top_rung(const Trial *trial) {
     int rungs = trial_full_rungs(trial);
-    return rungs ? rungs - 1 : 0;
+    int top = rungs ? rungs - 1 : 0;
+    for (int rung = top - 1; rung >= 0 && trial_is_pooled(trial); rung--)
+        top = trial_observation(trial, rung)->cost < trial_observation(trial, top)->cost ? rung : top;
+    return top;
 }
 
 static inline const Observation *trial_longest(const Trial *trial) {

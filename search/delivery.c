@@ -34,6 +34,8 @@ static json_t *write_result(Oracle *oracle, const Observation *seen, const json_
                       .utilization = progress.utilization};
     json_auto_t *result = result_to_json(&summary);
     json_object_set(result, "trial", json_object_get(event, "trial"));
+    json_object_set(result, "steps", json_object_get(event, "steps"));
+    json_object_set(result, "members", json_object_get(architecture, "members"));
     json_object_set(result, "choices", json_object_get(event, "choices"));
     json_object_set_new(result, "run_utilization", json_real(progress.run_utilization));
     json_object_update(result, more);
@@ -49,6 +51,16 @@ static bool copy_model(const Oracle *oracle, const Final *winner, Error *error) 
     bool ok = finalist_read(folder, winner, &model, error) && oracle_holds_folder(oracle, error) &&
               file_replace(path_join(folder, "model.safetensors").text, model.bytes, model.size, error);
     buffer_free(&model);
+    return ok;
+}
+
+static bool copy_held_out(const Oracle *oracle, const Final *winner, Error *error) {
+    Path from = path_join(oracle_folder(oracle), history_held_out_name(winner->trial).text);
+    Buffer table = {0};
+    bool ok = !path_exists(from.text) ||
+              (file_read(from.text, INT32_MAX, &table, error) &&
+               file_replace(path_join(oracle_folder(oracle), "held_out.csv").text, table.bytes, table.size, error));
+    buffer_free(&table);
     return ok;
 }
 
@@ -125,7 +137,8 @@ json_t *deliver_models(Oracle *oracle, const Final *winner, const Final **models
         json_pack("{sI sI sO sO?}", "test_examples", (json_int_t)oracle_data(oracle)->splits[SPLIT_TEST].count,
                   "leaked_test_examples", (json_int_t)dataset_count_leaked(oracle_data(oracle), SPLIT_TEST), "models",
                   list, "baselines", baselines);
-    return test && copy_model(oracle, winner, error) && write_mistakes(oracle, test, error)
+    return test && copy_model(oracle, winner, error) && copy_held_out(oracle, winner, error) &&
+                   write_mistakes(oracle, test, error)
                ? write_result(oracle, &winner->observation, test, more, error)
                : NULL;
 }

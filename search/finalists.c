@@ -30,20 +30,6 @@ static bool is_too_slow(const Finalists *finalists, const Trial *trial) {
     return affordable_epochs(finalists, trial) < least_epochs && !finalists->is_under_way(finalists->context, trial);
 }
 
-/* About the standard error of the difference between two networks' costs on the same examples. A cross-entropy comes
- * mostly from the few that are wrong, so its noise stays where the cost is small. */
-static double cost_noise(const Situation *situation, double cost, double examples) {
-    return (!head_of(situation->history->head)->has_classes ? 0.5 * cost : fmax(1.5 * cost, 0.5)) /
-           sqrt(fmax(examples, 1));
-}
-
-static double scored_examples(const Situation *situation, Training training) {
-    double examples = (double)situation->examples[SPLIT_VALIDATION];
-    if (training.folds > 1)
-        return examples + (double)situation->examples[SPLIT_TRAIN];
-    return training.validation_examples > 0 ? fmin(examples, (double)training.validation_examples) : examples;
-}
-
 /* How many times as long as `training` the trial's final one would be. */
 static double lengthening(const Finalists *finalists, const Trial *trial, const Training *training) {
     const Settings *settings = finalists->situation.settings;
@@ -60,11 +46,10 @@ static bool is_shown_better(const Finalists *finalists, const Trial *trial, cons
     int rungs = trial_full_rungs(trial) < trial_full_rungs(safe) ? trial_full_rungs(trial) : trial_full_rungs(safe);
     rungs += !rungs;
     Training training = rung_training(situation->settings, situation->examples[SPLIT_TRAIN], rungs - 1);
-    double examples = scored_examples(situation, training);
     SizeBonus bonus = situation->history->size_bonus;
     double cost = trial_observation(trial, rungs - 1)->cost;
     double lead = pow(lengthening(finalists, safe, &training), LEAD_POWER);
-    return ranking_merit(bonus, trial, fmax(cost + cost_noise(situation, cost, examples), cost * lead)) <
+    return ranking_merit(bonus, trial, fmax(cost + situation_cost_noise(situation, cost, &training), cost * lead)) <
            ranking_merit(bonus, safe, trial_observation(safe, rungs - 1)->cost);
 }
 
@@ -81,8 +66,25 @@ static void keep_safe_design(const Finalists *finalists, const Trial **ranking, 
     ranking[place] = safe;
 }
 
+static double merit_of(const Finalists *finalists, const Trial *trial) {
+    const Situation *situation = &finalists->situation;
+    return plan_final(situation, trial, finalists->plan.final_seconds, (Allotment){.peers = 1}).merit;
+}
+
+static int compare_merits(const void *left, const void *right, void *finalists) {
+    const Trial *a = *(const Trial *const *)left, *b = *(const Trial *const *)right;
+    if (!trial_full_rungs(a) != !trial_full_rungs(b))
+        return trial_full_rungs(a) ? -1 : 1;
+    double first = merit_of(finalists, a), second = merit_of(finalists, b);
+    return (first != second ? first < second : a->number < b->number) ? -1 : 1;
+}
+
 const Trial **finalists_rank(const Finalists *finalists, size_t *count) {
     const Trial **ranking = ranking_list(finalists->situation.history, count);
+    if (ranking && settings_pool(finalists->situation.settings)) {
+        qsort_r(ranking, *count, sizeof(Trial *), compare_merits, (void *)finalists);
+        return ranking;
+    }
     const Trial **sorted = ranking ? calloc(*count + 1, sizeof(Trial *)) : NULL;
     size_t placed = 0;
     if (sorted)
@@ -121,12 +123,18 @@ static bool has_model(const Finalists *finalists, const Final *final) {
     return final->observation.status == STATUS_TRAINED && finalists->has_model(finalists->context, final);
 }
 
-bool finalists_need_training(const Finalists *finalists, const Trial *trial, double seconds) {
+bool finalists_need_training(const Finalists *finalists, const FinalRequest *request) {
+    /* What a third more members would gain. */
+    const double clearly_better = 0.98;
     const History *history = finalists->situation.history;
+    const Trial *trial = history_trial(history, request->trial);
+    double seconds = request->training.seconds;
     double enough = seconds == UNSET ? INFINITY : seconds / CLEARLY_MORE_TIME;
     for (size_t i = 0; i < history->final_count; i++) {
         const Final *final = &history->finals[i];
-        if (final->trial == trial->number && final->granted_seconds >= enough && has_model(finalists, final))
+        bool is_enough =
+            trial_is_pooled(trial) ? request->merit >= clearly_better * final->merit : final->granted_seconds >= enough;
+        if (final->trial == trial->number && is_enough && has_model(finalists, final))
             return finalists->is_under_way(finalists->context, trial);
     }
     return true;
@@ -141,16 +149,9 @@ bool finalists_have_model(const Finalists *finalists, const Trial *trial) {
     return best_of(finalists, trial->number) != NULL;
 }
 
-static int64_t macs_of(const History *history, const Final *final) {
-    return history_trial(history, final->trial)->macs;
-}
-
-static int compare_sizes(const void *left, const void *right, void *history) {
+static int compare_sizes(const void *left, const void *right) {
     const Final *a = *(const Final *const *)left, *b = *(const Final *const *)right;
-    return (macs_of(history, a) != macs_of(history, b) ? macs_of(history, a) < macs_of(history, b)
-                                                       : ranking_final_beats(a, b))
-               ? -1
-               : 1;
+    return (a->macs != b->macs ? a->macs < b->macs : ranking_final_beats(a, b)) ? -1 : 1;
 }
 
 const Final **finalists_models(const Finalists *finalists, size_t *count) {
@@ -162,7 +163,7 @@ const Final **finalists_models(const Finalists *finalists, size_t *count) {
             models[(*count)++] = &history->finals[i];
     if (!models)
         return NULL;
-    qsort_r(models, *count, sizeof(Final *), compare_sizes, (void *)history);
+    qsort(models, *count, sizeof(Final *), compare_sizes);
     const Final *best_so_far = NULL;
     size_t kept = 0;
     /* Those that are left out move to the end, since they still count among the better ones. */
@@ -188,10 +189,12 @@ const Final *finalists_winner(const Finalists *finalists) {
 bool finalists_was_cut_short(const Finalists *finalists, const Final *final) {
     const Situation *situation = &finalists->situation;
     const Observation *seen = &final->observation;
+    const Trial *trial = history_trial(situation->history, final->trial);
+    if (trial_is_pooled(trial))
+        return final == finalists_winner(finalists) && seen->steps < trial_longest(trial)->steps;
     bool is_cut = seen->shortened && (situation->settings->final.epochs != AUTOMATIC ||
                                       seen->epochs < automatic_final_epochs(situation->settings, false));
-    return is_cut && best_of(finalists, final->trial) == final &&
-           macs_of(situation->history, final) >= macs_of(situation->history, finalists_winner(finalists));
+    return is_cut && best_of(finalists, final->trial) == final && final->macs >= finalists_winner(finalists)->macs;
 }
 
 bool finalists_are_settled(const Finalists *finalists) {

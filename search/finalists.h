@@ -19,13 +19,13 @@ const Trial **finalists_rank(const Finalists *finalists, size_t *count);
 /* From that list, the best for each smaller size of `final.models`, unless it is a finalist anyway. `smaller` has room
  * for MOST_MODEL_SIZES. Returns their count. */
 size_t finalists_smaller(const Finalists *finalists, const Trial **ranking, size_t count, const Trial **smaller);
-/* False if it has a model whose training had about as much time as `seconds`, which may be UNSET. */
-bool finalists_need_training(const Finalists *finalists, const Trial *trial, double seconds);
+/* False if it has a model whose training had about as much time, or promised as much. */
+bool finalists_need_training(const Finalists *finalists, const FinalRequest *request);
 bool finalists_have_model(const Finalists *finalists, const Trial *trial);
 /* Each trial's best model, from this start or an earlier one, from cheap to dear. Of many, those are left out
  * that are far from the best and lose to a cheaper one. The caller frees the list. */
 const Final **finalists_models(const Finalists *finalists, size_t *count);
-/* Of those, the one with the lowest validation cost. NULL if there is none. */
+/* Of those, the one with the lowest merit. NULL if there is none. */
 const Final *finalists_winner(const Finalists *finalists);
 /* Whether this is the winner, or a dearer model that might have won, and the clock kept it from its due epochs. */
 bool finalists_was_cut_short(const Finalists *finalists, const Final *final);

@@ -1,6 +1,5 @@
 #include "search/finals.h"
 
-#include "run/automatic.h"
 #include "run/finalist_file.h"
 #include "search/delivery.h"
 #include "search/finalists.h"
@@ -49,11 +48,10 @@ static void warn_of_training(const Oracle *oracle, const Finalists *finalists) {
                            (long long) final->trial, status_names[seen->status]);
         if (finalists_was_cut_short(finalists, final))
             notify_warning(oracle_notifier(oracle), WARNING_TRAINING,
-                           "the clock cut the final training of trial %lld%s short, after %s of %s epochs; run "
+                           "the clock cut the final training of trial %lld%s short, after %s epochs; run "
                            "again with a larger --time",
                            (long long) final->trial, final == finalists_winner(finalists) ? ", the winner," : "",
-                           label_count(seen->epochs).text,
-                           label_count(automatic_final_epochs(oracle_settings(oracle), false)).text);
+                           label_count(seen->epochs).text);
     }
 }
 
@@ -71,15 +69,16 @@ static void plan_anew(const Search *search, Finalists *finalists) {
 
 static bool submit(const Search *search, const Finalists *finalists, const Trial *trial, double seconds,
                    Allotment allotment, Error *error) {
-    if (!finalists_need_training(finalists, trial, seconds))
+    FinalRequest request = plan_final(&finalists->situation, trial, seconds, allotment);
+    if (!finalists_need_training(finalists, &request))
         return true;
     notify(oracle_notifier(search->oracle), "final training of trial %lld (%s parameters)%s", (long long)trial->number,
            label_count(trial->parameters).text,
            !allotment.peers        ? ", as a smaller model"
+           : request.members > 1   ? path_format(", %d times", request.members).text
            : allotment.members > 1 ? path_format(", on up to %d workers", allotment.members).text
                                    : "");
-    Training training = plan_final_training(&finalists->situation, trial, seconds, allotment.members);
-    return oracle_submit_final(search->oracle, trial->number, training, allotment, error);
+    return oracle_submit_final(search->oracle, request, allotment, error);
 }
 
 static bool submit_smaller(const Search *search, const Finalists *finalists, const Trial **ranking, size_t count,

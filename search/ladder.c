@@ -51,7 +51,9 @@ bool ladder_tell(Ladder *ladder, const Trial *trial, int rung, Error *error) {
         return fail_memory(error);
     Standing standing = {.trial = trial->number,
                          .merit = observation_is_full(seen) ? merit_of(ladder, trial, seen->cost) : INFINITY,
-                         .seconds = seen->seconds};
+                         .seconds = seen->seconds,
+                         .promoted =
+                             trial_is_pooled(trial) && rung && seen->cost > trial_observation(trial, rung - 1)->cost};
     size_t at = level->count++;
     for (; at > 0 && standing.merit < level->standings[at - 1].merit; at--)
         level->standings[at] = level->standings[at - 1];
@@ -73,6 +75,8 @@ static Standing *safe_or(const Ladder *ladder, const Rung *level, Standing *due,
 /* NULL if none is due. `*from` gets its rung. */
 static Standing *find_due(const Ladder *ladder, double most_seconds, int *from) {
     int64_t halving = ladder->settings->search.halving;
+    if (ladder->rungs[0].count < ladder->least_trials)
+        return NULL;
     for (*from = ladder->height - 2; *from >= 0; --*from) {
         const Rung *level = &ladder->rungs[*from];
         for (size_t i = 0; i < level->count / (size_t)halving && isfinite(level->standings[i].merit); i++)

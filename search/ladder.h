@@ -11,7 +11,7 @@ typedef struct {
     int64_t trial;
     double merit; /* INFINITY unless it was trained in full */
     double seconds;
-    bool promoted;
+    bool promoted; /* or it never will be, since this rung did it harm */
 } Standing;
 
 typedef struct {
@@ -25,7 +25,8 @@ enum { PRUNING_MEMORY = 48 };
 typedef struct {
     const Settings *settings;
     const SizeBonus *size_bonus;
-    int64_t safe_trial; /* as in the history */
+    int64_t safe_trial;  /* as in the history */
+    size_t least_trials; /* before any is promoted */
     int height;
     Rung rungs[MOST_RUNGS];
     HashSet told;

@@ -2,6 +2,7 @@
 
 #include "run/automatic.h"
 #include "run/cost.h"
+#include "search/pooled.h"
 #include "search/seeds.h"
 
 #include <math.h>
@@ -12,6 +13,7 @@
 #define BASELINE_SHARE 0.04       /* twice that on a table, where they matter most */
 #define LEAST_SMALLER_SHARE 0.07
 #define MOST_SMALLER_SHARE 0.2
+#define POOLED_SMALLER_SHARE 0.04
 /* Small networks still gain from this many times their epochs, and so get up to this share. */
 #define LONG_TRAINING_FACTOR 10
 #define LONG_TRAINING_SHARE 0.4
@@ -151,11 +153,25 @@ static void divide_time(const Situation *situation, const Needs *needs, Plan *pl
     plan->spare_seconds = total - situation->now - needs->closing_seconds - least;
 }
 
+static void divide_pooled_time(const Situation *situation, const Needs *needs, Plan *plan) {
+    const Trial *leader = history_trial(situation->history, situation->history->leader);
+    double total = needs->total, wanted = pooled_wanted_seconds(situation, leader);
+    double kept = fmin(wanted, pooled_most_share(situation, leader) * total),
+           least = fmin(LEAST_FINAL_SHARE * total, kept);
+    plan->smaller_seconds = situation->settings->models > 1 ? fmin(POOLED_SMALLER_SHARE * total, kept) : 0;
+    plan->search_end =
+        total - needs->closing_seconds - plan->baseline_seconds - needs->overlap * plan->smaller_seconds - kept;
+    plan->final_seconds = fmax(total - situation->now - needs->closing_seconds, least);
+    plan->spare_seconds = total - situation->now - needs->closing_seconds - least;
+}
+
 Plan plan_make(const Situation *situation) {
     const Settings *settings = situation->settings;
     const History *history = situation->history;
     double total = settings->search.seconds, baseline_share = BASELINE_SHARE * (situation->input.flat ? 2 : 1);
     Plan plan = {.search_end = INFINITY,
+                 .finalists = 1,
+                 .members = 1,
                  .trial_seconds = UNSET,
                  .smaller_seconds = UNSET,
                  .final_seconds = UNSET,
@@ -169,11 +185,12 @@ Plan plan_make(const Situation *situation) {
         plan.trial_seconds = MOST_TRIAL_SHARE * fmax(total - (history->leader ? 0 : situation->now), 0);
     }
     if (total == UNSET || !history->leader || settings->oracle.command) {
-        divide_devices(situation, history_trial(history, history->leader), 0, INFINITY, &plan);
+        if (!settings_pool(settings))
+            divide_devices(situation, history_trial(history, history->leader), 0, INFINITY, &plan);
         return plan;
     }
     Needs needs = needs_of(situation);
-    divide_time(situation, &needs, &plan);
+    (settings_pool(settings) ? divide_pooled_time : divide_time)(situation, &needs, &plan);
     if (history->safe_trial && !history_trial(history, history->safe_trial))
         plan.search_end = SAFE_DESIGN_WAIT_SHARE * total;
     return plan;
@@ -186,17 +203,26 @@ double plan_seconds_each(const Situation *situation, double seconds, size_t coun
 /* The devices go to the best first, but each finalist has one. */
 Allotment plan_allotment(const Situation *situation, const Plan *plan, size_t place, size_t count) {
     int left = situation->devices - (int)place * plan->members - (int)(count - 1 - place);
-    return (Allotment){.peers = (int)fmax(fmin((double)count * plan->members, situation->devices), (double)count),
+    double busy = settings_pool(situation->settings) ? situation->devices : (double)count * plan->members;
+    return (Allotment){.peers = (int)fmax(fmin(busy, situation->devices), (double)count),
                        .members = (int)fmax(fmin(left, plan->members), 1),
                        .within_seconds = plan->final_seconds};
 }
 
-Training plan_final_training(const Situation *situation, const Trial *trial, double seconds, int members) {
-    Training training = situation_final_recipe(situation);
-    double fitting = seconds / situation_epoch_seconds(situation, trial, members > 1 ? members : 1);
-    training.seconds = seconds;
-    training.epochs = training.epochs == AUTOMATIC && seconds != UNSET
-                          ? (int64_t)fmin(ceil(EPOCHS_MARGIN * fitting), 1e6)
-                          : automatic_final_epochs(situation->settings, false);
-    return training;
+FinalRequest plan_final(const Situation *situation, const Trial *trial, double seconds, Allotment allotment) {
+    FinalRequest request = {.trial = trial->number, .training = situation_final_recipe(situation)};
+    Training *training = &request.training;
+    double fitting = seconds / situation_epoch_seconds(situation, trial, allotment.members > 1 ? allotment.members : 1);
+    training->seconds = seconds;
+    training->epochs = training->epochs == AUTOMATIC && seconds != UNSET && !settings_pool(situation->settings)
+                           ? (int64_t)fmin(ceil(EPOCHS_MARGIN * fitting), 1e6)
+                           : automatic_final_epochs(situation->settings, false);
+    if (settings_pool(situation->settings)) {
+        Refit refit = allotment.peers ? pooled_refit(situation, trial, seconds, situation->threads, MOST_MEMBERS)
+                                      : pooled_refit(situation, trial, seconds, 1, 1);
+        training->steps = refit.steps;
+        request.members = refit.members;
+        request.merit = pooled_merit(situation, trial, refit);
+    }
+    return request;
 }

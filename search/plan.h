@@ -6,7 +6,9 @@
  *  1. Time is kept for the final training of the leader or the safe design, whichever is slower.
  *  2. A finalist gets the fewest devices on which it can finish its epochs. The other devices get more finalists.
  *  3. The baselines and the smaller models get small shares, and the latter also what the finalist can spare.
- *  4. The search gets the rest, and at least a share that shrinks as the finalist starves. */
+ *  4. The search gets the rest, and at least a share that shrinks as the finalist starves.
+ *
+ * Where the trials pool their folds there is one finalist, which gets what search/pooled.h says it can use. */
 #pragma once
 
 #include "search/situation.h"
@@ -30,5 +32,6 @@ Plan plan_make(const Situation *situation);
 double plan_seconds_each(const Situation *situation, double seconds, size_t count);
 /* For the finalist at this place, from 0, among `count` that are queued now. */
 Allotment plan_allotment(const Situation *situation, const Plan *plan, size_t place, size_t count);
-/* The final training of a trial that gets these `seconds`, which may be UNSET. */
-Training plan_final_training(const Situation *situation, const Trial *trial, double seconds, int members);
+/* The final training of a trial that gets these `seconds`, which may be UNSET. A smaller model has a zeroed allotment.
+ */
+FinalRequest plan_final(const Situation *situation, const Trial *trial, double seconds, Allotment allotment);

@@ -27,6 +27,7 @@ bool scheduler_open(Scheduler *scheduler, Oracle *oracle, Sampler *sampler, Erro
         scheduler->safe_design = space_hash(sampler->space, seeds.genes);
     free(seeds.genes);
     scheduler->seeds = settings->models > 1 ? (int64_t)seeds.count : 0;
+    scheduler->ladder.least_trials = settings_pool(settings) ? seeds.count : 0;
     scheduler->largest_seed = seeds.largest_size;
     /* The costliest networks go first, and the time might end before the seeds had their turn. */
     scheduler->seeds_first = settings->search.seconds != UNSET ? seeds.count : 0;
@@ -47,7 +48,7 @@ static Score score_of(const Scheduler *scheduler, const Trial *trial, int rung) 
     bool measured = rung ? observation_is_full(seen) : seen->status == STATUS_TRAINED;
     return (Score){.cost = measured ? ranking_merit(size_bonus, trial, seen->cost) : seen->cost,
                    .measured = measured,
-                   .level = rung};
+                   .level = trial_is_pooled(trial) ? 0 : rung};
 }
 
 /* Passes on a result for which the optimizer has no ticket. */

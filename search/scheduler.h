@@ -9,7 +9,7 @@
 
 /* Goes up with any change that gives other proposals for the same results. A run that another revision began is not
  * replayed: its results are taken as given. `tlbo` under preset `paper` never changes its proposals. */
-enum { SEARCH_REVISION = 5 };
+enum { SEARCH_REVISION = 6 };
 
 typedef enum { END_NOT_YET, END_TRIALS, END_CYCLES, END_TIME, END_NOTHING_NEW } Ending;
 

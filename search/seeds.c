@@ -7,14 +7,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Each smaller size gets so many, from different designs. */
+/* Each smaller size gets so many, from different designs. A portfolio's pipelines differ in more, so its first serves.
+ */
 enum { SEEDS_FOR_A_SIZE = 2 };
 
 static void narrow(const Space *space, const double *genes, double *narrowed) {
     Architecture network;
     space_decode(space, genes, &network);
     designs_narrow(space, &network);
+    json_auto_t *choices = space_choices(space, genes);
     (void)space_encode(space, &network, narrowed, &(Error){0});
+    space_encode_choices(space, choices, narrowed);
 }
 
 /* The paper's method takes a seed as it is, so that only `search.macs` may narrow one. */
@@ -40,11 +43,12 @@ static double size_of(const Space *space, const double *genes) {
 }
 
 /* Narrows each of the `count` designs to so many MACs, and writes out those that fill them best. Returns how many. */
-static size_t add_narrower(const Space *whole, int64_t macs, const double *designs, size_t count, double *out) {
+static size_t add_narrower(const Space *whole, int64_t macs, const double *designs, size_t count, size_t wanted,
+                           double *out) {
     Space space = *whole;
     size_t genes = (size_t)space.genes, added = 0;
     space.limits.macs = macs;
-    for (double below = INFINITY; added < SEEDS_FOR_A_SIZE; below = size_of(&space, out + added++ * genes)) {
+    for (double below = INFINITY; added < wanted; below = size_of(&space, out + added++ * genes)) {
         double seed[MOST_LAYERS], best = 0;
         for (size_t i = 0; i < count; i++) {
             narrow(&space, designs + i * genes, seed);
@@ -78,9 +82,10 @@ bool seeds_make(const Settings *settings, const Space *space, const Notifier *no
         seeds->largest_size = fmax(seeds->largest_size, size_of(space, seed));
     }
     /* The steps are a little longer than they have to be, so that these still serve if a smaller design wins. */
-    size_t designs = seeds->count;
+    size_t designs = settings_pool(settings) ? seeds->count > 0 : seeds->count;
     int64_t macs = designs ? space_check(space, seeds->genes).macs : 0;
     for (int64_t size = 1; size < settings->models && (macs /= MODEL_SIZE_STEP + 1) > 0; size++)
-        seeds->count += add_narrower(space, macs, seeds->genes, designs, seeds->genes + seeds->count * genes);
+        seeds->count += add_narrower(space, macs, seeds->genes, designs, settings_pool(settings) ? 1 : SEEDS_FOR_A_SIZE,
+                                     seeds->genes + seeds->count * genes);
     return true;
 }

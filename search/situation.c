@@ -38,11 +38,13 @@ Situation situation_of(const Oracle *oracle) {
 }
 
 /* A few validation examples would choose among several sizes by luck. So where the trials are cross-validated, and the
- * models are trained anew anyway, the finalists are too. */
+ * models are trained anew anyway, the finalists are too, unless they go by their trials' scores. */
 Training situation_final_recipe(const Situation *situation) {
     const Settings *settings = situation->settings;
     Training training = settings->final;
-    training.folds = settings->models > 1 && training.refit ? settings->data.folds : training.folds;
+    training.folds = settings_pool(settings)                  ? 0
+                     : settings->models > 1 && training.refit ? settings->data.folds
+                                                              : training.folds;
     return training;
 }
 
@@ -60,6 +62,19 @@ double situation_epoch_seconds(const Situation *situation, const Trial *trial, i
     Training final = situation_final_recipe(situation);
     return situation_example_seconds(situation, trial) * situation_epoch_examples(situation, &final) /
            cost_speed_up(situation->threads, members);
+}
+
+static double scored_examples(const Situation *situation, const Training *training) {
+    double examples = (double)situation->examples[SPLIT_VALIDATION];
+    if (training->folds > 1)
+        return examples + (double)situation->examples[SPLIT_TRAIN];
+    return training->validation_examples > 0 ? fmin(examples, (double)training->validation_examples) : examples;
+}
+
+/* A cross-entropy comes mostly from the few that are wrong, so its noise stays where the cost is small. */
+double situation_cost_noise(const Situation *situation, double cost, const Training *training) {
+    return (!head_of(situation->history->head)->has_classes ? 0.5 * cost : fmax(1.5 * cost, 0.5)) /
+           sqrt(fmax(scored_examples(situation, training), 1));
 }
 
 static int64_t most_proposals(const Settings *settings) {

@@ -30,6 +30,10 @@ double situation_example_seconds(const Situation *situation, const Trial *trial)
 /* What an epoch of its final training takes so many devices. */
 double situation_epoch_seconds(const Situation *situation, const Trial *trial, int members);
 
+/* About the standard error of the difference between two networks' costs on the examples that such a training scores.
+ */
+double situation_cost_noise(const Situation *situation, double cost, const Training *training);
+
 /* The most candidates that the settings let a search train; INT64_MAX if only time limits them. */
 int64_t situation_most_trials(const Situation *situation);
 /* By the time limit, or by the pace at which proposals were answered so far; INFINITY if that cannot be told yet. */

@@ -109,7 +109,7 @@ json_t *checkpoints_header(const Checkpoints *checkpoints, CheckpointName name) 
     return header;
 }
 
-void checkpoints_continue_plan(Checkpoints *checkpoints, CheckpointName name, Training *training) {
+void checkpoints_continue_plan(Checkpoints *checkpoints, CheckpointName name, Training *training, int *members) {
     json_auto_t *header = checkpoints_header(checkpoints, name);
     Training earlier;
     if (!header || !training_from_json(json_object_get(header, "training"), &earlier, &(Error){0}))
@@ -121,6 +121,10 @@ void checkpoints_continue_plan(Checkpoints *checkpoints, CheckpointName name, Tr
         training->seconds += json_get_number(header, "seconds");
         if (checkpoints->farm->site.settings.final.epochs == AUTOMATIC)
             training->epochs = earlier.epochs;
+        if (checkpoints->farm->site.settings.final.steps == AUTOMATIC) {
+            training->steps = earlier.steps;
+            *members = (int)json_get_integer(json_object_get(header, "architecture"), "members");
+        }
     }
 }
 

@@ -42,7 +42,7 @@ json_t *checkpoints_header(const Checkpoints *checkpoints, CheckpointName name);
 /* Makes a final training that is planned for the time that is left the same training as an interrupted one: its
  * `seconds` gain those already spent, and automatic epochs are as they were. But if that one was shortened, and clearly
  * more time is left than it had in all, starting again gives the better model, and the checkpoint is removed. */
-void checkpoints_continue_plan(Checkpoints *checkpoints, CheckpointName name, Training *training);
+void checkpoints_continue_plan(Checkpoints *checkpoints, CheckpointName name, Training *training, int *members);
 
 /* For a training that has ended or is dropped. */
 void checkpoints_remove(Checkpoints *checkpoints, CheckpointName name);

@@ -7,6 +7,33 @@
 
 #include <string.h>
 
+static int most_members(Architecture *architecture, Limits limits) {
+    for (architecture->copies = 1; architecture->copies < MOST_MEMBERS; architecture->copies++)
+        if (architecture_check(architecture, limits, NULL).fault)
+            break;
+    return architecture->copies;
+}
+
+static void add_sizes(const Oracle *oracle, const Work *work, const json_t *job, json_t *event) {
+    Architecture architecture;
+    if (!architecture_from_json(json_object_get(job, "architecture"), &architecture, &(Error){0}))
+        return;
+    json_object_update_new(event, footprint_to_json(&architecture, oracle->space.limits));
+    if (architecture.copies) {
+        Verdict whole = architecture_totals(&architecture, oracle->space.limits);
+        json_object_update_new(
+            event, json_pack("{sI sI}", "parameters", (json_int_t)whole.parameters, "macs", (json_int_t)whole.macs));
+    }
+    if (work->kind == WORK_TRIAL && json_object_get(job, "wants_held_out"))
+        json_object_set_new(event, "most_members", json_integer(most_members(&architecture, oracle->space.limits)));
+}
+
+static void add_trials_score(const History *history, const Work *work, const json_t *job, json_t *event) {
+    const Observation *seen = trial_longest(history_trial(history, work->trial));
+    json_object_update_new(event, json_pack("{sf so sO}", "cost", seen->cost, head_score(history->head).key,
+                                            json_from_number(seen->score), "merit", json_object_get(job, "merit")));
+}
+
 static json_t *training_event(const Oracle *oracle, const Work *work, json_t *job, const json_t *body) {
     json_t *event = json_pack("{ss sI sO sO sn sn sn sI sI sn s[] so sn sI sO}", "event",
                               work->kind == WORK_TRIAL   ? "trial"
@@ -18,18 +45,32 @@ static json_t *training_event(const Oracle *oracle, const Work *work, json_t *jo
                               "started", json_from_seconds(work->started), "seconds", "proposals",
                               (json_int_t)work->proposals, "worker", json_object_get(body, "worker"));
     json_object_set(event, "choices", json_object_get(job, "choices"));
-    Architecture architecture;
-    if (architecture_from_json(json_object_get(job, "architecture"), &architecture, &(Error){0}))
-        json_object_update_new(event, footprint_to_json(&architecture, oracle->space.limits));
+    json_object_set(event, "steps", json_object_get(json_object_get(job, "training"), "steps"));
+    add_sizes(oracle, work, job, event);
     json_t *report = json_object_get(body, "report");
     json_object_update(event, report);
     if (work->kind == WORK_PROMOTION)
         json_object_set_new(event, "rung", json_integer(work->rung));
     Status status = report_status(report);
+    if (json_object_get(job, "merit") && status == STATUS_TRAINED)
+        add_trials_score(&oracle->ledger.history, work, job, event);
     int attempts = work->failures + (!status_is_failure(status) || status == STATUS_DIVERGED);
     if (attempts > 1)
         json_object_set_new(event, "attempts", json_integer(attempts));
     return event;
+}
+
+/* Only those of a trial's best rung are kept. */
+static bool store_held_out(const Oracle *oracle, const Work *work, const json_t *report, const Buffer *table,
+                           Error *error) {
+    const Ledger *ledger = &oracle->ledger;
+    const Trial *trial = history_trial(&ledger->history, work->trial);
+    if (!table->size || (work->rung && (json_object_get(report, "shortened") ||
+                                        json_get_number(report, "cost") > trial_longest(trial)->cost)))
+        return true;
+    Path path = path_join(ledger->folder.text, history_held_out_name(work->trial).text);
+    return lease_check(ledger->lease, error) && folder_create_for(path.text, error) &&
+           file_replace(path.text, table->bytes, table->size, error);
 }
 
 static bool finish_trial(Oracle *oracle, const Work *work, json_t *event, Error *error) {
@@ -104,7 +145,8 @@ static bool finish(Oracle *oracle, const Work *work, const Message *message, Err
     if (work_is_search(work->kind) || work->kind == WORK_FINAL)
         slow_path_tally_add(&oracle->slow_paths, work->trial, report, &oracle->notifier);
     if (work_is_search(work->kind))
-        return finish_trial(oracle, work, training_event(oracle, work, job, message->body), error);
+        return store_held_out(oracle, work, report, &message->attachment, error) &&
+               finish_trial(oracle, work, training_event(oracle, work, job, message->body), error);
     if (work->kind == WORK_FINAL)
         return finish_final(oracle, job, training_event(oracle, work, job, message->body), &message->attachment, error);
     if (failed)

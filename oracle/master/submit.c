@@ -5,14 +5,18 @@
 #include "run/finalist_file.h"
 #include "run/rungs.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* `candidate` has the "genes", the "architecture" and any "choices", as a trial's event does. */
 static json_t *job_of(const Oracle *oracle, const Trial *trial, Training training, const json_t *candidate,
                       Error *error) {
     json_t *choices = json_object_get(candidate, "choices");
+    int64_t steps = training.steps;
     if (!choices_apply(choices, &training, error))
         return NULL;
+    /* The steps that it has chosen are those of its first training. */
+    training.steps = trial->first.done ? steps : training.steps;
     const Dataset *data = &oracle->farm.site.data;
     int64_t available = (int64_t)data->splits[SPLIT_TRAIN].count;
     if (available && (training.examples == UNSET || training.examples > available))
@@ -36,6 +40,8 @@ static json_t *job_of(const Oracle *oracle, const Trial *trial, Training trainin
 /* Takes the reference to the job. */
 static Work *enqueue(Oracle *oracle, WorkKind kind, const Trial *trial, json_t *job, Error *error) {
     json_auto_t *owned = job;
+    if (work_is_search(kind) && settings_pool(oracle_settings(oracle)))
+        json_object_set_new(job, "wants_held_out", json_true());
     Work *work = malloc(sizeof *work);
     if (work) {
         *work = (Work){.kind = kind,
@@ -199,7 +205,7 @@ static Work *enqueue_again(Oracle *oracle, WorkKind kind, const Trial *trial, Tr
     json_t *job = event ? job_of(oracle, trial, training, event, error) : NULL;
     if (!job)
         return NULL;
-    json_object_update(job, owned);
+    json_object_update_recursive(job, owned);
     Work *work = enqueue(oracle, kind, trial, job, error);
     if (work)
         work->proposals = json_get_integer(event, "proposals");
@@ -208,6 +214,9 @@ static Work *enqueue_again(Oracle *oracle, WorkKind kind, const Trial *trial, Tr
 
 static Work *enqueue_rung(Oracle *oracle, const Trial *trial, int rung, Error *error) {
     Training training = rung_training(oracle_settings(oracle), oracle_data(oracle)->splits[SPLIT_TRAIN].count, rung);
+    if (trial->first.steps > 0)
+        training.steps =
+            (int64_t)fmin((double)trial->first.steps * pow((double)oracle_settings(oracle)->search.halving, rung), 1e9);
     Work *work = enqueue_again(oracle, rung ? WORK_PROMOTION : WORK_TRIAL, trial, training, NULL, error);
     if (work)
         work->rung = rung;
@@ -244,12 +253,16 @@ static bool allot(const Oracle *oracle, Work *work, Allotment allotment) {
     return true;
 }
 
-bool oracle_submit_final(Oracle *oracle, int64_t trial, Training training, Allotment allotment, Error *error) {
-    checkpoints_continue_plan(&oracle->dispatcher.checkpoints, (CheckpointName){.kind = WORK_FINAL, .trial = trial},
-                              &training);
+bool oracle_submit_final(Oracle *oracle, FinalRequest request, Allotment allotment, Error *error) {
+    checkpoints_continue_plan(&oracle->dispatcher.checkpoints,
+                              (CheckpointName){.kind = WORK_FINAL, .trial = request.trial}, &request.training,
+                              &request.members);
     oracle->batches += allotment.peers > 0;
-    Work *work =
-        enqueue_again(oracle, WORK_FINAL, history_trial(&oracle->ledger.history, trial), training, NULL, error);
+    json_t *extras = json_pack(
+        "{s{so*} so*}", "architecture", "members", request.members > 1 ? json_integer(request.members) : NULL, "merit",
+        request.training.folds || request.training.keep != KEEP_LAST ? NULL : json_real(request.merit));
+    Work *work = enqueue_again(oracle, WORK_FINAL, history_trial(&oracle->ledger.history, request.trial),
+                               request.training, extras, error);
     return allot(oracle, work, allotment);
 }
 

@@ -253,7 +253,7 @@ static void take_line(Worker *worker, Line line) {
                                                                           json_object_get(object, "warning"))});
     else if (strcmp(event, "progress") != 0)
         log_line(worker, line);
-    else if (worker->model >= 0)
+    else if (worker->model >= 0 && !json_object_get(json_object_get(worker->order.body, "job"), "wants_held_out"))
         inbox_put(worker->supervisor->outbox,
                   (Message){.body = json_pack("{ss si sI sf}", "kind", "progress", "worker", worker->id, "epoch",
                                               (json_int_t)json_get_integer(object, "epoch"), "done",

@@ -80,7 +80,7 @@ TEST(the_lowest_cost_with_a_sound_model_wins) {
     assert_int_equal(finalists_winner(&run->finalists)->trial, 1);
     run->damaged_model = 2;
     assert_int_equal(finalists_winner(&run->finalists)->trial, 2);
-    assert_true(finalists_need_training(&run->finalists, history_trial(&run->history, 1), 5));
+    assert_true(finalists_need_training(&run->finalists, &(FinalRequest){.trial = 1, .training.seconds = 5}));
 }
 
 TEST(a_shortened_finalist_is_trained_again_only_for_clearly_longer) {
@@ -88,9 +88,12 @@ TEST(a_shortened_finalist_is_trained_again_only_for_clearly_longer) {
     const Trial *trial = history_trial(&run->history, 2);
     happen(&run->history, "final", 2, 0.3,
            "{'model': 'finalists/1.safetensors', 'shortened': true, 'granted_seconds': 50}");
-    assert_false(finalists_need_training(&run->finalists, trial, 55));
-    assert_true(finalists_need_training(&run->finalists, trial, 70));
-    assert_true(finalists_need_training(&run->finalists, trial, UNSET));
+    assert_false(
+        finalists_need_training(&run->finalists, &(FinalRequest){.trial = trial->number, .training.seconds = 55}));
+    assert_true(
+        finalists_need_training(&run->finalists, &(FinalRequest){.trial = trial->number, .training.seconds = 70}));
+    assert_true(
+        finalists_need_training(&run->finalists, &(FinalRequest){.trial = trial->number, .training.seconds = UNSET}));
 }
 
 TEST(a_leader_that_comes_by_promotion_reopens_a_finished_run) {

@@ -118,7 +118,7 @@ static Outcome simulate(Scenario scenario) {
     const Trial *leader = history_trial(&history, history.leader);
     for (size_t i = 0; i < (size_t)plan.finalists; i++) {
         Allotment allotment = plan_allotment(&situation, &plan, i, (size_t)plan.finalists);
-        Training training = plan_final_training(&situation, leader, plan.final_seconds, allotment.members);
+        Training training = plan_final(&situation, leader, plan.final_seconds, allotment).training;
         double epoch = scenario.slowness * scenario.epoch_seconds / cost_speed_up(situation.threads, allotment.members);
         double *at = first_free(free_at, scenario.workers), from = *at;
         *at = fmin(from + (double)training.epochs * epoch, situation.now + allotment.within_seconds);

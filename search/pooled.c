@@ -1,0 +1,73 @@
+#include "search/pooled.h"
+
+#include "run/cost.h"
+
+#include <math.h>
+
+/* The mean of four trainings makes a twelfth fewer mistakes than one, and one that is three times as long a thirtieth,
+ * on the series of bench/suite.py. */
+#define MEMBERS_POWER 0.06
+#define LENGTH_POWER 0.03
+/* A trial that gains this much from a rung gains more from its length than from further members. */
+#define HUNGRY_GAIN 0.1
+
+/* How many times as long as the trial's best rung a member is, at least and at most; and the share of the run. */
+typedef struct {
+    double least, most, share;
+} Appetite;
+
+static const Appetite sated = {1.3, 1.3, 0.3}, usual = {2.5, 6, 0.35}, hungry = {9, 81, 0.6};
+
+/* Without a longer training to go by, a network with fewer weights than examples has no means to overfit. */
+static Appetite appetite_of(const Situation *situation, const Trial *trial) {
+    int best = trial_top_rung(trial), rungs = trial_full_rungs(trial);
+    if (best + 1 < rungs || trial_longest(trial)->steps < situation->settings->training.steps)
+        return sated;
+    if (trial->parameters < 2 * (int64_t)situation->examples[SPLIT_TRAIN] && !best)
+        return hungry;
+    return best && trial_longest(trial)->cost < (1 - HUNGRY_GAIN) * trial_observation(trial, best - 1)->cost ? hungry
+                                                                                                             : usual;
+}
+
+static double step_seconds(const Situation *situation, const Trial *trial, double threads) {
+    const Observation *seen = trial_longest(trial);
+    double steps = (double)seen->steps * (double)situation->settings->training.folds;
+    return fmax(seen->seconds, 1e-3) / fmax(steps, 1) / cost_speed_up(threads, 1);
+}
+
+static int allowed_members(const Situation *situation, const Trial *trial, int most) {
+    int64_t wanted = situation->settings->members == AUTOMATIC ? USUAL_MEMBERS : situation->settings->members;
+    return (int)fmax(fmin(fmin(trial->most_members, most), (double)wanted), 1);
+}
+
+double pooled_wanted_seconds(const Situation *situation, const Trial *trial) {
+    Refit refit = pooled_refit(situation, trial, INFINITY, 1, MOST_MEMBERS);
+    return refit.members * (double)refit.steps * step_seconds(situation, trial, situation->threads);
+}
+
+double pooled_most_share(const Situation *situation, const Trial *trial) {
+    return appetite_of(situation, trial).share;
+}
+
+/* Without a clock it takes as long as one member that is not hungry could. */
+Refit pooled_refit(const Situation *situation, const Trial *trial, double seconds, double threads, int most_members) {
+    const Settings *settings = situation->settings;
+    Appetite appetite = appetite_of(situation, trial);
+    double rung = fmax((double)trial_longest(trial)->steps, 1), given = (double)settings->final.steps;
+    double least = given > 0 ? given : appetite.least * rung, most = given > 0 ? given : appetite.most * rung;
+    double all = seconds == UNSET ? usual.most * rung : seconds / step_seconds(situation, trial, threads);
+    double members = allowed_members(situation, trial, most_members);
+    if (settings->members == AUTOMATIC)
+        members = fmax(fmin(floor(all / least), members), 1);
+    double steps =
+        given > 0 || (seconds == UNSET && settings->members != AUTOMATIC) ? least : fmin(all / members, most);
+    return (Refit){.members = (int)members, .steps = (int64_t)fmin(fmax(steps, 1), 1e9)};
+}
+
+double pooled_merit(const Situation *situation, const Trial *trial, Refit refit) {
+    const Observation *seen = trial_longest(trial);
+    double lengthening = (double)refit.steps / fmax((double)seen->steps, 1), cost = seen->cost;
+    if (situation->history->safe_trial && trial->number != situation->history->safe_trial)
+        cost += situation_cost_noise(situation, cost, &situation->settings->training);
+    return cost * pow(refit.members, -MEMBERS_POWER) * pow(lengthening, -LENGTH_POWER);
+}
