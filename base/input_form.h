@@ -2,8 +2,7 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "base/transform.h"
 
 typedef struct {
     bool floats;         /* the features are numbers and not bytes; a flat input's always are */
@@ -11,4 +10,6 @@ typedef struct {
     bool streamed;       /* it comes piece by piece, so the caller needs no room for all of it */
     int64_t frame, step; /* of sound's spectrogram, in samples; else 0 */
     bool gives_values;   /* its last tensor is scaled, and does not go through a softmax */
+    Transform transform;
+    Shape features; /* what the transform takes, if there is one */
 } InputForm;

@@ -11,9 +11,9 @@
 
 /* The arrays of a data set, by where it points to them. */
 #define AT(member) offsetof(Dataset, member)
-static const size_t pointers[] = {AT(values),      AT(starts),         AT(targets), AT(strata),      AT(groups),
-                                  AT(leaked),      AT(splits[0].rows), AT(mean),    AT(scale),       AT(task.names),
-                                  AT(task.scales), AT(recipe),         AT(origins), AT(origin_texts)};
+static const size_t pointers[] = {AT(values),      AT(starts),         AT(targets), AT(strata),       AT(groups),
+                                  AT(leaked),      AT(splits[0].rows), AT(mean),    AT(scale),        AT(task.names),
+                                  AT(task.scales), AT(recipe),         AT(origins), AT(origin_texts), AT(copier)};
 enum { ARRAYS = COUNT_OF(pointers) };
 
 /* The start of the shared memory, which never leaves the machine or outlives the run. The arrays follow. */
@@ -43,7 +43,8 @@ static void measure_arrays(const Dataset *data, size_t rows, size_t bytes[ARRAYS
                       data->task.scales ? (size_t)data->task.shape.channels * sizeof(TargetScale) : 0,
                       data->recipe ? strlen(data->recipe) + 1 : 0,
                       data->origins ? count * sizeof *data->origins : 0,
-                      data->origin_text_bytes};
+                      data->origin_text_bytes,
+                      data->copier_bytes};
     _Static_assert(COUNT_OF(sizes) == ARRAYS, "one for each pointer");
     memcpy(bytes, sizes, sizeof sizes);
 }
@@ -99,7 +100,7 @@ static void make_copies(const Dataset *data, const Sharing *sharing) {
     char *values = (char *)data->values;
 #pragma omp parallel for schedule(dynamic, 256) num_threads(machine_core_count()) if (augmentation.copies)
     for (size_t row = data->count; row < dataset_row_count(data); row++) {
-        Random random = random_start(hash_mix(sharing->split.seed, row), "copy");
+        Random random = dataset_copy_random(data, row);
         if (!sharing->interrupted || !*sharing->interrupted)
             augmentation.make(augmentation.context, values + row % data->count * bytes, &random, values + row * bytes);
     }
@@ -144,6 +145,9 @@ static Header lay_out(const Dataset *examples, const Sharing *sharing) {
     Header header = {.data = *examples};
     Dataset *data = &header.data;
     data->copies = sharing->augmentation.copies;
+    data->copier = sharing->augmentation.context;
+    data->copier_bytes = sharing->augmentation.context_bytes;
+    data->copy_seed = sharing->split.seed;
     data->validation_share = deal_validation_share(examples, sharing->split);
     if (partition) {
         memcpy(data->splits, partition->splits, sizeof data->splits);
@@ -248,7 +252,31 @@ size_t dataset_count_leaked(const Dataset *data, SplitKind split) {
     return count;
 }
 
+Dataset dataset_borrow(const Dataset *dataset) {
+    Dataset borrowed = *dataset;
+    borrowed.memory = borrowed.own = borrowed.source = NULL;
+    return borrowed;
+}
+
+void *dataset_derive(Dataset *dataset, size_t bytes, Error *error) {
+    Dataset *source = malloc(sizeof *source);
+    void *own = source ? malloc(bytes + 1) : NULL;
+    if (!own) {
+        free(source);
+        (void)fail_memory(error);
+        return NULL;
+    }
+    *source = *dataset;
+    *dataset = dataset_borrow(source);
+    dataset->source = source;
+    return dataset->own = own;
+}
+
 void dataset_free(Dataset *dataset) {
+    if (dataset->source)
+        dataset_free(dataset->source);
+    free(dataset->source);
+    free(dataset->own);
     if (dataset->memory) {
         munmap((void *)dataset->memory, dataset->memory_bytes);
         close(dataset->descriptor);

@@ -53,11 +53,12 @@ typedef struct {
     const Leeway *leeways; /* by example */
     void (*make)(const void *context, const void *example, Random *random, void *copy);
     const void *context;
+    size_t context_bytes; /* if it holds no pointers, so that the data set can keep it */
 } Augmentation;
 
 /* A reader fills it in and the front end works on it, in memory that they own. dataset_share then makes it immutable.
  */
-typedef struct {
+typedef struct Dataset {
     Shape shape;
     ValueType type;
     size_t count;
@@ -67,7 +68,10 @@ typedef struct {
     const uint64_t *starts;    /* by row, its first value, where examples overlap; else NULL. See dataset_start */
     const bool *unscaled;      /* per channel, whether it is a flag that is not to be standardized; or NULL */
     const float *mean, *scale; /* per channel. A network sees (value - mean) * scale */
-    const char *recipe;        /* JSON or NULL: the front end's first two stages */
+    const char *recipe;        /* JSON or NULL: the front end, up to its standardizing */
+    const void *copier;        /* the context that made the copies, for a view to make others; or NULL */
+    size_t copier_bytes;
+    uint64_t copy_seed;
 
     Task task;
     const float *targets; /* [row][task_target_size] */
@@ -93,6 +97,11 @@ typedef struct {
     int descriptor; /* of `memory`, once it is shared */
     const void *memory;
     size_t memory_bytes;
+
+    /* Of one that is derived, as a view is. It owns the first two. */
+    struct Dataset *source;
+    void *own;
+    const struct Dataset *untransformed; /* the same rows before the front end's transform, if it has one */
 } Dataset;
 
 typedef struct {
@@ -114,6 +123,10 @@ bool dataset_share(const Dataset *examples, const Sharing *sharing, Dataset *dat
 bool dataset_map(int descriptor, Dataset *dataset, Error *error);
 /* Seeded noise with random targets, for timing and checking back ends. */
 bool dataset_of_noise(Shape shape, ValueType type, Task task, size_t count, Dataset *dataset, Error *error);
+/* The same data, of which it owns nothing. */
+Dataset dataset_borrow(const Dataset *dataset);
+/* Makes it a derived one that is still the same, and returns so many bytes that live as long as it does. */
+void *dataset_derive(Dataset *dataset, size_t bytes, Error *error);
 /* Accepts a zeroed one. */
 void dataset_free(Dataset *dataset);
 
@@ -127,6 +140,11 @@ static inline size_t dataset_row_count(const Dataset *data) {
 /* The row of an example or of one of its copies. Successive turns go through them all. */
 static inline uint32_t dataset_copy(const Dataset *data, uint32_t row, uint64_t turn) {
     return (uint32_t)(row + data->count * (turn % (1 + (uint64_t)data->copies)));
+}
+
+/* What the copy in this row is drawn by. */
+static inline Random dataset_copy_random(const Dataset *data, size_t row) {
+    return random_start(hash_mix(data->copy_seed, row), "copy");
 }
 
 /* Where an example's values begin. The windows of a log share theirs. */

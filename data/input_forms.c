@@ -1,7 +1,10 @@
 #include "data/input_forms.h"
 
 InputForm input_form_of(const FrontEnd *front_end) {
-    InputForm form = {.floats = front_end->type == VALUES_FLOAT, .doubles = front_end_needs_doubles(front_end)};
+    InputForm form = {.floats = front_end->type == VALUES_FLOAT,
+                      .doubles = front_end_needs_doubles(front_end),
+                      .transform = front_end->view.transform,
+                      .features = front_end->shape};
     switch (front_end->kind) {
     case FRONT_END_VALUES:
     case FRONT_END_TABLE:
@@ -16,9 +19,8 @@ InputForm input_form_of(const FrontEnd *front_end) {
 }
 
 bool input_form_of_data(const Dataset *data, InputForm *form, Error *error) {
-    json_auto_t *description = front_end_describe(data);
     FrontEnd front_end;
-    bool ok = front_end_read(description, data->shape, &front_end, error);
+    bool ok = front_end_of_data(data, &front_end, error);
     if (ok)
         *form = input_form_of(&front_end);
     front_end_free(&front_end);

@@ -3,35 +3,6 @@
 #include "base/hash.h"
 #include "heads/head.h"
 
-#include <stdio.h>
-
-bool shape_from_json(const json_t *list, Shape *shape, Error *error) {
-    size_t axes = json_array_size(list);
-    int64_t sizes[3] = {1, 1, 1};
-    bool ok = axes == 1 || axes == 3;
-    for (size_t i = 0; ok && i < axes; i++)
-        ok = json_whole(json_array_get(list, i), 1, INT32_MAX, &sizes[3 - axes + i]);
-    if (!ok)
-        return fail(error, ERROR_INPUT, "expected [height, width, channels] or [features], whole and above 0, got %s",
-                    label_json(list).text);
-    *shape = (Shape){.height = (int)sizes[0], .width = (int)sizes[1], .channels = (int)sizes[2], .flat = axes == 1};
-    return true;
-}
-
-json_t *shape_to_json(Shape shape) {
-    return shape.flat ? json_pack("[i]", shape.channels)
-                      : json_pack("[iii]", shape.height, shape.width, shape.channels);
-}
-
-Label label_shape(Shape shape) {
-    Label label;
-    if (shape.flat)
-        snprintf(label.text, sizeof label.text, "%d", shape.channels);
-    else
-        snprintf(label.text, sizeof label.text, "%dx%dx%d", shape.height, shape.width, shape.channels);
-    return label;
-}
-
 bool architecture_read_layers(const json_t *list, const char *place, Architecture *architecture, Error *error) {
     if (!json_is_array(list))
         return fail(error, ERROR_INPUT, "%s: expected a list of layers, got %s", place, label_json(list).text);
@@ -44,17 +15,30 @@ bool architecture_read_layers(const json_t *list, const char *place, Architectur
     return true;
 }
 
+static bool check_view(const Architecture *architecture, Error *error) {
+    View view = architecture->view;
+    int numbers = transform_numbers(view.transform, view.shape, architecture->input);
+    return !view_changes(view) ||
+           (numbers >= 0 && numbers <= view.shape.channels &&
+            shape_equal(transform_shape(view.transform, view.shape, numbers), architecture->input)) ||
+           fail(error, ERROR_INPUT, "it does not give the input %s", label_shape(architecture->input).text);
+}
+
 bool architecture_from_json(const json_t *object, Architecture *architecture, Error *error) {
-    static const char *const keys[] = {"input", "classes", "layers", NULL};
+    static const char *const keys[] = {"input", "classes", "layers", "view", NULL};
     if (!json_is_object(object))
         return fail(error, ERROR_INPUT, "expected an object with \"input\", \"classes\" and \"layers\"");
     const char *key;
     json_t *value;
     json_object_foreach ((json_t *)object, key, value)
         if (text_find(keys, key) < 0)
-            return fail(error, ERROR_INPUT, "unknown key \"%s\"; an architecture has input, classes and layers", key);
+            return fail(error, ERROR_INPUT, "unknown key \"%s\"; an architecture has input, classes, layers and view",
+                        key);
     if (!shape_from_json(json_object_get(object, "input"), &architecture->input, error))
         return fail_at(error, "input");
+    if (!view_from_json(json_object_get(object, "view"), &architecture->view, error) ||
+        !check_view(architecture, error))
+        return fail_at(error, "view");
     int64_t classes;
     if (!json_whole(json_object_get(object, "classes"), 1, MOST_CLASSES, &classes))
         return fail(error, ERROR_INPUT, "classes: expected a whole number from 2 to %d, or 1 for a regression, got %s",
@@ -76,14 +60,15 @@ json_t *architecture_to_json(const Architecture *architecture) {
     json_t *layers = json_array();
     for (int i = 0; i < architecture->layer_count; i++)
         json_array_append_new(layers, layer_to_json(&architecture->layers[i]));
-    return json_pack("{so si so}", "input", shape_to_json(architecture->input), "classes", architecture->classes,
-                     "layers", layers);
+    return json_pack("{so so* si so}", "input", shape_to_json(architecture->input), "view",
+                     view_changes(architecture->view) ? view_to_json(architecture->view) : NULL, "classes",
+                     architecture->classes, "layers", layers);
 }
 
 uint64_t architecture_hash(const Architecture *architecture) {
     Shape in = architecture->input;
     int32_t task[] = {in.height, in.width, in.channels, in.flat, architecture->classes};
-    uint64_t hash = hash_bytes(0, task, sizeof task);
+    uint64_t hash = view_hash(hash_bytes(0, task, sizeof task), architecture->view);
     for (int i = 0; i < architecture->layer_count; i++)
         hash = layer_hash(hash, &architecture->layers[i]);
     return hash;
@@ -109,4 +94,13 @@ bool architecture_check_task(const Architecture *architecture, Shape input, int 
                 head_for_outputs(classes) != head_for_outputs(architecture->classes)
                     ? "; 1 class stands for a regression (data.task)"
                     : "");
+}
+
+bool architecture_take_view(Architecture *architecture, View view, InputFacts facts, int classes, Error *error) {
+    if (!view_check(view, facts, error))
+        return fail_at(error, "view");
+    bool is_as_written = shape_equal(architecture->input, view_input(architecture->view, facts));
+    architecture->view = view_equal(view, (View){.shape = facts.shape}) ? (View){0} : view;
+    architecture->input = is_as_written ? view_input(view, facts) : architecture->input;
+    return architecture_check_task(architecture, view_input(view, facts), classes, error);
 }

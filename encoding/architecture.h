@@ -1,20 +1,17 @@
 /* An input, a list of layers and a number of classes, and its file. */
 #pragma once
 
+#include "base/view.h"
 #include "encoding/layer.h"
 
 enum { MOST_LAYERS = 64, MOST_CLASSES = 1000000 };
 
 typedef struct {
-    Shape input;
+    Shape input; /* the network's, which the view makes of the data */
+    View view;
     int classes, layer_count;
     Layer layers[MOST_LAYERS];
 } Architecture;
-
-/* [height, width, channels] or [features]. */
-bool shape_from_json(const json_t *list, Shape *shape, Error *error);
-json_t *shape_to_json(Shape shape);
-Label label_shape(Shape shape);
 
 /* In these two, custom layers borrow from the JSON. The first sets the layers alone. */
 bool architecture_read_layers(const json_t *list, const char *place, Architecture *architecture, Error *error);
@@ -30,3 +27,6 @@ uint32_t architecture_seed(uint64_t architecture_hash, int64_t run_seed);
 bool architecture_has_custom_layer(const Architecture *architecture);
 /* Fails unless it takes this input and has these classes. */
 bool architecture_check_task(const Architecture *architecture, Shape input, int classes, Error *error);
+/* Has it see such data through a view. Fails unless it has these classes, and its input is that of this view or of the
+ * one that it had. */
+bool architecture_take_view(Architecture *architecture, View view, InputFacts facts, int classes, Error *error);

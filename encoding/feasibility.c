@@ -53,6 +53,14 @@ Label label_measure(Fault fault, int64_t value) {
     return fault == FAULT_LATENCY ? label_latency((double)value / 1e9) : label_count(value);
 }
 
+InputForm architecture_form(const Architecture *architecture, InputForm loaded) {
+    View view = architecture->view;
+    loaded.transform = view.transform;
+    loaded.features = view.shape;
+    loaded.step = view.step ? view.step : loaded.step;
+    return loaded;
+}
+
 /* A network that is checked against a chip. */
 typedef struct {
     const Architecture *architecture;
@@ -68,8 +76,8 @@ static void list_steps(ChipCheck *check, int layers) {
     int op_count = check->lowering.op_count;
     while (op_count && check->ops[op_count - 1].layer >= layers)
         op_count--;
-    chip_plan_steps(check->architecture->input, check->limits.form, check->ops, op_count,
-                    layers > check->architecture->layer_count, &check->plan);
+    chip_plan_steps(check->architecture->input, architecture_form(check->architecture, check->limits.form), check->ops,
+                    op_count, layers > check->architecture->layer_count, &check->plan);
 }
 
 static Verdict start_check(ChipCheck *check, const Architecture *architecture, Limits limits, LayerSummary *summaries) {
@@ -266,8 +274,9 @@ json_t *graph_footprint_to_json(const Graph *graph, InputForm form, Processor pr
 
 json_t *footprint_to_json(const Architecture *architecture, Limits limits) {
     Graph *graph = architecture_lower(architecture, &(Error){0});
-    json_t *fields = graph ? graph_footprint_to_json(graph, limits.form, limits.processor)
-                           : json_pack("{sn sn sn sn}", "ram_bytes", "flash_bytes", "instructions", "latency_seconds");
+    json_t *fields =
+        graph ? graph_footprint_to_json(graph, architecture_form(architecture, limits.form), limits.processor)
+              : json_pack("{sn sn sn sn}", "ram_bytes", "flash_bytes", "instructions", "latency_seconds");
     free(graph);
     return fields;
 }

@@ -52,6 +52,9 @@ typedef struct {
     int64_t parameters, macs;
 } LayerSummary;
 
+/* The form of its C model's input, from that of the data as it was loaded. */
+InputForm architecture_form(const Architecture *architecture, InputForm loaded);
+
 /* `summaries` may be NULL; else it gets one for each layer that passed, and one for the output layer if that did. */
 Verdict architecture_check(const Architecture *architecture, Limits limits, LayerSummary *summaries);
 /* The totals of the whole network, its footprint and latency too, whatever the limits are. */

@@ -31,18 +31,29 @@ bool space_from_json(int layers, json_t *types, Space *space, Error *error) {
 
 /* 32 and 32.0 are one value. */
 static uint64_t value_hash(const json_t *value) {
+    if (json_is_array(value)) {
+        uint64_t hash = 3;
+        for (size_t i = 0; i < json_array_size(value); i++)
+            hash = hash_mix(hash, value_hash(json_array_get(value, i)));
+        return hash;
+    }
     double number = json_number_value(value);
     return json_is_number(value)   ? hash_bytes(0, &number, sizeof number)
            : json_is_string(value) ? hash_text(1, json_string_value(value))
                                    : hash_mix(2, json_is_null(value) ? 2 : json_is_true(value));
 }
 
-static size_t find_option(const Choice *choice, const json_t *wanted) {
+size_t choice_find(const Choice *choice, const json_t *wanted) {
     const json_t *value = json_object_get(wanted, choice->key);
     for (size_t i = 0; value && i < json_array_size(choice->values); i++)
         if (value_hash(json_array_get(choice->values, i)) == value_hash(value))
             return i;
-    return choice->usual;
+    return json_array_size(choice->values);
+}
+
+static size_t find_option(const Choice *choice, const json_t *wanted) {
+    size_t option = choice_find(choice, wanted);
+    return option < json_array_size(choice->values) ? option : choice->usual;
 }
 
 bool space_add_choices(Space *space, json_t *lists, const json_t *usual, Error *error) {
@@ -84,9 +95,13 @@ bool space_has_custom_layers(const Space *space) {
 }
 
 static bool check_count(const Space *space, size_t count, Error *error) {
-    return count == (size_t)space->genes ||
-           fail(error, ERROR_INPUT, "expected %d genes (space.layers%s), got %zu", space->genes,
-                space->genes > space->layers ? " and space.choices" : "", count);
+    if (count == (size_t)space->genes)
+        return true;
+    return space->genes == space->layers
+               ? fail(error, ERROR_INPUT, "expected %d genes (space.layers), got %zu", space->genes, count)
+               : fail(error, ERROR_INPUT,
+                      "expected %d genes (space.layers and space.choices), got %zu; or the %d of the layers alone",
+                      space->genes, count, space->layers);
 }
 
 bool space_check_genes(const Space *space, const double *genes, size_t count, Error *error) {
@@ -96,6 +111,12 @@ bool space_check_genes(const Space *space, const double *genes, size_t count, Er
         if (!isfinite(genes[i]))
             return fail(error, ERROR_INPUT, "gene %zu is not a finite number", i + 1);
     return true;
+}
+
+static bool complete_genes(const Space *space, double *genes, size_t count, Error *error) {
+    if (count == (size_t)space->layers)
+        space_encode_choices(space, NULL, genes);
+    return space_check_genes(space, genes, count == (size_t)space->layers ? (size_t)space->genes : count, error);
 }
 
 bool space_genes_from_text(const Space *space, const char *line, double genes[MOST_LAYERS], Error *error) {
@@ -113,7 +134,7 @@ bool space_genes_from_text(const Space *space, const char *line, double genes[MO
             genes[count] = gene;
         line = end;
     }
-    return space_check_genes(space, genes, count, error);
+    return complete_genes(space, genes, count, error);
 }
 
 bool space_genes_from_json(const Space *space, const json_t *list, double genes[MOST_LAYERS], Error *error) {
@@ -122,7 +143,7 @@ bool space_genes_from_json(const Space *space, const json_t *list, double genes[
     size_t count = json_array_size(list);
     for (size_t i = 0; i < count && i < MOST_LAYERS; i++)
         genes[i] = json_is_number(json_array_get(list, i)) ? json_number_value(json_array_get(list, i)) : NAN;
-    return space_check_genes(space, genes, count, error);
+    return complete_genes(space, genes, count, error);
 }
 
 int space_locate(const Space *space, double gene, uint64_t *cell) {
@@ -151,7 +172,7 @@ double space_option_gene(const Space *space, int at, size_t option) {
 }
 
 void space_decode(const Space *space, const double *genes, Architecture *architecture) {
-    architecture->input = space->input;
+    space_decode_view(space, genes, architecture);
     architecture->classes = space->classes;
     architecture->layer_count = 0;
     for (int i = 0; i < space->layers; i++) {
@@ -224,6 +245,20 @@ bool space_round_layer(const Space *space, Layer *layer) {
 void space_encode_choices(const Space *space, const json_t *wanted, double *genes) {
     for (int at = space->layers; at < space->genes; at++)
         genes[at] = space_option_gene(space, at, find_option(&space->choices[at - space->layers], wanted));
+}
+
+bool space_check_choices(const Space *space, json_t *wanted, Error *error) {
+    if (!json_is_object(wanted))
+        return fail(error, ERROR_INPUT, "choices: expected an object of settings, got %s", label_json(wanted).text);
+    const char *key;
+    json_t *value;
+    json_object_foreach (wanted, key, value) {
+        Choice choice = {.key = key, .values = json_object_get(space->choice_lists, key)};
+        if (choice_find(&choice, wanted) == json_array_size(choice.values))
+            return fail(error, ERROR_INPUT, "choices: space.choices does not list %s for \"%s\"",
+                        label_json(value).text, key);
+    }
+    return true;
 }
 
 bool space_encode(const Space *space, const Architecture *architecture, double *genes, Error *error) {

@@ -4,6 +4,7 @@
 
 #include "encoding/entry.h"
 #include "encoding/feasibility.h"
+#include "encoding/view_choices.h"
 
 enum { MOST_ENTRIES = 4096, MOST_GENE_LINE_BYTES = 1 << 16 };
 
@@ -12,7 +13,11 @@ typedef struct {
     const char *key;
     const json_t *values;
     size_t usual; /* the option of a candidate that comes as layers alone */
+    bool is_of_view;
 } Choice;
+
+/* The option that has the value in `wanted`, an object that may be NULL; or else the count of options. */
+size_t choice_find(const Choice *choice, const json_t *wanted);
 
 /* Read-only once set up, so threads may share it. The caller sets `input`, `classes` and `limits`. */
 typedef struct {
@@ -20,7 +25,9 @@ typedef struct {
     Entry *entries;
     Choice *choices;
     json_t *types, *choice_lists;
-    Shape input;
+    Shape input; /* of the data as it was loaded */
+    InputFacts facts;
+    View view; /* of the settings that are not searched */
     int classes;
     Limits limits;
 } Space;
@@ -30,12 +37,17 @@ bool space_from_json(int layers, json_t *types, Space *space, Error *error);
 /* `lists` is the object `space.choices`, with lists that are not empty, or NULL; it keeps a reference. A choice's usual
  * option is its value in `usual`, or else the middle one. */
 bool space_add_choices(Space *space, json_t *lists, const json_t *usual, Error *error);
+/* After the choices. Sets `input`, and fails unless such data has all the views that the settings, an object with
+ * dotted keys, and the choices ask for. Where the settings have none of its values, a view's choice is usually the one
+ * that changes nothing. */
+bool space_add_views(Space *space, InputFacts facts, const json_t *settings, Error *error);
 void space_free(Space *space);
 bool space_has_custom_layers(const Space *space);
 
 /* Fails unless there is one finite number for each gene. */
 bool space_check_genes(const Space *space, const double *genes, size_t count, Error *error);
-/* Reads checked genes, separated by blanks, from a line of text or from a JSON list. */
+/* Reads checked genes, separated by blanks, from a line of text or from a JSON list. Those of the layers alone get the
+ * usual choices. */
 bool space_genes_from_text(const Space *space, const char *line, double genes[MOST_LAYERS], Error *error);
 bool space_genes_from_json(const Space *space, const json_t *list, double genes[MOST_LAYERS], Error *error);
 
@@ -49,6 +61,8 @@ double space_option_gene(const Space *space, int at, size_t option);
 
 /* Genes must be finite. Custom layers borrow from the space. */
 void space_decode(const Space *space, const double *genes, Architecture *architecture);
+/* Sets only the input and the view. */
+void space_decode_view(const Space *space, const double *genes, Architecture *architecture);
 Verdict space_check(const Space *space, const double *genes);
 /* NULL if the space has none. */
 json_t *space_choices(const Space *space, const double *genes);
@@ -63,3 +77,13 @@ void space_encode_choices(const Space *space, const json_t *wanted, double *gene
 /* Encodes the layers, with disabled genes last, and the usual choices. Fails, saying why, if the space does not hold
  * the layers. */
 bool space_encode(const Space *space, const Architecture *architecture, double *genes, Error *error);
+
+/* Sets the input and the view by `choices`, which is as `wanted` above. */
+void space_apply_choices(const Space *space, const json_t *choices, Architecture *architecture);
+/* `wanted`, which may be NULL, and for the keys that it lacks the listed values that give the architecture's view. */
+json_t *space_choices_with_view(const Space *space, const Architecture *architecture, json_t *wanted);
+/* Fails unless `wanted` is an object of choices whose values the space lists. */
+bool space_check_choices(const Space *space, json_t *wanted, Error *error);
+/* For an architecture from outside: gives it the view of `wanted`, then its own, then that of the settings. Fails
+ * unless it suits the data. */
+bool space_adopt(const Space *space, json_t *wanted, Architecture *architecture, Error *error);

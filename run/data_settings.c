@@ -1,9 +1,13 @@
 #include "run/data_settings.h"
 
+#include "encoding/view_choices.h"
 #include "run/training.h"
+
+#include <string.h>
 
 #define AT(member) offsetof(DataSettings, member)
 #define LARGE 0x1p53
+#define STRONGEST ((double)MOST_STRENGTH / USUAL_STRENGTH)
 
 const Rule data_rules[] = {
     {"validation", RULE_NUMBER, MAY_BE_AUTO, AT(validation), "0.1", 1e-4, 0.9, NULL},
@@ -21,6 +25,16 @@ const Rule data_rules[] = {
     {"rate", RULE_WHOLE, MAY_BE_NULL, AT(rate), "null", 1000, 384000, NULL},
     {"bands", RULE_WHOLE, MAY_BE_NULL, AT(bands), "null", 4, 256, NULL},
     {"copies", RULE_WHOLE, MAY_BE_NULL, AT(copies), "null", 0, 1000, NULL},
+    {"centre", RULE_FLAG, 0, AT(centre), "false", 0, 0, NULL},
+    {"spectrum", RULE_FLAG, 0, AT(spectrum), "false", 0, 0, NULL},
+    {"bins", RULE_WHOLE, 0, AT(bins), "1", 1, MOST_BINS, NULL},
+    {"sound_gain", RULE_NUMBER, 0, AT(sound[0]), "1", 0, STRONGEST, NULL},
+    {"sound_tilt", RULE_NUMBER, 0, AT(sound[1]), "1", 0, STRONGEST, NULL},
+    {"sound_pitch", RULE_NUMBER, 0, AT(sound[2]), "1", 0, STRONGEST, NULL},
+    {"sound_speed", RULE_NUMBER, 0, AT(sound[3]), "1", 0, STRONGEST, NULL},
+    {"sound_place", RULE_NUMBER, 0, AT(sound[4]), "1", 0, STRONGEST, NULL},
+    {"sound_noise", RULE_NUMBER, 0, AT(sound[5]), "1", 0, STRONGEST, NULL},
+    {"sound_masks", RULE_NUMBER, 0, AT(sound[6]), "1", 0, STRONGEST, NULL},
     {"size", RULE_LIST, MAY_BE_NULL, AT(size), "null", 0, 0, NULL},
     {"channels", RULE_WHOLE, MAY_BE_NULL, AT(channels), "null", 1, 3, NULL},
     {"layout", RULE_TEXT, MAY_BE_NULL, AT(layout), "null", 0, 0, NULL},
@@ -29,3 +43,10 @@ const Rule data_rules[] = {
     {"categorical", RULE_LIST, MAY_BE_NULL, AT(categorical), "null", 0, 0, NULL},
     {0},
 };
+
+bool data_check_choice(const char *key, json_t *value, Error *error) {
+    Rule rule = *rule_find(data_rules, key + strlen("data."));
+    rule.flags = 0;
+    return (rule_read(&rule, value, &(DataSettings){0}, error) && view_check_value(key, value, error)) ||
+           fail_at(error, "%s", key);
+}

@@ -3,7 +3,8 @@
 
 #include "base/json.h"
 
-enum { MODEL_FORMAT = 3 };
+/* A model without a view has the earlier format, so that earlier releases read it. */
+enum { MODEL_FORMAT = 4, FORMAT_WITHOUT_VIEWS = 3 };
 
 /* The first entry of a new file's metadata is "checksum" with this text, which sealing the whole file replaces. */
 #define UNSEALED_CHECKSUM "0000000000000000"

@@ -7,12 +7,16 @@
 #include <string.h>
 
 enum { LEVELS = 256, LEVELS_PER_DECIBEL = 2, WHITE_FRAMES = 1024, WHITE_AMPLITUDE = 2048 };
+/* The bands that the strongest change of pitch reads beyond the edge. */
+enum { MARGIN = 3 };
 
 /* The largest changes, either way, and how often the others are made. */
 typedef struct {
     double stretch, warp_bands, gain_db, tilt_db;
     double noisy_share, least_snr_db, most_snr_db;
     double masked_share;
+    double roaming, overhang; /* how far it may move within the window and out of it, as shares of the usual */
+    double widest_mask;
 } Strength;
 
 static const Strength full = {.stretch = 0.15,
@@ -22,11 +26,13 @@ static const Strength full = {.stretch = 0.15,
                               .noisy_share = 0.6,
                               .least_snr_db = 3,
                               .most_snr_db = 30,
-                              .masked_share = 0.4};
-static const Strength gentle = {.noisy_share = 0.5, .least_snr_db = 25, .most_snr_db = 45};
-/* As shares of the sound's length or of the bands: how far it may leave the window, and the widest mask. */
+                              .masked_share = 0.4,
+                              .roaming = 1,
+                              .overhang = 1,
+                              .widest_mask = 0.15};
+static const Strength gentle = {.noisy_share = 0.5, .least_snr_db = 25, .most_snr_db = 45, .roaming = 1, .overhang = 1};
+/* How far it usually may leave the window, as a share of its length. */
 #define OVERHANG 0.08
-#define WIDEST_MASK 0.15
 /* Noise that is not recorded has a slope up to this, from the lowest band to the highest: 0 is white. */
 #define STEEPEST_NOISE_DB 30.0
 #define SOFTEST_SILENCE_DB 40.0
@@ -40,12 +46,12 @@ const char *const sound_change_names[] = {"made louder or softer",
                                           "masked"};
 
 struct SoundAugmenter {
-    const Strength *strength;
+    Strength strength;
     unsigned changes;
     int frames, bands;
-    NoiseFrames white, background;
-    float powers[LEVELS];      /* of each level */
-    uint8_t increases[LEVELS]; /* of a level, by another that is this much lower */
+    size_t white_frames, background_frames; /* in `storage`, in that order */
+    float powers[LEVELS];                   /* of each level */
+    uint8_t increases[LEVELS];              /* of a level, by another that is this much lower */
     uint8_t storage[];
 };
 
@@ -69,12 +75,12 @@ SoundAugmenter *sound_augmenter_create(const SoundTables *tables, NoiseFrames ba
         free(augmenter);
         return NULL;
     }
-    augmenter->strength = gently ? &gentle : &full;
+    augmenter->strength = gently ? gentle : full;
     augmenter->changes = gently ? CHANGE_PLACE | CHANGE_NOISE : (1U << SOUND_CHANGES) - 1;
     augmenter->frames = sound_frames(&tables->format);
     augmenter->bands = tables->format.bands;
-    augmenter->white = (NoiseFrames){.levels = augmenter->storage, .frames = WHITE_FRAMES};
-    augmenter->background = (NoiseFrames){.levels = augmenter->storage + white_bytes, .frames = background.frames};
+    augmenter->white_frames = WHITE_FRAMES;
+    augmenter->background_frames = background.frames;
     if (background.frames)
         memcpy(augmenter->storage + white_bytes, background.levels, background.frames * bands);
     for (int level = 0; level < LEVELS; level++) {
@@ -83,6 +89,57 @@ SoundAugmenter *sound_augmenter_create(const SoundTables *tables, NoiseFrames ba
             (uint8_t)lround(10 * LEVELS_PER_DECIBEL * log10(1 + 1.0 / augmenter->powers[level]));
     }
     return augmenter;
+}
+
+static NoiseFrames noise_of(const SoundAugmenter *augmenter, bool recorded) {
+    return (NoiseFrames){.levels =
+                             augmenter->storage + (recorded ? augmenter->white_frames * (size_t)augmenter->bands : 0),
+                         .frames = recorded ? augmenter->background_frames : augmenter->white_frames};
+}
+
+static double times(const int extra_strength[SOUND_CHANGES], SoundChange change) {
+    return 1 + (double)extra_strength[__builtin_ctz(change)] / USUAL_STRENGTH;
+}
+
+/* Twice the strength is twice the largest change, and noise of twice the amplitude. Below 1, noise and masks also come
+ * less often. */
+static Strength scaled(Strength usual, const int extra_strength[SOUND_CHANGES]) {
+    double place = times(extra_strength, CHANGE_PLACE), noise = times(extra_strength, CHANGE_NOISE),
+           masks = times(extra_strength, CHANGE_MASKS), louder_db = noise > 0 ? 20 * log10(noise) : 0;
+    return (Strength){.stretch = usual.stretch * times(extra_strength, CHANGE_SPEED),
+                      .warp_bands = usual.warp_bands * times(extra_strength, CHANGE_PITCH),
+                      .gain_db = usual.gain_db * times(extra_strength, CHANGE_GAIN),
+                      .tilt_db = usual.tilt_db * times(extra_strength, CHANGE_TILT),
+                      .noisy_share = usual.noisy_share * fmin(noise, 1),
+                      .least_snr_db = usual.least_snr_db - louder_db,
+                      .most_snr_db = usual.most_snr_db - louder_db,
+                      .masked_share = usual.masked_share * fmin(masks, 1),
+                      .roaming = fmin(place, 1),
+                      .overhang = place,
+                      .widest_mask = usual.widest_mask * masks};
+}
+
+SoundAugmenter *sound_augmenter_view(const SoundAugmenter *augmenter, const Coarsening *coarsening,
+                                     const int extra_strength[SOUND_CHANGES]) {
+    SoundAugmenter *viewed = malloc(sound_augmenter_bytes(augmenter));
+    if (!viewed)
+        return NULL;
+    *viewed = *augmenter;
+    viewed->strength = scaled(augmenter->strength, extra_strength);
+    viewed->strength.warp_bands *= (coarsening->bands + 1.0) / (coarsening->fine_bands + 1);
+    viewed->frames = (int)coarsened_frames(coarsening, (size_t)augmenter->frames);
+    viewed->bands = coarsening->bands;
+    viewed->white_frames = coarsened_frames(coarsening, augmenter->white_frames);
+    viewed->background_frames = coarsened_frames(coarsening, augmenter->background_frames);
+    for (int recorded = 0; recorded < 2; recorded++) {
+        NoiseFrames noise = noise_of(augmenter, recorded);
+        coarsen_frames(coarsening, noise.levels, noise.frames, (uint8_t *)noise_of(viewed, recorded).levels);
+    }
+    return viewed;
+}
+
+size_t sound_augmenter_bytes(const SoundAugmenter *augmenter) {
+    return sizeof *augmenter + (augmenter->white_frames + augmenter->background_frames) * (size_t)augmenter->bands;
 }
 
 void sound_augmenter_free(void *augmenter) {
@@ -131,7 +188,8 @@ static int frames_before_padding(const SoundAugmenter *augmenter, const uint8_t 
 
 /* A short clip starts with the window, but a word in a stream may lie anywhere in it. */
 static double choose_start(const Copy *copy, double length) {
-    double room = copy->augmenter->frames - length, overhang = 1 + OVERHANG * length;
+    double room = copy->strength->roaming * (copy->augmenter->frames - length),
+           overhang = copy->strength->overhang * (1 + OVERHANG * length);
     return (random_uniform(copy->random) < 0.5 ? room * random_uniform(copy->random) : 0) +
            around_zero(copy->random, overhang);
 }
@@ -145,23 +203,25 @@ static void place(Copy *copy, const uint8_t *example) {
            gain = if_made(copy, CHANGE_GAIN, around_zero(copy->random, copy->strength->gain_db)),
            tilt = if_made(copy, CHANGE_TILT, around_zero(copy->random, copy->strength->tilt_db));
     float warp = (float)if_made(copy, CHANGE_PITCH, around_zero(copy->random, copy->strength->warp_bands)),
-          gains[MOST_SOUND_BANDS], row[MOST_SOUND_BANDS + 2] = {0};
+          gains[MOST_SOUND_BANDS], padded[MOST_SOUND_BANDS + 2 * MARGIN] = {0}, *row = padded + MARGIN;
     for (int band = 0; band < bands; band++)
         gains[band] = (float)(LEVELS_PER_DECIBEL * (gain + tilt * (2.0 * band / bands - 1)) + 0.5);
     copy->first = (int)fmin(fmax(start, 0), frames - 1);
     copy->end = (int)fmin(fmax(start + round(length * stretch), copy->first + 1), frames);
     memset(copy->levels, 0, (size_t)frames * (size_t)bands);
-    const float *neighbours = row + (warp < 0 ? 0 : 2), share = fabsf(warp);
+    const float *near = row + (int)warp, *far = near + (warp < 0 ? -1 : 1), share = fabsf(warp - (float)(int)warp);
     for (int frame = copy->first; frame < copy->end; frame++) {
         float at = (float)fmin(fmax((frame - start) / stretch, 0), length - 1), later = at - (float)(int)at;
         const uint8_t *a = example + (size_t)at * (size_t)bands, *b = later > 0 ? a + bands : a;
         for (int band = 0; band < bands; band++)
-            row[band + 1] = (float)a[band] + later * (float)(b[band] - a[band]);
-        row[0] = row[1];
-        row[bands + 1] = row[bands];
+            row[band] = (float)a[band] + later * (float)(b[band] - a[band]);
+        for (int i = 1; i <= MARGIN; i++) {
+            row[-i] = row[0];
+            row[bands - 1 + i] = row[bands - 1];
+        }
         uint8_t *out = copy->levels + (size_t)frame * (size_t)bands;
         for (int band = 0; band < bands; band++) {
-            float level = row[band + 1] + share * (neighbours[band] - row[band + 1]);
+            float level = near[band] + share * (far[band] - near[band]);
             out[band] = level > 0 ? to_level((int)(level + gains[band])) : 0;
         }
     }
@@ -195,9 +255,9 @@ static void find_noise_gains(const Copy *copy, NoiseFrames noise, size_t start, 
 static void add_noise(Copy *copy) {
     const SoundAugmenter *augmenter = copy->augmenter;
     const int bands = augmenter->bands;
-    bool recorded = augmenter->background.frames && random_uniform(copy->random) < 0.75,
+    bool recorded = augmenter->background_frames && random_uniform(copy->random) < 0.75,
          everywhere = random_uniform(copy->random) < 0.5;
-    NoiseFrames noise = recorded ? augmenter->background : augmenter->white;
+    NoiseFrames noise = noise_of(augmenter, recorded);
     size_t start = random_below(copy->random, noise.frames);
     double slope_db = recorded ? 0 : fmax(around_zero(copy->random, STEEPEST_NOISE_DB), 0);
     int gains[MOST_SOUND_BANDS];
@@ -220,7 +280,7 @@ static void mask(Copy *copy, bool of_bands) {
     int64_t sum = 0;
     for (int i = 0; i < length * bands; i++)
         sum += levels[i];
-    size_t width = (size_t)lround(between(copy->random, 0, WIDEST_MASK) * size),
+    size_t width = (size_t)lround(between(copy->random, 0, copy->strength->widest_mask) * size),
            from = random_below(copy->random, (size_t)size - width + 1);
     int mean = (int)(sum / length / bands);
     if (!of_bands)
@@ -231,7 +291,7 @@ static void mask(Copy *copy, bool of_bands) {
 
 void sound_augment(const void *augmenter, const void *example, Random *random, void *copy) {
     Copy made = {.augmenter = augmenter,
-                 .strength = ((const SoundAugmenter *)augmenter)->strength,
+                 .strength = &((const SoundAugmenter *)augmenter)->strength,
                  .random = random,
                  .levels = copy};
     place(&made, example);

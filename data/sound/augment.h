@@ -3,7 +3,8 @@
 #pragma once
 
 #include "base/random.h"
-#include "data/sound/format.h"
+#include "base/view.h"
+#include "data/sound/coarsen.h"
 
 /* Frames of noise, one after another. */
 typedef struct {
@@ -20,7 +21,6 @@ typedef enum {
     CHANGE_NOISE = 32,
     CHANGE_MASKS = 64,
 } SoundChange;
-enum { SOUND_CHANGES = 7 };
 /* By the number of its bit: "made louder or softer". */
 extern const char *const sound_change_names[SOUND_CHANGES];
 
@@ -29,6 +29,11 @@ typedef struct SoundAugmenter SoundAugmenter;
 /* It keeps its own copy of the background noise, of which there may be none. Where the label is a measurement,
  * loudness, pitch or length may be just what it measures, so `gently` only moves the sound and adds faint noise. */
 SoundAugmenter *sound_augmenter_create(const SoundTables *tables, NoiseFrames background, bool gently, Error *error);
+/* One for coarser spectrograms, with a View's strengths for the changes that this one makes. NULL without memory. */
+SoundAugmenter *sound_augmenter_view(const SoundAugmenter *augmenter, const Coarsening *coarsening,
+                                     const int extra_strength[SOUND_CHANGES]);
+/* It holds no pointers, so a copy of these bytes is one too. */
+size_t sound_augmenter_bytes(const SoundAugmenter *augmenter);
 void sound_augmenter_free(void *augmenter);
 /* The changes that it makes, as a set of SoundChange. */
 unsigned sound_augmenter_changes(const SoundAugmenter *augmenter);

@@ -10,9 +10,32 @@ static bool check_range(const char *key, int value, int least, int most, Error *
            fail(error, ERROR_INPUT, "%s is %d, and has to be from %d to %d", key, value, least, most);
 }
 
+SoundFormat sound_format_coarsen(const SoundFormat *fine, int step, int bands) {
+    SoundFormat coarse = *fine;
+    coarse.step = step;
+    coarse.hop = sound_shared_hop(&coarse);
+    coarse.bands = bands;
+    coarse.merged_from = bands < fine->bands ? fine->bands : fine->merged_from;
+    return coarse;
+}
+
+static int merged_peak(int fine_bands, int bands, int peak) {
+    return (2 * peak * (fine_bands + 1) + bands + 1) / (2 * (bands + 1));
+}
+
+double sound_merged_position(int fine_bands, int bands, double position) {
+    int peak = 0;
+    while (peak < bands && merged_peak(fine_bands, bands, peak + 1) <= position)
+        peak++;
+    int below = merged_peak(fine_bands, bands, peak);
+    return peak + (position - below) / (merged_peak(fine_bands, bands, peak + 1) - below);
+}
+
 bool sound_format_check(const SoundFormat *format, Error *error) {
     return check_range("data.rate", format->rate, LEAST_SOUND_RATE, MOST_SOUND_RATE, error) &&
            check_range("data.bands", format->bands, LEAST_SOUND_BANDS, MOST_SOUND_BANDS, error) &&
+           (!format->merged_from ||
+            check_range("merged_from", format->merged_from, format->bands, MOST_SOUND_BANDS, error)) &&
            check_range("a frame's length", format->frame, LEAST_SOUND_FRAME, MOST_SOUND_FRAME, error) &&
            (!(format->frame & (format->frame - 1)) ||
             fail(error, ERROR_INPUT, "a frame's length is %d, which is no power of two", format->frame)) &&
@@ -21,12 +44,13 @@ bool sound_format_check(const SoundFormat *format, Error *error) {
            check_range("data.hop in samples", format->hop, 1, INT32_MAX, error);
 }
 
-/* The last two only where they are not the usual ones. */
+/* The last three only where they are not the usual ones. */
 json_t *sound_format_to_json(const SoundFormat *format) {
-    return json_pack("{si si si si si si so* so*}", "rate", format->rate, "window", format->window, "hop", format->hop,
-                     "frame", format->frame, "step", format->step, "bands", format->bands, "longest_clip",
+    return json_pack("{si si si si si si so* so* so*}", "rate", format->rate, "window", format->window, "hop",
+                     format->hop, "frame", format->frame, "step", format->step, "bands", format->bands, "longest_clip",
                      format->longest_clip > sound_longest_single(format) ? json_integer(format->longest_clip) : NULL,
-                     "full_scale", format->full_scale != 1 ? json_real(format->full_scale) : NULL);
+                     "full_scale", format->full_scale != 1 ? json_real(format->full_scale) : NULL, "merged_from",
+                     format->merged_from ? json_integer(format->merged_from) : NULL);
 }
 
 static int member(const json_t *object, const char *key) {
@@ -41,6 +65,7 @@ bool sound_format_from_json(const json_t *value, SoundFormat *format, Error *err
                             .frame = member(value, "frame"),
                             .step = member(value, "step"),
                             .bands = member(value, "bands"),
+                            .merged_from = member(value, "merged_from"),
                             .longest_clip = member(value, "longest_clip"),
                             .full_scale =
                                 json_get_number(value, "full_scale") > 0 ? json_get_number(value, "full_scale") : 1};
@@ -63,8 +88,12 @@ bool sound_tables_create(const SoundFormat *format, SoundTables *tables, Error *
         tables->cosines[i] = (float)cos(2 * M_PI * i / frame);
     /* The bands start above the first bin, which is as far as the Hann window spreads a microphone's offset. */
     double bin_hertz = (double)format->rate / frame, lowest = mel_of(bin_hertz), highest = mel_of(format->rate / 2.0);
-    for (int bin = 1; bin < frame / 2; bin++)
-        tables->positions[bin] = (float)((format->bands + 1) * (mel_of(bin * bin_hertz) - lowest) / (highest - lowest));
+    int even_bands = format->merged_from ? format->merged_from : format->bands;
+    for (int bin = 1; bin < frame / 2; bin++) {
+        double position = (even_bands + 1) * (mel_of(bin * bin_hertz) - lowest) / (highest - lowest);
+        tables->positions[bin] =
+            (float)(format->merged_from ? sound_merged_position(even_bands, format->bands, position) : position);
+    }
     return true;
 }
 
@@ -76,6 +105,11 @@ void sound_tables_free(SoundTables *tables) {
 
 float sound_mel_weight(const SoundTables *tables, int bin, int band) {
     return fmaxf(1 - fabsf(tables->positions[bin] - (float)(band + 1)), 0);
+}
+
+void sound_levels(const float *energies, int count, uint8_t *levels) {
+    for (int i = 0; i < count; i++)
+        levels[i] = log_mel_level(energies[i]);
 }
 
 bool sound_spectrogram(const SoundTables *tables, const int16_t *samples, size_t count, uint8_t *features,

@@ -20,6 +20,7 @@ typedef struct {
     int window, hop; /* what the model hears at once, and how far apart such windows of a long recording are */
     int frame, step; /* the same for the frames of the spectrogram */
     int bands;
+    int merged_from;   /* 0, or the count of finer bands that these are made of: each peak lies on one of theirs */
     int longest_clip;  /* a file up to so long is one example, its loudest window. 0 if all are recordings */
     double full_scale; /* the value in a file of floats that becomes 32,768 */
 } SoundFormat;
@@ -49,6 +50,11 @@ static inline int sound_shared_hop(const SoundFormat *format) {
                                              : (format->hop + format->step - 1) / format->step * format->step;
 }
 
+/* The same frames, a multiple of the step apart, and with as many bands or fewer. */
+SoundFormat sound_format_coarsen(const SoundFormat *fine, int step, int bands);
+/* A position among `fine_bands`, as one among the bands that are merged from them. */
+double sound_merged_position(int fine_bands, int bands, double position);
+
 bool sound_format_check(const SoundFormat *format, Error *error);
 json_t *sound_format_to_json(const SoundFormat *format);
 bool sound_format_from_json(const json_t *value, SoundFormat *format, Error *error);
@@ -65,6 +71,8 @@ void sound_tables_free(SoundTables *tables);
 /* The share of a frequency's power, for a bin below frame / 2, that goes to a band. */
 float sound_mel_weight(const SoundTables *tables, int bin, int band);
 
+/* The levels of so many bands' energies. */
+void sound_levels(const float *energies, int count, uint8_t *levels);
 /* The spectrogram of the window that starts at `samples`. If `count` is less than a window, zeros follow. */
 bool sound_spectrogram(const SoundTables *tables, const int16_t *samples, size_t count, uint8_t *features,
                        Error *error);

@@ -80,6 +80,20 @@ static bool take_length(const char *key, const json_t *setting, int rate, int *s
     return ok;
 }
 
+/* data.step may be a list of those that are searched. The shortest is loaded, and a frame spans the longest. */
+static bool take_steps(const json_t *setting, SoundFormat *format, int *longest, Error *error) {
+    bool ok = take_length("data.step", json_is_array(setting) ? json_array_get(setting, 0) : setting, format->rate,
+                          &format->step, error);
+    *longest = format->step;
+    for (size_t i = 1; ok && i < json_array_size(setting); i++) {
+        int step = 0;
+        ok = take_length("data.step", json_array_get(setting, i), format->rate, &step, error);
+        format->step = step < format->step ? step : format->step;
+        *longest = step > *longest ? step : *longest;
+    }
+    return ok;
+}
+
 static bool apply(Design design, Survey survey, const DataOptions *options, SoundFormat *format, Error *error) {
     int rate = options->rate ? options->rate : survey.rate < design.most_rate ? survey.rate : design.most_rate;
     *format = (SoundFormat){.rate = rate,
@@ -93,12 +107,13 @@ static bool apply(Design design, Survey survey, const DataOptions *options, Soun
     format->hop = (int)ceil(window / 2);
     format->step = (int)fmin(ceil(fmax(fmin(design.step_seconds * rate, window / FEWEST_FRAMES), window / MOST_FRAMES)),
                              MOST_SOUND_FRAME);
+    int longest_step;
     if (!take_length("data.hop", options->hop, rate, &format->hop, error) ||
-        !take_length("data.step", options->step, rate, &format->step, error))
+        !take_steps(options->step, format, &longest_step, error))
         return false;
     /* With fewer than two bins for each band, the lowest bands would have none. */
     while (format->frame < MOST_SOUND_FRAME &&
-           format->frame < fmax(design.frame_in_steps * format->step, 4 * format->bands))
+           format->frame < fmax(fmax(design.frame_in_steps * format->step, longest_step), 4 * format->bands))
         format->frame *= 2;
     return sound_format_check(format, error);
 }

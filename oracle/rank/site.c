@@ -2,6 +2,7 @@
 
 #include "base/machine.h"
 #include "data/input_forms.h"
+#include "data/views/view.h"
 #include "oracle/rank/choice.h"
 #include "oracle/worker/process.h"
 
@@ -113,8 +114,18 @@ static bool affords_front_end(const void *context, const SoundFormat *format) {
             processor_seconds(limits->processor, cycles) <= time_share * limits->latency_seconds);
 }
 
-static bool data_options(const Settings *settings, const Notifier *notifier, DataOptions *options, Error *error) {
+/* What the lists of `space.choices` have the loader take. A run whose lists came from its data loads that as it did. */
+static json_t *finest_listed(const Site *site, Error *error) {
+    const json_t *source = site->settings.source;
+    bool came_later = site->resumption.stored.size && source && !json_is_true(json_object_get(source, "listed"));
+    return view_finest(came_later ? NULL : site->settings.space.choices, error);
+}
+
+/* The options borrow from `finest` too. */
+static bool data_options(const Settings *settings, json_t *finest, const Notifier *notifier, DataOptions *options,
+                         Error *error) {
     json_auto_t *nested = settings_to_json(settings);
+    json_object_update(json_object_get(nested, "data"), finest);
     bool ok = data_options_read(json_object_get(nested, "data"), options, error);
     options->split.seed = (uint64_t)settings->data.seed;
     options->affords = affords_front_end;
@@ -133,19 +144,31 @@ static bool put_input_form(Settings *settings, const Dataset *data, Error *error
            settings_put(settings, "input.step", json_integer(form.step), error);
 }
 
+static bool put_source(Settings *settings, const Dataset *data, const json_t *finest, Error *error) {
+    InputFacts facts;
+    if (!dataset_facts(data, &facts, error))
+        return false;
+    json_t *source = input_facts_to_json(facts);
+    if (json_object_size(finest))
+        json_object_set_new(source, "listed", json_true());
+    return settings_put(settings, "input.source", source, error) &&
+           view_of_settings(settings->values, settings->space.choices, facts, &(View){0}, error);
+}
+
 bool site_read_data(Site *site, const char *path, const Notifier *notifier, Error *error) {
     Settings *settings = &site->settings;
     DataOptions options;
     if (!path)
         return settings->oracle.command || fail(error, ERROR_INPUT, "--data is needed, unless oracle.command is set");
-    if (!data_options(settings, notifier, &options, error))
+    json_auto_t *finest = finest_listed(site, error);
+    if (!finest || !data_options(settings, finest, notifier, &options, error))
         return false;
     options.arrays = site->arrays;
     if (resumption_load(&site->resumption, settings->search.from, path, &options, &site->data, &site->earlier_models,
                         error))
         return settings_put(settings, "data.validation", json_real(site->data.validation_share), error) &&
                settings_put(settings, "space.input", shape_to_json(site->data.shape), error) &&
-               put_input_form(settings, &site->data, error) &&
+               put_input_form(settings, &site->data, error) && put_source(settings, &site->data, finest, error) &&
                settings_put(settings, "space.classes", json_integer(task_outputs(&site->data.task)), error) &&
                settings_put(settings, "data.task", json_string(head_names[site->data.task.head]), error);
     if (!settings->oracle.command || error->kind != ERROR_INPUT || !path_exists(path))
