@@ -20,15 +20,26 @@ static const Command command = {
     .most_operands = INT32_MAX,
 };
 
+static void add_choices(Buffer *out, json_t *choices) {
+    const char *key;
+    json_t *value;
+    json_object_foreach (choices, key, value) {
+        buffer_printf(out, "%s: ", key);
+        json_write(out, value);
+        buffer_add_text(out, "\n");
+    }
+}
+
 static void show(const Arguments *arguments, const Space *space, const Architecture *architecture,
                  const double *genes) {
+    json_auto_t *fields = space_describe(space, architecture, genes, NULL);
     if (arguments->given[OPTION_JSON]) {
-        json_auto_t *fields = candidate_to_json(architecture, space->limits, genes, (size_t)space->genes);
         print_json(fields);
         return;
     }
     Buffer table = {0};
     listing_add_layers(&table, architecture, space->limits);
+    add_choices(&table, json_object_get(fields, "choices"));
     fputs(buffer_text(&table), stdout);
     buffer_free(&table);
     fputs(genes ? "genes:" : "genes: none, since the space does not hold this network", stdout);
@@ -70,6 +81,19 @@ static bool show_stdin(const Arguments *arguments, const Space *space, Error *er
     return ok;
 }
 
+/* The layers of an architecture for other data are encoded all the same. */
+static bool encode(const Space *space, Architecture *architecture, double *genes, Error *error) {
+    Architecture adopted = *architecture, decoded;
+    bool suits = space_adopt(space, NULL, &adopted, error);
+    if (suits)
+        *architecture = adopted;
+    if (!space_encode(space, architecture, genes, error))
+        return false;
+    space_encode_view(space, architecture, NULL, genes);
+    space_decode_view(space, genes, &decoded);
+    return !view_changes(architecture->view) || view_equal(decoded.view, architecture->view);
+}
+
 static bool show_file(const Arguments *arguments, const Space *space, Error *error) {
     Architecture architecture;
     double genes[MOST_LAYERS];
@@ -78,7 +102,7 @@ static bool show_file(const Arguments *arguments, const Space *space, Error *err
         return false;
     Space own = *space;
     own.limits.form.gives_values = head_gives_values(head_for_outputs(architecture.classes));
-    show(arguments, &own, &architecture, space_encode(space, &architecture, genes, error) ? genes : NULL);
+    show(arguments, &own, &architecture, encode(space, &architecture, genes, error) ? genes : NULL);
     return true;
 }
 

@@ -80,10 +80,13 @@ bool space_encode(const Space *space, const Architecture *architecture, double *
 
 /* Sets the input and the view by `choices`, which is as `wanted` above. */
 void space_apply_choices(const Space *space, const json_t *choices, Architecture *architecture);
-/* `wanted`, which may be NULL, and for the keys that it lacks the listed values that give the architecture's view. */
-json_t *space_choices_with_view(const Space *space, const Architecture *architecture, json_t *wanted);
 /* Fails unless `wanted` is an object of choices whose values the space lists. */
 bool space_check_choices(const Space *space, json_t *wanted, Error *error);
 /* For an architecture from outside: gives it the view of `wanted`, then its own, then that of the settings. Fails
  * unless it suits the data. */
 bool space_adopt(const Space *space, json_t *wanted, Architecture *architecture, Error *error);
+/* The fields of candidate_to_json, and "choices" if the space has any. They are those of the genes, or without genes as
+ * space_adopt takes them. */
+json_t *space_describe(const Space *space, const Architecture *architecture, const double *genes, json_t *wanted);
+/* Sets the genes of the choices to `wanted`, then to the architecture's view, and else to the usual ones. */
+void space_encode_view(const Space *space, const Architecture *architecture, json_t *wanted, double *genes);

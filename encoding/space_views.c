@@ -52,7 +52,7 @@ void space_apply_choices(const Space *space, const json_t *choices, Architecture
     space_decode_view(space, genes, architecture);
 }
 
-json_t *space_choices_with_view(const Space *space, const Architecture *architecture, json_t *wanted) {
+static json_t *choices_with_view(const Space *space, const Architecture *architecture, json_t *wanted) {
     json_t *choices = json_object();
     for (const Choice *choice = space->choices; choice < space->choices + (space->genes - space->layers); choice++)
         if (choice->is_of_view)
@@ -64,7 +64,7 @@ json_t *space_choices_with_view(const Space *space, const Architecture *architec
 
 bool space_adopt(const Space *space, json_t *wanted, Architecture *architecture, Error *error) {
     View own = architecture->view, view = view_changes(own) ? own : space->view;
-    json_auto_t *choices = space_choices_with_view(space, architecture, wanted);
+    json_auto_t *choices = choices_with_view(space, architecture, wanted);
     for (const Choice *choice = space->choices; choice < space->choices + (space->genes - space->layers); choice++) {
         size_t option = choice_find(choice, choices);
         bool is_listed = option < json_array_size(choice->values);
@@ -76,4 +76,18 @@ bool space_adopt(const Space *space, json_t *wanted, Architecture *architecture,
     InputFacts facts = space->facts;
     facts.shape = space->input;
     return architecture_take_view(architecture, view, facts, space->classes, error);
+}
+
+void space_encode_view(const Space *space, const Architecture *architecture, json_t *wanted, double *genes) {
+    json_auto_t *choices = choices_with_view(space, architecture, wanted);
+    space_encode_choices(space, choices, genes);
+}
+
+json_t *space_describe(const Space *space, const Architecture *architecture, const double *genes, json_t *wanted) {
+    double of_choices[MOST_LAYERS];
+    if (!genes)
+        space_encode_view(space, architecture, wanted, of_choices);
+    json_t *fields = candidate_to_json(architecture, space->limits, genes, (size_t)space->genes);
+    json_object_set_new(fields, "choices", space_choices(space, genes ? genes : of_choices));
+    return fields;
 }

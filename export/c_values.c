@@ -1,5 +1,6 @@
 /* The front end of an input that is given as the features themselves. */
 #include "export/c_front_end.h"
+#include "export/c_transform.h"
 
 #include <float.h>
 #include <math.h>
@@ -46,7 +47,7 @@ static void add_scalings(CFile *file, const Int8Model *int8, bool doubles) {
         else
             c_code(file, "    {%s, %s},\n", c_float((float)one->origin).text, c_float((float)(1 / one->unit)).text);
     c_code(file, "};\n\nstatic const InputChannel input_channels[] = {\n");
-    for (const InputChannel *one = int8->channels; one < int8->channels + front_end->shape.channels; one++)
+    for (const InputChannel *one = int8->channels; one < int8->channels + front_end->input.channels; one++)
         c_code(file, "    {%s, %s, %d, %d, %d},\n", c_float(one->offset).text, c_float(one->gain).text, one->least,
                one->most, one->compressed);
     c_code(file, "};\n");
@@ -67,8 +68,17 @@ static void define_values(CFile *file, const Int8Model *int8) {
         c_template(file, "bytes");
         return;
     }
+    Transform transform = front_end->view.transform;
+    if (transform_changes(transform))
+        c_template(file, "transformed");
     add_scalings(file, int8, front_end_needs_doubles(front_end));
-    add_for_each_type(file, front_end, "numbers");
+    if (!transform_changes(transform)) {
+        add_for_each_type(file, front_end, "numbers");
+        return;
+    }
+    c_transform_define(file, front_end);
+    add_for_each_type(file, front_end, "transformed_number");
+    add_for_each_type(file, front_end, transform.bins ? "transformed_ramps" : "transformed_predict");
 }
 
 static void add_test_values(CFile *file, const FrontEnd *front_end, double *features) {
@@ -103,8 +113,9 @@ static void declare_logs(CFile *file, const FrontEnd *front_end) {
 
 static void define_logs(CFile *file, const Int8Model *int8) {
     define_values(file, int8);
-    c_template(file, "logs");
-    add_for_each_type(file, &int8->model->front_end, "logs_feed");
+    bool transforms = transform_changes(int8->model->front_end.view.transform);
+    c_template(file, transforms ? "transformed_logs" : "logs");
+    add_for_each_type(file, &int8->model->front_end, transforms ? "transformed_feed" : "logs_feed");
 }
 
 const CFrontEnd c_logs = {

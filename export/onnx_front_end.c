@@ -1,6 +1,7 @@
 #include "export/onnx_front_end.h"
 
 #include "encoding/graph.h"
+#include "export/onnx_transform.h"
 
 #include <stdlib.h>
 
@@ -102,9 +103,10 @@ static bool has_scalings(const FrontEnd *front_end) {
 }
 
 const char *onnx_front_end(OnnxGraph *graph, const FrontEnd *front_end, const char *input, Shape *shape) {
-    int64_t channels = front_end->shape.channels;
+    int64_t channels = front_end->input.channels;
     const char *x = features(graph, front_end, input, shape);
     x = has_scalings(front_end) ? scale_robustly(graph, front_end, x) : x;
+    x = transform_changes(front_end->view.transform) ? onnx_transform(graph, &front_end->transformer, x) : x;
     x = onnx_node(graph, "Sub", INPUTS(x, onnx_constant(graph, front_end->mean, &channels, 1)));
     return onnx_node(graph, "Mul", INPUTS(x, onnx_constant(graph, front_end->scale, &channels, 1)));
 }

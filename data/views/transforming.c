@@ -10,6 +10,8 @@
 #include "data/views/ramps.h"
 #include "data/views/spectrum.h"
 
+const float transformer_spectrum_floor = SPECTRUM_FLOOR;
+
 static bool read_knots(const json_t *lists, Transformer *transformer, int *numbers) {
     size_t count = (size_t)transformer->kind.bins + 1, channels = (size_t)transformer->features.channels;
     bool ok = transformer->features.flat && json_array_size(lists) == channels &&

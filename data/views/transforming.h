@@ -3,6 +3,9 @@
 
 #include "base/view.h"
 
+/* What a spectrum adds to a frequency's power before the logarithm. */
+extern const float transformer_spectrum_floor;
+
 /* Starts zeroed. */
 typedef struct {
     Transform kind;

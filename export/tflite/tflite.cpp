@@ -287,7 +287,7 @@ Value translate_head(Translation &t, const ChipStep &planned, const QuantizedSte
 
 void translate_all(Translation &t) {
     const Quantized &quantized = *t.quantized;
-    Value input = add_value(t, quantized.model->front_end.shape, quantized.steps[0].in, "input");
+    Value input = add_value(t, quantized.model->front_end.input, quantized.steps[0].in, "input");
     t.outputs.push_back(translate_input(t, input));
     int last = quantized.plan.step_count - 1;
     for (int i = 1; i < last; i++)

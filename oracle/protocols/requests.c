@@ -1,7 +1,7 @@
 #include "oracle/protocols/requests.h"
 
 static void describe_if_infeasible(const Space *space, const double *genes, const Architecture *architecture,
-                                   json_t *answer) {
+                                   json_t *wanted, json_t *answer) {
     Architecture decoded;
     if (genes) {
         space_decode(space, genes, &decoded);
@@ -11,21 +11,21 @@ static void describe_if_infeasible(const Space *space, const double *genes, cons
         return;
     json_object_update_new(answer,
                            json_pack("{sn ss sn}", "trial", "status", status_names[STATUS_INFEASIBLE], "accuracy"));
-    json_object_update_new(answer, candidate_to_json(architecture, space->limits, genes, (size_t)space->genes));
+    json_object_update_new(answer, space_describe(space, architecture, genes, wanted));
     json_object_del(answer, "feasible");
 }
 
 bool requests_submit(Requests *requests, json_t *id, const double *genes, const Architecture *architecture,
-                     Error *error) {
+                     json_t *choices, Error *error) {
     if (!requests->open)
         requests->open = json_object();
     uint64_t ticket = requests->issued++;
     json_t *answer = json_pack("{so? sb}", "id", id, "cached", false);
     if (json_object_setn_new_nocheck(requests->open, (const char *)&ticket, sizeof ticket, answer) != 0)
         return fail_memory(error);
-    describe_if_infeasible(oracle_space(requests->oracle), genes, architecture, answer);
+    describe_if_infeasible(oracle_space(requests->oracle), genes, architecture, choices, answer);
     return genes ? oracle_submit(requests->oracle, genes, 1, ticket, error)
-                 : oracle_submit_architecture(requests->oracle, architecture, ticket, error);
+                 : oracle_submit_architecture(requests->oracle, architecture, choices, ticket, error);
 }
 
 bool requests_take(Requests *requests, json_t **taken, Error *error) {

@@ -10,9 +10,10 @@ typedef struct {
     uint64_t issued; /* tickets */
 } Requests;
 
-/* Exactly one of `genes` and `architecture` is given, and has passed its check. Takes the reference to `id`. */
+/* Exactly one of `genes` and `architecture` is given, and has passed its check. `choices`, which may be NULL, go with
+ * an architecture. Takes the reference to `id`. */
 bool requests_submit(Requests *requests, json_t *id, const double *genes, const Architecture *architecture,
-                     Error *error);
+                     json_t *choices, Error *error);
 /* Sets `*answer` to one that is ready, or to NULL: "id", "cached", and a trial's fields. */
 bool requests_take(Requests *requests, json_t **answer, Error *error);
 void requests_free(Requests *requests);

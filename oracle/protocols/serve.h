@@ -30,6 +30,7 @@ typedef struct {
     bool has_genes;
     double genes[MOST_LAYERS];
     Architecture architecture;
+    json_t *choices; /* within the document, or NULL. Genes have been changed to them */
 } StreamRequest;
 
 bool stream_request_parse(const Space *space, Line line, StreamRequest *request, Error *error);

@@ -104,6 +104,24 @@ static bool evaluate(const Exchange *exchange, const Buffer *genes, Buffer *cost
     return ok && (!costs_text->failed || fail_memory(error));
 }
 
+/* What each vector's last genes stand for, as a line of JSON. */
+static bool write_choices(const Exchange *exchange, const Buffer *genes, Error *error) {
+    const Space *space = oracle_space(exchange->service->oracle);
+    if (space->genes == space->layers)
+        return true;
+    Buffer lines = {0};
+    for (size_t at = 0; at < genes->size / sizeof(double); at += (size_t)space->genes) {
+        json_auto_t *choices = space_choices(space, (const double *)genes->bytes + at);
+        json_write(&lines, choices);
+        buffer_add_text(&lines, "\n");
+    }
+    bool ok = lines.failed
+                  ? fail_memory(error)
+                  : file_replace(path_join(exchange->folder, "popChoices.txt").text, lines.bytes, lines.size, error);
+    buffer_free(&lines);
+    return ok;
+}
+
 /* Fills `reply` with the costs, or sets `refusal` and fills it with that. */
 static bool work_out_reply(const Exchange *exchange, Buffer *reply, Error *refusal, Error *error) {
     Buffer text = {0}, genes = {0};
@@ -116,7 +134,7 @@ static bool work_out_reply(const Exchange *exchange, Buffer *reply, Error *refus
         text_add_printable(reply, refusal->message, strlen(refusal->message));
         buffer_add_text(reply, "\n");
     }
-    bool ok = !valid || evaluate(exchange, &genes, reply, error);
+    bool ok = !valid || (evaluate(exchange, &genes, reply, error) && write_choices(exchange, &genes, error));
     buffer_free(&genes);
     return ok;
 }
@@ -133,7 +151,7 @@ static bool send_reply(Exchange *exchange, const char *name, const Buffer *reply
 
 /* `*answered` stays false if the client withdrew or changed its request meanwhile. */
 static bool serve_request(Exchange *exchange, bool *answered, Error *refusal, Error *error) {
-    static const char *const ours[] = {"request_finished.txt", "popEval.txt", "error.txt"};
+    static const char *const ours[] = {"request_finished.txt", "popEval.txt", "popChoices.txt", "error.txt"};
     for (size_t i = 0; i < COUNT_OF(ours); i++)
         unlink(path_join(exchange->folder, ours[i]).text);
     Path population = identity_of(exchange, "popFile.txt");

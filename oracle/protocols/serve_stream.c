@@ -19,6 +19,17 @@ typedef struct {
     size_t sent;
 } Stream;
 
+static bool read_genes(const Space *space, const json_t *genes, StreamRequest *request, Error *error) {
+    if (!space_genes_from_json(space, genes, request->genes, error))
+        return false;
+    for (int at = space->layers; at < space->genes; at++) {
+        const Choice *choice = &space->choices[at - space->layers];
+        if (json_object_get(request->choices, choice->key))
+            request->genes[at] = space_option_gene(space, at, choice_find(choice, request->choices));
+    }
+    return true;
+}
+
 bool stream_request_parse(const Space *space, Line line, StreamRequest *request, Error *error) {
     request->document = NULL;
     if (!line_check_text(&line, MOST_REQUEST_LINE_BYTES, error))
@@ -34,8 +45,12 @@ bool stream_request_parse(const Space *space, Line line, StreamRequest *request,
     request->has_genes = genes && !json_is_null(genes);
     if (request->has_genes == (architecture && !json_is_null(architecture)))
         return fail(error, ERROR_INPUT, "expected either \"genes\" or \"architecture\"");
+    request->choices = json_object_get(request->document, "choices");
+    request->choices = json_is_null(request->choices) ? NULL : request->choices;
+    if (request->choices && !space_check_choices(space, request->choices, error))
+        return false;
     if (request->has_genes)
-        return space_genes_from_json(space, genes, request->genes, error);
+        return read_genes(space, genes, request, error);
     /* It is going to the journal, so it has to be what we read back. */
     return (json_is_storable(architecture) ||
             fail(error, ERROR_INPUT, "architecture: it holds NUL, or nests too deeply")) &&
@@ -55,13 +70,14 @@ static bool take_line(Stream *stream, Line line, Error *error) {
     Oracle *oracle = stream->requests.oracle;
     StreamRequest request;
     Error refusal;
-    bool valid = stream_request_parse(oracle_space(oracle), line, &request, &refusal) &&
-                 (request.has_genes || oracle_check_architecture(oracle, &request.architecture, &refusal));
+    bool valid =
+        stream_request_parse(oracle_space(oracle), line, &request, &refusal) &&
+        (request.has_genes || oracle_check_architecture(oracle, &request.architecture, request.choices, &refusal));
     json_auto_t *document = request.document;
     json_t *id = json_incref(json_object_get(document, "id"));
     if (valid)
         return requests_submit(&stream->requests, id, request.has_genes ? request.genes : NULL,
-                               request.has_genes ? NULL : &request.architecture, error);
+                               request.has_genes ? NULL : &request.architecture, request.choices, error);
     error_add_place(&refusal, "line %zu", stream->line_number);
     say(stream, json_pack("{so? so}", "id", id, "error", json_from_text(refusal.message)));
     return true;
@@ -109,12 +125,20 @@ static bool pass_answers(Stream *stream, Error *error) {
                  "the client has left more than the limit of 2 GiB of answers unread; they are in the journal"));
 }
 
+static json_t *ready_event(const Oracle *oracle) {
+    const Space *space = oracle_space(oracle);
+    json_t *event = json_pack("{ss si si si si}", "event", "ready", "dimensions", space->genes, "lower", 0, "upper",
+                              space->entry_count, "workers", oracle_resources(oracle).workers);
+    if (space->genes > space->layers)
+        json_object_update_new(event, json_pack("{si sO}", "layers", space->layers, "choices", space->choice_lists));
+    return event;
+}
+
 bool serve_stream(const Service *service, int input, int output, Error *error) {
     Oracle *oracle = service->oracle;
     Stream stream = {
         .requests = {.oracle = oracle}, .lines = {.most_bytes = MOST_REQUEST_LINE_BYTES}, .output = output};
-    say(&stream, json_pack("{ss si si si si}", "event", "ready", "dimensions", oracle_space(oracle)->genes, "lower", 0,
-                           "upper", oracle_space(oracle)->entry_count, "workers", oracle_resources(oracle).workers));
+    say(&stream, ready_event(oracle));
     bool ok = true;
     while (ok &&
            (!stream.lines.ended || requests_open(&stream.requests) || oracle_open_work(oracle) || stream.unsent.size)) {
