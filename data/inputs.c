@@ -165,7 +165,7 @@ static bool read_source(Pass *pass, Error *error) {
 }
 
 bool inputs_read(InputReader *reader, const char *path, Error *error) {
-    Pass pass = {.reader = reader, .values = calloc((size_t)shape_size(reader->front_end->shape), sizeof(float))};
+    Pass pass = {.reader = reader, .values = calloc(front_end_room(reader->front_end), sizeof(float))};
     bool ok = pass.values ? source_open(path, &pass.source, error) && read_source(&pass, error) : fail_memory(error);
     source_close(&pass.source);
     free(pass.values);
@@ -178,7 +178,7 @@ bool inputs_read_array(InputReader *reader, const Array *array, Error *error) {
         return fail_at(error, "examples");
     if (layout.count != array->sizes[0])
         return fail(error, ERROR_INPUT, "examples: the first axis has to count them, also if there is only one");
-    Pass pass = {.reader = reader, .values = calloc((size_t)shape_size(reader->front_end->shape), sizeof(float))};
+    Pass pass = {.reader = reader, .values = calloc(front_end_room(reader->front_end), sizeof(float))};
     bool ok = pass.values ? read_array(&pass, array, layout, "examples", error) : fail_memory(error);
     free(pass.values);
     return ok;

@@ -2,6 +2,7 @@
 
 #include "data/logs/logs.h"
 #include "data/preparation.h"
+#include "data/views/model_data.h"
 
 static const Reader *find_reader(const Source *source, const DataOptions *options) {
     static const Reader *const readers[] = {&idx_reader,   &cifar_reader, &cifar100_reader,
@@ -50,8 +51,8 @@ bool data_load(const char *path, const DataOptions *options, Dataset *dataset, E
     return ok;
 }
 
-bool data_load_for(const FrontEnd *front_end, const Task *task, const DataRequest *request, Dataset *dataset,
-                   Error *error) {
+static bool read_for(const FrontEnd *front_end, const Task *task, const DataRequest *request, Dataset *dataset,
+                     Error *error) {
     DataOptions options;
     if (!data_options_read(json_object_get(front_end->description, "data"), &options, error))
         return false;
@@ -69,6 +70,11 @@ bool data_load_for(const FrontEnd *front_end, const Task *task, const DataReques
     options.rule = SPLIT_RULE_RANDOM;
     options.is_unsplit = true;
     return (request->is_unsplit || error->kind == ERROR_INPUT) && data_load(request->path, &options, dataset, error);
+}
+
+bool data_load_for(const FrontEnd *front_end, const Task *task, const DataRequest *request, Dataset *dataset,
+                   Error *error) {
+    return model_data_read(read_for, front_end, task, request, dataset, error);
 }
 
 bool data_load_through(const json_t *description, const char *path, DataOptions options, Dataset *data, Error *error) {

@@ -217,6 +217,7 @@ static bool plan_copies(const SoundSet *set, Collection *collection, Error *erro
     collection->finish = avoid_erasure;
     collection->release = release;
     collection->augmentation = (Augmentation){.copies = copies, .make = sound_augment, .context = copying->augmenter};
+    collection->augmentation.context_bytes = copying->augmenter ? sound_augmenter_bytes(copying->augmenter) : 0;
     buffer_free(&storage);
     notify(options->notifier, "data: training draws on %d changed copies of each example (data.copies)%s", copies,
            set->background.spectrograms.size ? ", with the background noise mixed in" : "");
