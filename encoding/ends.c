@@ -1,5 +1,7 @@
 #include "encoding/ends.h"
 
+#include "encoding/transform_cost.h"
+
 /* Measured as the kernels' code is. Doubles bring the compiler's routines for them. */
 enum {
     BYTES_CODE_BYTES = 60,
@@ -40,7 +42,8 @@ static Footprint numbers_footprint(Shape input, InputForm form) {
 }
 
 Footprint ends_footprint(Shape input, InputForm form, int outputs) {
-    Footprint front_end = form.frame ? sound_footprint(input, form.frame)
+    Footprint front_end = form.frame                          ? sound_footprint(input, form.frame)
+                          : transform_changes(form.transform) ? transform_footprint(input, form)
                           : form.floats
                               ? numbers_footprint(input, form)
                               : (Footprint){.ram_bytes = aligned(shape_size(input)), .flash_bytes = BYTES_CODE_BYTES};

@@ -1,5 +1,7 @@
 #include "encoding/latency.h"
 
+#include "encoding/transform_cost.h"
+
 #include <stdio.h>
 
 const char *const core_names[] = {"cortex-m0plus", "cortex-m4", "cortex-m7", "cortex-m33", NULL};
@@ -172,6 +174,8 @@ double step_price(const ChipStep *steps, int index, const Prices *prices) {
 double front_end_price(Shape input, InputForm form, const Prices *prices) {
     const float *price = prices->of;
     double size = (double)shape_size(input), samples = (double)input.width * (double)form.frame;
+    if (transform_changes(form.transform))
+        return transform_price(input, form, prices);
     if (!form.frame)
         return price[LOOP_PREDICT] + size * price[form.doubles  ? LOOP_DOUBLE_INPUT
                                                   : form.floats ? LOOP_FLOAT_INPUT

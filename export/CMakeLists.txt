@@ -1,6 +1,7 @@
 file(GLOB runtime_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/model/int8/runtime/*.h)
 nas_embed(runtime ${runtime_files} ${PROJECT_SOURCE_DIR}/data/sound/log_mel.h
-  ${PROJECT_SOURCE_DIR}/data/sound/loudest.h)
+  ${PROJECT_SOURCE_DIR}/data/sound/loudest.h ${PROJECT_SOURCE_DIR}/data/views/centre.h
+  ${PROJECT_SOURCE_DIR}/data/views/ramps.h ${PROJECT_SOURCE_DIR}/data/views/spectrum.h)
 file(GLOB template_files CONFIGURE_DEPENDS templates/*.in)
 nas_embed(templates ${template_files})
 file(GLOB optional_sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} onnx*.c tflite/*.c)
@@ -11,7 +12,8 @@ if(PROTO_COMPILER AND ONNX_PROTO AND TARGET protobuf_c)
   cmake_path(GET ONNX_PROTO PARENT_PATH proto_folder)
   add_custom_command(OUTPUT onnx.pb-c.c onnx.pb-c.h DEPENDS ${ONNX_PROTO}
     COMMAND ${PROTO_COMPILER} --proto_path=${proto_folder} --c_out=${CMAKE_CURRENT_BINARY_DIR} ${ONNX_PROTO})
-  target_sources(nas_export PRIVATE onnx.c onnx_front_end.c onnx_graph.c ${CMAKE_CURRENT_BINARY_DIR}/onnx.pb-c.c)
+  target_sources(nas_export PRIVATE onnx.c onnx_front_end.c onnx_graph.c onnx_transform.c
+    ${CMAKE_CURRENT_BINARY_DIR}/onnx.pb-c.c)
   target_include_directories(nas_export SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(nas_export PRIVATE protobuf_c)
 else()

@@ -100,9 +100,12 @@ static void add_source(CFile *file, const Int8Model *int8) {
 /* Noise with the training data's mean and spread. */
 static void make_up_features(const FrontEnd *front_end, double *features) {
     Random random = random_start(1, "test input");
+    const Transformer *before = &front_end->transformer;
+    const float *mean = before->mean ? before->mean : front_end->mean,
+                *scale = before->mean ? before->scale : front_end->scale;
     for (int64_t i = 0; i < shape_size(front_end->shape); i++) {
         int64_t c = i % front_end->shape.channels;
-        double value = front_end->mean[c] + (2 * random_uniform(&random) - 1) / fmax(front_end->scale[c], 1e-30);
+        double value = mean[c] + (2 * random_uniform(&random) - 1) / fmax(scale[c], 1e-30);
         features[i] = scaling_restore(&front_end->scalings[c], (float)value);
     }
 }
@@ -124,7 +127,7 @@ static bool add_test_case(CFile *file, const Int8Model *int8, double *features, 
 
 static void add_test(CFile *file, const Int8Model *int8, const Dataset *data) {
     const Model *model = int8->model;
-    double *features = calloc((size_t)shape_size(model->graph->input), sizeof *features);
+    double *features = calloc((size_t)shape_size(model->front_end.shape), sizeof *features);
     float *scores = calloc((size_t)model->graph->classes, sizeof *scores);
     if (features && data)
         features_of_row(&model->front_end, data, data->splits[SPLIT_VALIDATION].rows[0], features);

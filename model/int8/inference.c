@@ -1,12 +1,13 @@
 #include "model/int8/inference.h"
 
 #include "model/int8/runtime/softmax.h"
+#include "model/int8/transformed.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 static InputChannel input_channel(const FrontEnd *front_end, int index, Grid grid) {
-    const Scaling *scaling = &front_end->scalings[index];
+    const Scaling *scaling = transform_changes(front_end->view.transform) ? &NO_SCALING : &front_end->scalings[index];
     InputChannel open = {.offset = -front_end->mean[index],
                          .gain = (float)fmin(front_end->scale[index] / grid.scale, 1e38),
                          .least = INT8_MIN,
@@ -36,22 +37,24 @@ void int8_model_free(Int8Model *int8) {
     *int8 = (Int8Model){0};
 }
 
-/* As `read_rows` in templates/numbers.in. */
-static float in_units(const Scaling *scaling, double feature, bool doubles) {
+float feature_in_units(const Scaling *scaling, double feature, bool doubles) {
     return doubles ? (float)((feature - scaling->origin) * (1 / scaling->unit))
                    : ((float)feature - (float)scaling->origin) * (float)(1 / scaling->unit);
 }
 
-static void read_features(const Int8Model *int8, const double *features, int8_t *out) {
+static bool read_features(const Int8Model *int8, const double *features, int8_t *out) {
     const FrontEnd *front_end = &int8->model->front_end;
+    if (transform_changes(front_end->view.transform))
+        return int8_read_transformed(int8, features, out);
     bool doubles = front_end_needs_doubles(front_end);
     for (const double *end = features + shape_size(front_end->shape); features < end;)
         for (int c = 0; c < front_end->shape.channels; c++, features++)
             if (front_end->type == VALUES_BYTE)
                 *out++ = (int8_t)((int)*features - 128);
             else
-                *out++ = read_float(&int8->channels[c], in_units(&front_end->scalings[c], *features, doubles),
+                *out++ = read_float(&int8->channels[c], feature_in_units(&front_end->scalings[c], *features, doubles),
                                     int8->chip.input.zero);
+    return true;
 }
 
 /* The float is that of templates/regression.in. */
@@ -78,10 +81,11 @@ static bool run_layers(const Int8Model *int8, const double *features, float *out
     int8_t *arena = calloc((size_t)int8->chip.plan.arena_bytes, 1);
     if (!arena)
         return false;
-    read_features(int8, features, arena + int8->chip.input_offset);
-    chip_run_layers(&int8->chip, arena, outputs);
+    bool ok = read_features(int8, features, arena + int8->chip.input_offset);
+    if (ok)
+        chip_run_layers(&int8->chip, arena, outputs);
     free(arena);
-    return true;
+    return ok;
 }
 
 bool int8_model_predict(const Int8Model *int8, const double *features, float *scores, int *answer) {
@@ -96,7 +100,7 @@ bool int8_model_infer(const Int8Model *int8, const Dataset *data, Split split, i
     bool ok = true;
 #pragma omp parallel for schedule(dynamic, 8) num_threads(threads) reduction(&& : ok)
     for (size_t i = 0; i < split.count; i++) {
-        double *features = calloc((size_t)shape_size(data->shape), sizeof *features);
+        double *features = calloc((size_t)shape_size(int8->model->front_end.shape), sizeof *features);
         if (features)
             features_of_row(&int8->model->front_end, data, split.rows[i], features);
         ok = features && run_layers(int8, features, outputs + i * (size_t)int8->model->graph->classes) && ok;
@@ -106,6 +110,7 @@ bool int8_model_infer(const Int8Model *int8, const Dataset *data, Split split, i
 }
 
 void features_of_row(const FrontEnd *front_end, const Dataset *data, uint32_t row, double *features) {
+    data = data->untransformed ? data->untransformed : data;
     size_t size = (size_t)shape_size(data->shape), channels = (size_t)data->shape.channels;
     for (size_t i = 0; i < size; i++) {
         float value = dataset_value(data, dataset_start(data, row) + i);

@@ -24,5 +24,7 @@ bool int8_model_infer(const Int8Model *int8, const Dataset *data, Split split, i
                       Error *error);
 /* Turns one row of those into scores, in place, and returns the answer. */
 int int8_model_way_out(const Int8Model *int8, float *scores);
+/* A feature less its origin and over its unit, as `read_rows` in templates/numbers.in has it. */
+float feature_in_units(const Scaling *scaling, double feature, bool doubles);
 /* The features that became this row of a data set. */
 void features_of_row(const FrontEnd *front_end, const Dataset *data, uint32_t row, double *features);

@@ -93,7 +93,7 @@ static double quantize_op(const Model *model, const ChipStep *planned, Quantized
 
 static void quantize_input(const Model *model, const Range *ranges, QuantizedStep *step) {
     const FrontEnd *front_end = &model->front_end;
-    for (int c = 0; c < front_end->shape.channels; c++)
+    for (int c = 0; c < front_end->input.channels; c++)
         step->lines[c] = (Affine){.gain = front_end->scale[c], .offset = -front_end->mean[c] * front_end->scale[c]};
     step->out = grid_of(range_of(model->graph, ranges, 0), 0);
     step->in = step->other = front_end->type == VALUES_BYTE ? (Grid){.scale = 1, .zero = -128} : step->out;
