@@ -8,6 +8,7 @@
 #include "nn/backends.h"
 #include "nn/evaluation.h"
 #include "nn/model.h"
+#include "nn/viewer.h"
 #include "oracle/rank/choice.h"
 #include "oracle/rank/rank.h"
 #include "oracle/rank/workload.h"
@@ -37,7 +38,8 @@ typedef struct {
     Notifier notifier;
     Farm farm; /* without a world, only its site is used */
     Team team;
-    Device *device;
+    Viewer viewer;
+    Device *device; /* the viewer's */
     TrainingTask task;
 } Job;
 
@@ -66,7 +68,7 @@ static bool write_outputs(const Job *job, const Trained *trained, const char *fo
     slow_paths_add_to(&trained->slow_paths, result);
     json_object_set_new(result, "warnings", warnings_to_json(job->console->warnings));
     Buffer model = {0};
-    bool ok = model_encode(&job->architecture, job->graph, trained->values, &job->farm.site.data, &model, error) &&
+    bool ok = model_encode(&job->architecture, job->graph, trained->values, job->device->data, &model, error) &&
               file_replace(path_join(folder, "model.safetensors").text, model.bytes, model.size, error) &&
               json_write_file(path_join(folder, "result.json").text, result, error);
     buffer_free(&model);
@@ -140,19 +142,32 @@ static Training chosen_training(const Job *job, const Arguments *arguments) {
     return training;
 }
 
-static bool check_task(const Job *job, const Arguments *arguments, Error *error) {
-    const Dataset *data = &job->farm.site.data;
-    return architecture_check_task(&job->architecture, data->shape, task_outputs(&data->task), error) ||
-           fail_at(error, "%s", arguments->operands[0]);
+/* An architecture without a view gets that of the settings. */
+static bool check_task(Job *job, const Arguments *arguments, Error *error) {
+    const Settings *settings = &job->farm.site.settings;
+    InputFacts facts;
+    View view = job->architecture.view;
+    if (!settings_facts(settings, &facts, error) ||
+        (!view_changes(view) && !view_of_settings(settings->values, settings->space.choices, facts, &view, error)))
+        return false;
+    free(job->graph);
+    job->graph = architecture_take_view(&job->architecture, view, facts, (int)settings->space.classes, error)
+                     ? architecture_lower(&job->architecture, error)
+                     : NULL;
+    return job->graph || fail_at(error, "%s", arguments->operands[0]);
 }
 
 /* Also settles the back end and the settings that depend on the data. */
 static bool load_data(Job *job, const Arguments *arguments, int threads, const Notifier *notifier, Error *error) {
+    bool timed = arguments->given[OPTION_BENCH];
+    if (!timed && !(site_read_data(&job->farm.site, arguments->given[OPTION_DATA], notifier, error) &&
+                    check_task(job, arguments, error)))
+        return false;
     const Graph *graph = job->graph;
     Purpose purpose = {.network = graph, .threads = threads, .final = arguments->given[OPTION_FINAL]};
-    if (!arguments->given[OPTION_BENCH])
-        return site_read_data(&job->farm.site, arguments->given[OPTION_DATA], notifier, error) &&
-               check_task(job, arguments, error) && choice_settle(&job->farm.site, purpose, notifier, error);
+    if (!timed)
+        return choice_settle(&job->farm.site, purpose, notifier, error);
+    job->architecture.view = (View){0};
     if (!settings_put(&job->farm.site.settings, "space.input", shape_to_json(graph->input), error) ||
         !choice_settle(&job->farm.site, purpose, notifier, error))
         return false;
@@ -195,7 +210,9 @@ static bool prepare(Job *job, const Arguments *arguments, Error *error) {
                                .threads = (int)threads,
                                .memory_bytes = site_memory_bytes(site)};
     const Backend *backend = backend_load(site->settings.oracle.backend, error);
-    job->device = backend ? backend->open(0, &site->data, error) : NULL;
+    job->viewer.loaded = backend ? backend->open(0, &site->data, error) : NULL;
+    job->device =
+        job->viewer.loaded ? viewer_show(&job->viewer, job->architecture.view, viewer_needs(&training), error) : NULL;
     return job->device != NULL;
 }
 
@@ -234,8 +251,9 @@ static bool run(const Arguments *arguments, Console *console, Error *error) {
     bool ok = document && (job.graph || fail_at(error, "%s", arguments->operands[0])) &&
               prepare(&job, arguments, error) &&
               (timed ? bench(&job, error) : train_and_write(&job, arguments->given[OPTION_OUT], error));
-    if (job.device)
-        job.device->backend->close(job.device);
+    viewer_close(&job.viewer);
+    if (job.viewer.loaded)
+        job.viewer.loaded->backend->close(job.viewer.loaded);
     team_free(&job.team);
     farm_free(&job.farm);
     free(job.graph);

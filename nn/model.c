@@ -47,9 +47,9 @@ static json_t *shape_of(const Op *op, int kind) {
 }
 
 static json_t *metadata_of(const Model *model, const Dataset *data) {
-    json_t *metadata =
-               json_pack("{ss ss ss}", "checksum", UNSEALED_CHECKSUM, "nas_format", label_count(MODEL_FORMAT).text,
-                         "data_fingerprint", label_hash(data->fingerprint).text),
+    json_t *metadata = json_pack("{ss ss ss}", "checksum", UNSEALED_CHECKSUM, "nas_format",
+                                 label_count(data->source ? MODEL_FORMAT : FORMAT_WITHOUT_VIEWS).text,
+                                 "data_fingerprint", label_hash(data->fingerprint).text),
            *ranges = json_array();
     for (int i = 0; i <= model->graph->op_count; i++) {
         json_array_append_new(ranges, json_real(model->ranges[i].least));

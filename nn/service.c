@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/machine.h"
 #include "base/warnings.h"
 #include "encoding/graph_json.h"
 #include "nn/baseline_job.h"
@@ -9,6 +10,7 @@
 #include "nn/evaluation.h"
 #include "nn/model.h"
 #include "nn/trainer.h"
+#include "nn/viewer.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -23,7 +25,8 @@
 #define GROUP_SAVING_SHARE 0.025
 
 typedef struct {
-    Device *device;
+    Viewer viewer;
+    Device *device; /* of the job in hand */
     Channel channel;
     Helper helper;
 } Service;
@@ -182,16 +185,23 @@ static bool load_start(const json_t *job, const Graph *graph, Model *start, Erro
     return json_equal(ours, theirs) || fail(error, ERROR_INPUT, "%s is a model of another architecture", path);
 }
 
+static bool show(Service *service, View view, CopyNeeds needs, Error *error) {
+    if (viewer_would_change(&service->viewer, view, needs))
+        helper_free(&service->helper);
+    return (service->device = viewer_show(&service->viewer, view, needs, error)) != NULL;
+}
+
 static json_t *train_job(Service *service, const json_t *job, Error *error) {
-    const Dataset *data = service->device->data;
     Architecture architecture;
     TrainingTask task = {.architecture = &architecture,
                          .seed = (uint32_t)json_get_integer(job, "seed"),
                          .threads = threads_of(job),
                          .memory_bytes = memory_of(job)};
     if (!architecture_from_json(json_object_get(job, "architecture"), &architecture, error) ||
-        !architecture_check_task(&architecture, data->shape, task_outputs(&data->task), error) ||
-        !training_from_json(json_object_get(job, "training"), &task.training, error))
+        !training_from_json(json_object_get(job, "training"), &task.training, error) ||
+        !show(service, architecture.view, viewer_needs(&task.training), error) ||
+        !architecture_check_task(&architecture, service->device->data->shape,
+                                 task_outputs(&service->device->data->task), error))
         return NULL;
     Model start = {0};
     Graph *graph = architecture_lower(&architecture, error);
@@ -214,7 +224,7 @@ static json_t *part_job(Service *service, const json_t *job, Error *error) {
                        .threads = threads_of(job),
                        .memory_bytes = memory_of(job)};
     bool ok = architecture_from_json(json_object_get(job, "architecture"), &architecture, error) &&
-              file_read(path, INT32_MAX / 2, &round, error) &&
+              show(service, architecture.view, ALL_COPIES, error) && file_read(path, INT32_MAX / 2, &round, error) &&
               helper_do(&service->helper, service->device, &task, &answer, error) &&
               file_overwrite(path, &answer, error);
     buffer_free(&round);
@@ -222,12 +232,14 @@ static json_t *part_job(Service *service, const json_t *job, Error *error) {
     return ok ? json_pack("{si}", "cost", 0) : NULL;
 }
 
-static json_t *test_job(Device *device, const json_t *job, Error *error) {
+static json_t *test_job(Service *service, const json_t *job, Error *error) {
     Model model;
     bool ok = model_load(json_get_text(job, "model"), &model, error) &&
-              ((shape_equal(model.graph->input, device->data->shape) &&
-                model.graph->classes == task_outputs(&device->data->task)) ||
-               fail(error, ERROR_INPUT, "the model has another input or other outputs than the data"));
+              show(service, model.front_end.view, (CopyNeeds){0}, error);
+    Device *device = service->device;
+    ok = ok && ((shape_equal(model.graph->input, device->data->shape) &&
+                 model.graph->classes == task_outputs(&device->data->task)) ||
+                fail(error, ERROR_INPUT, "the model has another input or other outputs than the data"));
     json_t *scores = ok ? evaluate_test(device, model.graph, model.values, threads_of(job), error) : NULL;
     model_free(&model);
     return scores ? json_pack("{si so}", "cost", 0, "metrics", scores) : NULL;
@@ -238,8 +250,8 @@ static json_t *do_job(Service *service, const json_t *job, Error *error) {
     if (strcmp(task, "part") == 0)
         return part_job(service, job, error);
     helper_free(&service->helper);
-    return strcmp(task, "test") == 0       ? test_job(service->device, job, error)
-           : strcmp(task, "baseline") == 0 ? baseline_job(service->device->data, job, error)
+    return strcmp(task, "test") == 0       ? test_job(service, job, error)
+           : strcmp(task, "baseline") == 0 ? baseline_job(service->viewer.loaded->data, job, error)
                                            : train_job(service, job, error);
 }
 
@@ -256,11 +268,12 @@ static bool serve_line(Service *service, const char *line, Error *error) {
                            status_names[error->kind == ERROR_MEMORY ? STATUS_OUT_OF_MEMORY : STATUS_CRASHED], "cost",
                            "reason", json_from_text(error->message));
     json_object_set_new(answer, "trial", json_integer(json_get_integer(job, "trial")));
-    return channel_say(&service->channel, answer, error) && !service->device->lost;
+    return channel_say(&service->channel, answer, error) && !viewer_is_lost(&service->viewer);
 }
 
 bool serve_jobs(Device *device, FILE *jobs, FILE *answers, const volatile sig_atomic_t *interrupted, Error *error) {
-    Service service = {.device = device, .channel = {.jobs = jobs, .answers = answers, .interrupted = interrupted}};
+    Service service = {.viewer = {.loaded = device, .index = machine_variable("NAS_DEVICE")},
+                       .channel = {.jobs = jobs, .answers = answers, .interrupted = interrupted}};
     char *line = NULL;
     size_t capacity = 0;
     bool ok = channel_say(&service.channel, json_pack("{ss}", "event", "ready"), error);
@@ -268,5 +281,6 @@ bool serve_jobs(Device *device, FILE *jobs, FILE *answers, const volatile sig_at
         ok = serve_line(&service, line, error);
     free(line);
     helper_free(&service.helper);
+    viewer_close(&service.viewer);
     return ok && (!*interrupted || fail(error, ERROR_INTERRUPTED, "interrupted"));
 }

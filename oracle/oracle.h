@@ -63,9 +63,11 @@ typedef struct {
 
 /* One batch of `count` vectors of finite genes. Their tickets count up from `first_ticket`. */
 bool oracle_submit(Oracle *oracle, const double *genes, size_t count, uint64_t first_ticket, Error *error);
-/* An architecture that passes the check, whether or not the space holds it. It gets the usual choices. */
-bool oracle_check_architecture(const Oracle *oracle, const Architecture *architecture, Error *error);
-bool oracle_submit_architecture(Oracle *oracle, const Architecture *architecture, uint64_t ticket, Error *error);
+/* An architecture that passes the check, whether or not the space holds it. The check gives it its view: see
+ * space_adopt. What neither that nor `choices`, which may be NULL, says is as usual. */
+bool oracle_check_architecture(const Oracle *oracle, Architecture *architecture, json_t *choices, Error *error);
+bool oracle_submit_architecture(Oracle *oracle, const Architecture *architecture, json_t *choices, uint64_t ticket,
+                                Error *error);
 /* A longer training of a finished trial. The answer comes from the journal if that has it. */
 bool oracle_submit_promotion(Oracle *oracle, int64_t trial, int rung, uint64_t ticket, Error *error);
 /* Takes up the trials that an earlier start left with a checkpoint, under their old numbers. All get this ticket. */

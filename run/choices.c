@@ -1,6 +1,8 @@
 #include "run/choices.h"
 
 #include "base/files.h"
+#include "encoding/view_choices.h"
+#include "run/data_settings.h"
 
 #include <string.h>
 
@@ -13,9 +15,13 @@ static const char *const searchable[] = {"training.batch",         "training.opt
                                          "training.augmentation",  NULL};
 
 static bool apply(const char *key, json_t *value, Training *training, Error *error) {
+    if (text_find(view_keys, key) >= 0)
+        return data_check_choice(key, value, error);
     if (text_find(searchable, key) < 0) {
         Buffer names = {0};
         text_add_choices(&names, searchable);
+        buffer_add_text(&names, "; or ");
+        text_add_choices(&names, view_keys);
         error_set(error, ERROR_INPUT, "\"%s\" cannot be searched; expected %s", key, buffer_text(&names));
         buffer_free(&names);
         return false;

@@ -67,6 +67,7 @@ static const Rule facts[] = {
     {"input.streamed", RULE_FLAG, 0, AT(limits.form.streamed), "false", 0, 0, NULL},
     {"input.frame", RULE_WHOLE, 0, AT(limits.form.frame), "0", 0, 1e6, NULL},
     {"input.step", RULE_WHOLE, 0, AT(limits.form.step), "0", 0, 1e6, NULL},
+    {"input.source", RULE_OBJECT, MAY_BE_NULL | MAY_CHANGE, AT(source), "null", 0, 0, NULL},
     {0},
 };
 
@@ -191,18 +192,27 @@ json_t *settings_to_json(const Settings *settings) {
     return nested;
 }
 
-bool settings_space(const Settings *settings, Space *space, Error *error) {
-    Shape input;
-    *space = (Space){0};
-    if (!shape_from_json(settings->space.input, &input, error))
+bool settings_facts(const Settings *settings, InputFacts *input, Error *error) {
+    *input = (InputFacts){.frame = (int)settings->limits.form.frame, .step = (int)settings->limits.form.step};
+    if (!shape_from_json(settings->space.input, &input->shape, error))
         return fail_at(error, "space.input");
+    input_facts_from_json(settings->source, input);
+    return true;
+}
+
+bool settings_space(const Settings *settings, Space *space, Error *error) {
+    InputFacts loaded;
+    *space = (Space){0};
+    if (!settings_facts(settings, &loaded, error))
+        return false;
+    Shape input = loaded.shape;
     json_auto_t *types = settings->space.types ? json_incref(settings->space.types)
                                                : auto_space_types(input, settings->limits, !settings->oracle.command);
     int layers = settings->space.layers == AUTOMATIC ? auto_space_layers(input) : (int)settings->space.layers;
     if (!space_from_json(layers, types, space, error) ||
-        !space_add_choices(space, settings->space.choices, settings->values, error))
+        !space_add_choices(space, settings->space.choices, settings->values, error) ||
+        !space_add_views(space, loaded, settings->values, error))
         return false;
-    space->input = input;
     space->classes = (int)settings->space.classes;
     space->limits = settings->limits;
     return true;

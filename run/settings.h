@@ -22,6 +22,7 @@ typedef struct {
         int64_t layers, classes;
         json_t *types, *seeds, *choices, *input;
     } space;
+    json_t *source; /* `input.source`: see InputFacts. NULL until data has been read */
     Limits limits;
     Training training, final;
     int64_t finalists, group, models; /* `final.candidates`, `final.group` and `final.models` */
@@ -58,6 +59,8 @@ bool settings_is_auto(const Settings *settings, const char *key);
 
 /* The nested form that config files have, with inherited `final` keys left out. */
 json_t *settings_to_json(const Settings *settings);
+/* Of the data as it was loaded. */
+bool settings_facts(const Settings *settings, InputFacts *facts, Error *error);
 /* Builds the space for `space.input` and `space.classes`. Free it whatever this returns. */
 bool settings_space(const Settings *settings, Space *space, Error *error);
 /* Checks that the space holds the seeds. Where they are `inherited`, those that it does not hold are dropped. */

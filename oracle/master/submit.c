@@ -139,27 +139,28 @@ bool oracle_submit(Oracle *oracle, const double *genes, size_t count, uint64_t f
     return ok;
 }
 
-bool oracle_check_architecture(const Oracle *oracle, const Architecture *architecture, Error *error) {
+bool oracle_check_architecture(const Oracle *oracle, Architecture *architecture, json_t *choices, Error *error) {
     if (architecture_has_custom_layer(architecture) && !oracle_settings(oracle)->oracle.command)
         return fail(error, ERROR_INPUT, "a custom layer needs oracle.command");
-    return architecture_check_task(architecture, oracle->space.input, oracle->space.classes, error);
+    return space_adopt(&oracle->space, choices, architecture, error);
 }
 
-/* Fills in the genes. `wanted` is as for space_encode_choices. */
-static Screened encode(const Space *space, const Architecture *architecture, const json_t *wanted,
-                       double genes[MOST_LAYERS], Submitted *submitted) {
+/* Fills in the genes. `wanted` is as for space_encode_view. */
+static Screened encode(const Space *space, const Architecture *architecture, json_t *wanted, double genes[MOST_LAYERS],
+                       Submitted *submitted) {
     *submitted = (Submitted){.genes = genes,
                              .architecture = architecture,
                              .is_outside = !space_encode(space, architecture, genes, &(Error){0})};
-    space_encode_choices(space, wanted, genes);
+    space_encode_view(space, architecture, wanted, genes);
     json_auto_t *choices = space_choices(space, genes);
     return screen_candidate(architecture, choices, space->limits);
 }
 
-bool oracle_submit_architecture(Oracle *oracle, const Architecture *architecture, uint64_t ticket, Error *error) {
+bool oracle_submit_architecture(Oracle *oracle, const Architecture *architecture, json_t *choices, uint64_t ticket,
+                                Error *error) {
     double genes[MOST_LAYERS];
     Submitted submitted;
-    Screened screened = encode(&oracle->space, architecture, NULL, genes, &submitted);
+    Screened screened = encode(&oracle->space, architecture, choices, genes, &submitted);
     oracle->batches++;
     return admit(oracle, screened, submitted, ticket, error);
 }
