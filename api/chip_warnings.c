@@ -1,6 +1,7 @@
 #include "api/search.h"
 
-#include "data/front_end.h"
+#include "data/input_forms.h"
+#include "nn/model.h"
 
 #include <math.h>
 
@@ -25,18 +26,17 @@ static Pace pace_of(const FrontEnd *front_end) {
     return (Pace){0};
 }
 
-/* Fed piece by piece, the front end sees each sample once, however much the windows overlap. */
-static void warn_of_pace(const Dataset *data, Limits limits, double latency_seconds, const Notifier *notifier) {
-    json_auto_t *description = front_end_describe(data);
-    FrontEnd made;
-    Pace pace = front_end_read(description, data->shape, &made, &(Error){0}) ? pace_of(&made) : (Pace){0};
-    front_end_free(&made);
+/* Fed piece by piece, the front end sees each sample once, however much the windows overlap. A transform takes the
+ * whole window each time. */
+static void warn_of_pace(const FrontEnd *made, Limits limits, double latency_seconds, const Notifier *notifier) {
+    Pace pace = pace_of(made);
     if (!(pace.hop_seconds > 0))
         return;
     Processor processor = limits.processor;
     double front_end =
-        processor_seconds(processor, front_end_price(data->shape, limits.form, cycle_prices(processor.core)));
-    double needed = latency_seconds + front_end * (fmin(pace.hop_seconds / pace.window_seconds, 1) - 1);
+        processor_seconds(processor, front_end_price(made->input, input_form_of(made), cycle_prices(processor.core)));
+    double share = transform_changes(made->view.transform) ? 1 : fmin(pace.hop_seconds / pace.window_seconds, 1);
+    double needed = latency_seconds + front_end * (share - 1);
     if (needed > pace.hop_seconds)
         notify_warning(notifier, WARNING_CHIP,
                        "the winner cannot keep up with its stream on a %s at %s MHz: a new window comes every %s, and "
@@ -55,8 +55,10 @@ static void warn_of_size(const json_t *result, const char *key, int64_t limit, c
 
 void chip_warn(const Oracle *oracle, const json_t *result, const Notifier *notifier) {
     Limits limits = oracle_space(oracle)->limits;
-    if (!oracle_settings(oracle)->oracle.command)
-        warn_of_pace(oracle_data(oracle), limits, json_get_number(result, "latency_seconds"), notifier);
+    Model model = {0};
+    if (!oracle_settings(oracle)->oracle.command && model_load(oracle_folder(oracle), &model, &(Error){0}))
+        warn_of_pace(&model.front_end, limits, json_get_number(result, "latency_seconds"), notifier);
+    model_free(&model);
     warn_of_size(result, "ram_bytes", limits.ram_bytes, notifier);
     warn_of_size(result, "flash_bytes", limits.flash_bytes, notifier);
 }

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "nn/backends.h"
 #include "nn/trainer.h"
+#include "nn/viewer.h"
 #include "run/automatic.h"
 #include "search/plan.h"
 
@@ -14,7 +15,7 @@ typedef struct {
     double image_seconds, most_bytes; /* the mean, and the largest */
 } Sample;
 
-static bool time_networks(const Oracle *oracle, Sampler *sampler, Device *device, Sample *sample, Error *error) {
+static bool time_networks(const Oracle *oracle, Sampler *sampler, Viewer *viewer, Sample *sample, Error *error) {
     enum { MOST_NETWORKS = 16 };
     Random random = random_start((uint64_t)oracle_settings(oracle)->search.seed, "dry run");
     double end = clock_seconds() + 3;
@@ -29,7 +30,8 @@ static bool time_networks(const Oracle *oracle, Sampler *sampler, Device *device
                              .threads = 1,
                              .memory_bytes = oracle_resources(oracle).memory_bytes};
         Timing timing;
-        bool timed = graph && time_steps(device, &task, 0.02, &timing, error);
+        Device *device = graph ? viewer_show(viewer, architecture.view, (CopyNeeds){0}, error) : NULL;
+        bool timed = device && time_steps(device, &task, 0.02, &timing, error);
         free(graph);
         if (!timed && error->kind != ERROR_MEMORY)
             return false;
@@ -84,7 +86,9 @@ bool dry_run(const Oracle *oracle, Sampler *sampler, Buffer *out, Error *error) 
     if (!device)
         return false;
     Sample sample = {0};
-    bool ok = time_networks(oracle, sampler, device, &sample, error);
+    Viewer viewer = {.loaded = device};
+    bool ok = time_networks(oracle, sampler, &viewer, &sample, error);
+    viewer_close(&viewer);
     backend->close(device);
     if (!ok)
         return false;

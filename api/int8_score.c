@@ -1,6 +1,7 @@
 #include "api/search.h"
 
 #include "base/files.h"
+#include "data/views/view.h"
 #include "export/calibration.h"
 #include "export/comparison.h"
 
@@ -16,8 +17,8 @@ static void record(const Comparison *comparison, json_t *result) {
 }
 
 /* The ranges go into the delivered model, so that every export of it has them. */
-static bool mend(const Oracle *oracle, Model *model, double macs, const Notifier *notifier, Error *error) {
-    const Dataset *data = oracle_data(oracle);
+static bool mend(const Oracle *oracle, const Dataset *data, Model *model, double macs, const Notifier *notifier,
+                 Error *error) {
     bool mended;
     if (!calibration_mend(model, data, macs, model->ranges, &mended, error))
         return false;
@@ -28,9 +29,8 @@ static bool mend(const Oracle *oracle, Model *model, double macs, const Notifier
            model_save(model, data, path_join(oracle_folder(oracle), "model.safetensors").text, error);
 }
 
-static bool score(const Oracle *oracle, const Model *model, double macs, json_t *result, const Notifier *notifier,
+static bool score(const Dataset *data, const Model *model, double macs, json_t *result, const Notifier *notifier,
                   Buffer *line, Error *error) {
-    const Dataset *data = oracle_data(oracle);
     Int8Model int8 = {0};
     Comparison comparison;
     bool ok = int8_model_create(&int8, model, model->ranges, NULL, error) &&
@@ -51,9 +51,11 @@ bool int8_score_add(const Oracle *oracle, json_t *result, const Notifier *notifi
         return true;
     double macs = fmax(MACS_PER_SECOND_OF_THE_RUN * json_get_number(result, "seconds"), LEAST_MACS);
     Model model;
-    bool ok = model_load(oracle_folder(oracle), &model, error) &&
-              (!model.ranges || (mend(oracle, &model, macs, notifier, error) &&
-                                 score(oracle, &model, macs, result, notifier, line, error)));
+    Dataset data = dataset_borrow(oracle_data(oracle));
+    bool ok = model_load(oracle_folder(oracle), &model, error) && dataset_view_as(&model.front_end, &data, error) &&
+              (!model.ranges || (mend(oracle, &data, &model, macs, notifier, error) &&
+                                 score(&data, &model, macs, result, notifier, line, error)));
+    dataset_free(&data);
     model_free(&model);
     return ok;
 }

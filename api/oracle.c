@@ -62,7 +62,7 @@ int nas_oracle_submit(nas_oracle *handle, uint64_t id, const double *genes, nas_
     if (!space_check_genes(space, genes, (size_t)space->genes, &error))
         return api_return(false, &error, out);
     bool ok = !handle->failure.kind &&
-              requests_submit(&handle->requests, json_integer((json_int_t)id), genes, NULL, &error) &&
+              requests_submit(&handle->requests, json_integer((json_int_t)id), genes, NULL, NULL, &error) &&
               oracle_work(handle->master.oracle, 0, NULL, 0, &error);
     return ok ? 0 : give_up(handle, &error, out);
 }

@@ -38,7 +38,7 @@ char *nas_space_decode(const nas_space *handle, const double *genes, nas_error *
     if (space_check_genes(space, genes, (size_t)space->genes, &error)) {
         Architecture architecture;
         space_decode(space, genes, &architecture);
-        json_auto_t *fields = candidate_to_json(&architecture, space->limits, genes, (size_t)space->genes);
+        json_auto_t *fields = space_describe(space, &architecture, genes, NULL);
         json_write(&text, fields);
         if ((fields && !text.failed) || fail_memory(&error))
             return text.bytes;
