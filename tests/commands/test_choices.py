@@ -41,7 +41,7 @@ def test_a_seed_takes_the_usual_values_and_the_winner_keeps_its_own(bars, out):
 @pytest.mark.parametrize(
     ("choices", "cause"),
     [
-        ({"data.size": [16, 32]}, '"data.size" cannot be searched'),
+        ({"data.rate": [8000, 16000]}, '"data.rate" cannot be searched'),
         ({"training.epochs": [1, 2]}, '"training.epochs" cannot be searched'),
         ({"training.batch": []}, "training.batch: expected a list of values"),
         ({"training.batch": [8, "auto"]}, "training.batch: expected a whole number"),

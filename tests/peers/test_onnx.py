@@ -14,6 +14,7 @@ from models import (
     DENSE,
     EVERY_LAYER,
     ODD_NAMES,
+    SEQUENCE,
     predictions,
     swings,
     train,
@@ -25,6 +26,8 @@ from models import (
     write_log,
     write_table,
 )
+from sounds import write_whistles
+from views import ROWS, TRANSFORMS, hum, train_on_bands, train_on_hums
 
 
 def assert_agrees(model, inputs, file, dtype=np.float32, within=1e-4):
@@ -108,3 +111,23 @@ def test_a_regression(tmp_path):
     onnx.checker.check_model(tmp_path / "m.onnx", full_check=True)
     (values,) = onnxruntime.InferenceSession(tmp_path / "m.onnx").run(["value"], {"input": np.float32(features)})
     assert values[:, 0] == pytest.approx([line["value"] for line in predictions(model, tmp_path / "values.csv")])
+
+
+@pytest.mark.parametrize("transform", TRANSFORMS)
+def test_a_log_with_a_transform(tmp_path, transform):
+    model, rows = train_on_hums(tmp_path, transform), np.array(hum(1, 150, random.Random(2)))
+    windows = np.array([rows[None, start : start + ROWS] for start in range(0, 150 - ROWS + 1, 20)])
+    assert_agrees(model, windows, write_log(tmp_path / "long.csv", rows.tolist()))
+
+
+def test_ramps(tmp_path):
+    model, features = train_on_bands(tmp_path)
+    assert_agrees(model, np.array(features), tmp_path / "bands.csv")
+
+
+def test_merged_bands(tmp_path):
+    network = {"input": [1, 22, 12], "view": {"shape": [1, 22, 12]}, "classes": 3, "layers": SEQUENCE}
+    (tmp_path / "network.json").write_text(json.dumps(network))
+    data, options = write_whistles(tmp_path / "whistles"), sets(training__epochs=5, data__folds=1)
+    nas("train", tmp_path / "network.json", "--data", data, "--out", tmp_path, "--backend", "cpu", *options)
+    assert_agrees(tmp_path / "model.safetensors", np.array(whistle_clips(tmp_path)), data, within=5e-3)
