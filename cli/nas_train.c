@@ -143,6 +143,8 @@ static Training chosen_training(const Job *job, const Arguments *arguments) {
         arguments->given[OPTION_FINAL] ? job->farm.site.settings.final : job->farm.site.settings.training;
     training.epochs =
         training.epochs == AUTOMATIC ? automatic_final_epochs(&job->farm.site.settings, false) : training.epochs;
+    if (training.steps == AUTOMATIC)
+        training.steps = USUAL_FINAL_STEPS * job->farm.site.settings.training.steps;
     return training;
 }
 

@@ -113,8 +113,8 @@ bool view_set(View *view, InputFacts facts, const char *key, const json_t *value
 bool view_of_settings(const json_t *settings, const json_t *lists, InputFacts facts, View *view, Error *error) {
     *view = (View){0};
     for (const char *const *key = view_keys + KEY_CENTRE; *key; key++)
-        if (json_object_get(settings, *key) && !json_object_get(lists, *key) &&
-            !view_set(view, facts, *key, json_object_get(settings, *key), error))
+        if (json_object_get(settings, *key) && !json_is_string(json_object_get(settings, *key)) &&
+            !json_object_get(lists, *key) && !view_set(view, facts, *key, json_object_get(settings, *key), error))
             return false;
     return true;
 }

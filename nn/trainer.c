@@ -168,8 +168,10 @@ static bool is_overdue(const Trainer *trainer) {
 
 /* A member that had no time, or that came out unsound, is replaced by the one before it. */
 static void repeat_member(const Trainer *trainer, int64_t member) {
-    for (size_t i = 0; member > 0 && i < graph_value_count(trainer->task.graph); i++)
-        values_of_member(trainer, member)[i] = values_of_member(trainer, member - 1)[i];
+    if (member < 1)
+        return;
+    float *from = values_of_member(trainer, member - 1), *to = values_of_member(trainer, member);
+    memcpy(to, from, (size_t)(to - from) * sizeof *to);
 }
 
 static bool finish(Trainer *trainer, Error *error) {

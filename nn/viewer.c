@@ -3,7 +3,7 @@
 /* Rounded up, so that trainings of about the same length share a view. */
 CopyNeeds viewer_needs(const Training *training) {
     int copies = 3;
-    while (copies + 1 < training->epochs && copies < INT32_MAX / 2)
+    while (copies + 1 < (training->steps > 0 ? training->steps : training->epochs) && copies < INT32_MAX / 2)
         copies = 2 * copies + 1;
     bool keeps_to_a_prefix = training->examples > 0 && training->folds <= 1 && !training->refit;
     return (CopyNeeds){.copies = copies, .examples = keeps_to_a_prefix ? (size_t)training->examples : 0};

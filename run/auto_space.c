@@ -91,12 +91,20 @@ static void add_swished_types(json_t *types, Shape input, Limits limits) {
         json_array_append_new(types, swished(entry_of("residual", input, all_fine_widths(limits), NULL, strides())));
 }
 
+static json_t *flat_types(Limits limits, bool for_our_trainer) {
+    json_t *types = json_pack("[{ss} {ss so ss} {ss} {ss s[fff]}]", "type", "disabled", "type", "dense", "units",
+                              widths(256, limits), "activation", "relu", "type", "batch_norm", "type", "dropout",
+                              "rate", 0.1, 0.25, 0.5);
+    if (for_our_trainer)
+        json_array_append_new(types, json_pack("{ss so s[ss]}", "type", "dense", "units", widths(256, limits),
+                                               "activation", "tanh", "hard_swish"));
+    return types;
+}
+
 /* Add at the end only, so that stored genes keep their meaning. */
 json_t *auto_space_types(Shape input, Limits limits, bool for_our_trainer) {
     if (input.flat)
-        return json_pack("[{ss} {ss so ss} {ss} {ss s[fff]}]", "type", "disabled", "type", "dense", "units",
-                         widths(256, limits), "activation", "relu", "type", "batch_norm", "type", "dropout", "rate",
-                         0.1, 0.25, 0.5);
+        return flat_types(limits, for_our_trainer);
     json_t *types =
         json_pack("[{ss} o o o {ss}]", "type", "disabled",
                   entry_of("conv", input, widths(128, limits),

@@ -4,6 +4,8 @@
 #include "run/auto_space.h"
 #include "run/baseline.h"
 #include "run/designs.h"
+#include "run/portfolio.h"
+#include "run/settler.h"
 
 #include <math.h>
 
@@ -18,6 +20,7 @@
  */
 #define LEARNING_RATE 0.01
 #define LARGE_BATCH_LEARNING_RATE 0.015
+#define WEIGHT_DECAY 0.05
 #define LABEL_SMOOTHING 0.1
 #define SERIES_SHIFT 0.07
 /* On few examples, half of so many epochs lose less than a refit gains. */
@@ -32,20 +35,6 @@ enum { LEAST_TRIAL_STEPS = 600, LEAST_EPOCH_STEPS = 150 };
 /* About what the plan leaves a final training that needs it. */
 #define FINAL_SHARE 0.75
 enum { UNTIMED_FINAL_EPOCHS = 30, TIMED_FINAL_EPOCHS = 200 };
-
-typedef struct {
-    Settings *settings;
-    Error *error;
-    bool failed;
-} Settler;
-
-/* Takes the reference. */
-static void settle(Settler *settler, const char *key, json_t *value) {
-    if (!settler->failed && settings_is_auto(settler->settings, key))
-        settler->failed = !settings_put(settler->settings, key, value, settler->error);
-    else
-        json_decref(value);
-}
 
 static int64_t grown_batch(int64_t batch, Circumstances circumstances, double most) {
     while (batch < circumstances.filling_batch && 2.0 * (double)batch <= most)
@@ -75,6 +64,8 @@ double automatic_most_macs(const Settings *settings, Shape input, double speed) 
     if (settings->search.macs != AUTOMATIC)
         return settings->search.macs == UNSET ? INFINITY : (double)settings->search.macs;
     double macs = settings->oracle.command ? INFINITY : ceil(balanced_macs(settings, speed));
+    if (settings_pool(settings) && settings->search.seconds != UNSET)
+        macs = ceil(3 * POOLED_TRIAL_SHARE * settings->search.seconds * speed / (double)settings->training.epochs);
     /* A dense layer has a MAC for each weight, so the limit on those is a ceiling too. */
     bool is_limited = input.flat && settings->limits.parameters != UNSET && macs >= (double)settings->limits.parameters;
     return is_limited ? INFINITY : macs;
@@ -90,7 +81,7 @@ static double affordable_macs(const Settings *settings, Circumstances circumstan
 static double mean_seed_effort(const Settings *settings, const Space *space) {
     double sum = 0;
     for (size_t i = 0; i < json_array_size(settings->space.seeds); i++)
-        sum += designs_measure(space, json_array_get(settings->space.seeds, i)).effort.padded;
+        sum += designs_measure(space, seed_layers(json_array_get(settings->space.seeds, i))).effort.padded;
     return sum > 0 ? sum / (double)json_array_size(settings->space.seeds) : INFINITY;
 }
 
@@ -176,9 +167,11 @@ static void settle_augmentation(Settler *settler, Circumstances circumstances, S
     /* Larger shifts pay only in long trainings. */
     double work = settings->search.seconds * circumstances.speed / fmax((double)circumstances.examples, 1);
     int shift = !movable ? 0 : (int)round(side * (work > 9e8 ? 0.11 : work > 1e8 || work < 0 ? 0.07 : 0.03));
-    /* Several sensors over time. A single channel may be a spectrum, where the place of a peak is the class. */
-    if (may_move && settings->limits.form.floats && input.height == 1 && input.channels > 1)
-        shift = (int)round(input.width * SERIES_SHIFT);
+    /* Several sensors over time. A single channel may be a spectrum, where the place of a peak is the class, so it
+     * moves only where the trials can tell. */
+    if (may_move && settings->limits.form.floats && input.height == 1 &&
+        (input.channels > 1 || settings_pool(settings)))
+        shift = (int)round(input.width * (input.channels > 1 ? SERIES_SHIFT : SERIES_SHIFT / 2));
     bool asked = settings_is_auto(settings, "training.shift") || settings_is_auto(settings, "final.shift");
     if (shift && asked && circumstances.is_movable && !circumstances.is_movable(circumstances.data, shift)) {
         notify(notifier, "final.shift is 0, since moved examples look like those of another class");
@@ -186,7 +179,7 @@ static void settle_augmentation(Settler *settler, Circumstances circumstances, S
     }
     static const char *const keys[][2] = {{"training.flip", "training.shift"}, {"final.flip", "final.shift"}};
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        bool augments = i || settings->training.epochs >= LEAST_AUGMENTED_EPOCHS;
+        bool augments = i || settings_pool(settings) || settings->training.epochs >= LEAST_AUGMENTED_EPOCHS;
         settle(settler, keys[i][0], json_boolean(augments && flip));
         settle(settler, keys[i][1], json_integer(augments ? shift : 0));
     }
@@ -197,7 +190,7 @@ static bool is_scarce(const Settings *settings, Circumstances circumstances, con
     double examples = (double)circumstances.examples;
     if (!examples || examples >= 10 * FEW_EXAMPLES || settings->search.seconds == UNSET)
         return false;
-    Measured first = designs_measure(space, json_array_get(settings->space.seeds, 0));
+    Measured first = designs_measure(space, seed_layers(json_array_get(settings->space.seeds, 0)));
     double work = FINAL_SHARE * settings->search.seconds * circumstances.speed * cost_speed_up(2, 1);
     return first.parameters > examples &&
            work / examples / first.effort.padded >= (settings->search.from ? REFIT_EPOCHS / 3 : REFIT_EPOCHS);
@@ -232,11 +225,49 @@ static void pass_on_to_finalists(Settler *settler) {
         settle(settler, keys[i][1], json_incref(json_object_get(settler->settings->values, keys[i][0])));
 }
 
+/* Where no portfolio has had another value for them. */
+static void settle_plain_recipe(Settler *settler) {
+    static const char *const absent[] = {"training.dropout", "training.warp",   "training.crop",
+                                         "training.turn",    "training.gain",   "training.colour",
+                                         "training.noise",   "training.cutout", "training.mix"};
+    for (size_t i = 0; i < COUNT_OF(absent); i++)
+        settle(settler, absent[i], json_real(0));
+    settle(settler, "training.weight_decay", json_real(WEIGHT_DECAY));
+    settle(settler, "training.keep", json_string(keep_names[KEEP_BEST]));
+    settle(settler, "training.steps", json_null());
+    if (!settings_pool(settler->settings)) {
+        settle(settler, "final.steps", json_null());
+        settle(settler, "final.members", json_integer(1));
+    }
+}
+
+/* Short trials that stop at their best epoch cannot judge a recipe, but they can a front end that has to fit a chip. */
+static void settle_choices(Settler *settler, const json_t *portfolio, const json_t *designs, InputFacts facts) {
+    Settings *settings = settler->settings;
+    bool for_a_chip = settler->circumstances.is_search && limits_are_of_a_chip(settings->limits) &&
+                      !settings->oracle.command && settings->search.optimizer != OPTIMIZER_TLBO &&
+                      !settings->search.from;
+    json_t *choices = portfolio    ? portfolio_choices(portfolio, settler->open, settings, facts)
+                      : for_a_chip ? portfolio_front_end_choices(settler->open, facts)
+                                   : NULL;
+    settle(settler, "space.choices", json_object_size(choices) ? json_incref(choices) : json_null());
+    json_decref(choices);
+    for (const char *const *key = view_keys; *key; key++)
+        settle(settler, *key, json_loads(settings_rule(*key, settler->error)->fallback, JSON_DECODE_ANY, NULL));
+    Space space = {0};
+    if (portfolio && !settler->failed && !(settler->failed = !settings_space(settings, &space, settler->error)))
+        settle(settler, "space.seeds", portfolio_seeds(portfolio, designs, &space));
+    space_free(&space);
+}
+
 static void settle_for_space(Settler *settler, Circumstances circumstances, const Space *space,
                              const Notifier *notifier) {
     const Settings *settings = settler->settings;
-    if (settings_is_auto(settings, "space.seeds"))
+    json_auto_t *designs = NULL;
+    json_auto_t *portfolio = settle_pooling(settler, space, &designs);
+    if (!portfolio && settings_is_auto(settings, "space.seeds"))
         settle(settler, "space.seeds", designs_for(space, affordable_macs(settings, circumstances)));
+    settle_plain_recipe(settler);
     settle(settler, "data.validation", json_real(0.1));
     pass_on_to_finalists(settler);
     settle_trials(settler, circumstances, space);
@@ -246,10 +277,12 @@ static void settle_for_space(Settler *settler, Circumstances circumstances, cons
     settle_metric(settler, circumstances);
     settle_class_weights(settler, circumstances, notifier);
     settle_augmentation(settler, circumstances, space->input, notifier);
+    settle_choices(settler, portfolio, designs, space->facts);
 }
 
 bool automatic_settle(Settings *settings, Circumstances circumstances, const Notifier *notifier, Error *error) {
-    Settler settler = {settings, error, false};
+    json_auto_t *open = json_copy(settings->values);
+    Settler settler = {.settings = settings, .circumstances = circumstances, .open = open, .error = error};
     Shape input;
     if (!shape_from_json(settings->space.input, &input, error))
         return fail_at(error, "space.input");

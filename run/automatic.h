@@ -13,7 +13,10 @@ typedef struct {
     /* Whether an example keeps its class if it is moved so far. NULL if there is no data set. */
     bool (*is_movable)(const void *data, int shift);
     const void *data;
-    bool grouped;             /* examples have groups, which must stay together */
+    bool is_search; /* and not the training of one network */
+    bool may_pool;  /* it is for a search that has no earlier weights, and whose validation split is its own */
+    bool by_time;   /* the latest examples validate, so no others can */
+    bool grouped;   /* examples have groups, which must stay together */
     bool validation_is_given; /* that split came with the data */
     bool pictures;            /* it has two axes */
     double speed;             /* of one worker, as in run/cost.h */
@@ -29,8 +32,12 @@ bool automatic_settle(Settings *settings, Circumstances circumstances, const Not
 
 /* `final.epochs`, also where it is "auto": what a finalist gets without a clock, or what time is kept for with one. */
 int64_t automatic_final_epochs(const Settings *settings, bool timed);
-/* `search.macs` likewise, or INFINITY. A finalist gets through `speed` of effort a second for each example. */
+/* `search.macs` likewise, or INFINITY. A finalist, or a pooled trial, gets through `speed` of effort a second for each
+ * example. */
 double automatic_most_macs(const Settings *settings, Shape input, double speed);
+
+/* Of `search.time`, for a trial of the first design that pools its folds. A larger design may take three times that. */
+#define POOLED_TRIAL_SHARE 0.04
 
 /* Augmentation pays once examples come round this often. */
 enum { LEAST_AUGMENTED_EPOCHS = 8 };

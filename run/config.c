@@ -191,7 +191,7 @@ static bool refuse_changes(const char *folder, const json_t *stored, const json_
 /* How the data is read is always taken over. So are the limits and the space, unless there is a config. */
 static bool is_inherited(const char *key, bool has_config) {
     static const char *const by_the_budget[] = {"data.limit", "data.validation_limit", "data.folds", NULL};
-    static const char *const of_the_space[] = {"space.layers", "space.types", "space.choices", NULL};
+    static const char *const of_the_space[] = {"space.layers", "space.types", NULL};
     bool limits = strncmp(key, "limits.", 7) == 0 || strncmp(key, "chip.", 5) == 0 || text_find(of_the_space, key) >= 0;
     return text_find(by_the_budget, key) < 0 && (strncmp(key, "data.", 5) == 0 || (limits && !has_config));
 }
@@ -204,7 +204,8 @@ static bool inherit(Draft *draft, const char *folder, bool has_config, Error *er
     const char *key;
     json_t *value;
     json_object_foreach (theirs, key, value)
-        if (is_inherited(key, has_config) && (strcmp(key, "data.split") != 0 || !json_is_null(value)))
+        if (is_inherited(key, has_config) && !json_object_get(json_object_get(theirs, "space.choices"), key) &&
+            (strcmp(key, "data.split") != 0 || !json_is_null(value)))
             json_object_set(draft->values, key, value);
     if (ok)
         json_object_update_new(draft->values,

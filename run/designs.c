@@ -144,7 +144,7 @@ static bool read_design(const Space *space, const json_t *family, json_t *writte
     return architecture_read_layers(layers, "a design", &design->network, &(Error){0});
 }
 
-static json_t *seeds_of_family(const Space *space, const json_t *family, double most_effort) {
+json_t *designs_of_family(const Space *space, const json_t *family, double most_effort) {
     double growth = fmax(auto_space_parameters(space->limits) / BASE_PARAMETERS, 1);
     double most_size = growth * json_get_number(family, "most_size");
     json_auto_t *fills = json_array();
@@ -177,7 +177,7 @@ json_t *designs_for(const Space *space, double most_effort) {
                                                                : "sequences";
     json_auto_t *families = json_loads(embedded_text(design_files, name), 0, NULL);
     for (size_t i = 0; i < json_array_size(families); i++) {
-        json_t *seeds = seeds_of_family(space, json_array_get(families, i), most_effort);
+        json_t *seeds = designs_of_family(space, json_array_get(families, i), most_effort);
         if (json_array_size(seeds))
             return seeds;
         json_decref(seeds);

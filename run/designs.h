@@ -15,6 +15,7 @@
 
 /* For `space.seeds`, with the best guess first. `most_effort` is what there is time to train, or INFINITY. */
 json_t *designs_for(const Space *space, double most_effort);
+json_t *designs_of_family(const Space *space, const json_t *family, double most_effort);
 /* Narrows a network of the space until it is within `space->limits`. It stays as it is if that does not help. */
 void designs_narrow(const Space *space, Architecture *network);
 

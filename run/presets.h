@@ -2,5 +2,5 @@
 
 #include "base/embedded.h"
 
-/* The files of configs/, and of configs/designs/. */
-extern const Embedded presets[], design_files[];
+/* The files of configs/, of configs/designs/ and of configs/portfolios/. */
+extern const Embedded presets[], design_files[], portfolio_files[];

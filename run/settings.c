@@ -19,7 +19,7 @@ static const Rule rules[] = {
     {"space.layers", RULE_WHOLE, MAY_BE_AUTO, AT(space.layers), "8", 1, MOST_LAYERS, NULL},
     {"space.types", RULE_LIST, MAY_BE_AUTO, AT(space.types), "[]", 0, 0, NULL},
     {"space.seeds", RULE_LIST, MAY_BE_NULL | MAY_BE_AUTO, AT(space.seeds), "[]", 0, 0, NULL},
-    {"space.choices", RULE_OBJECT, MAY_BE_NULL, AT(space.choices), "null", 0, 0, NULL},
+    {"space.choices", RULE_OBJECT, MAY_BE_NULL | MAY_BE_AUTO, AT(space.choices), "null", 0, 0, NULL},
     {"space.input", RULE_LIST, 0, AT(space.input), "[32, 32, 3]", 0, 0, NULL},
     {"space.classes", RULE_WHOLE, 0, AT(space.classes), "10", 1, MOST_CLASSES, NULL},
     {"limits.parameters", RULE_WHOLE, MAY_BE_NULL, AT(limits.parameters), "null", 0, LARGE, NULL},
@@ -149,6 +149,7 @@ bool settings_from_values(json_t *values, Settings *settings, Error *error) {
     settings->training.validation_examples = settings->data.validation_limit;
     settings->training.folds = settings->data.folds;
     settings->final.examples = UNSET;
+    settings->final.folds = 1;
     settings->final.int8 = limits_are_of_a_chip(settings->limits) && settings->search.optimizer != OPTIMIZER_TLBO;
     settings->training.int8 = settings->final.int8 && settings_pool(settings);
     int64_t *seeds[] = {&settings->data.seed, &settings->search.seed, &settings->training.seed, &settings->final.seed};

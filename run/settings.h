@@ -10,6 +10,9 @@ typedef enum { OPTIMIZER_TLBO, OPTIMIZER_RANDOM, OPTIMIZER_GUIDED } OptimizerKin
 typedef enum { BACKEND_AUTO, BACKEND_CPU, BACKEND_CUDNN } BackendKind;
 
 enum { MOST_MODEL_SIZES = 8, USUAL_MEMBERS = 8 };
+/* `final.steps` = "auto" is this many times the steps of a trial, where nothing has shown another length to be better.
+ */
+enum { USUAL_FINAL_STEPS = 6 };
 
 extern const char *const optimizer_names[], *const backend_names[];
 

@@ -16,7 +16,7 @@ typedef struct {
     double least, most, share;
 } Appetite;
 
-static const Appetite sated = {1.3, 1.3, 0.3}, usual = {2.5, 6, 0.35}, hungry = {9, 81, 0.6};
+static const Appetite sated = {1.3, 1.3, 0.3}, usual = {2.5, USUAL_FINAL_STEPS, 0.35}, hungry = {9, 81, 0.6};
 
 /* Without a longer training to go by, a network with fewer weights than examples has no means to overfit. */
 static Appetite appetite_of(const Situation *situation, const Trial *trial) {

@@ -12,9 +12,12 @@
 static double most_macs(const Oracle *oracle) {
     Situation situation = situation_of(oracle);
     const Settings *settings = situation.settings;
-    double speed = situation.speed * cost_speed_up(settings->search.window == UNSET ? situation.threads : 1, 1);
-    return automatic_most_macs(settings, situation.input,
-                               speed / situation_epoch_examples(&situation, &settings->final));
+    bool pools = settings_pool(settings);
+    double speed =
+        situation.speed * cost_speed_up(settings->search.window == UNSET && !pools ? situation.threads : 1, 1);
+    return automatic_most_macs(
+        settings, situation.input,
+        speed / situation_epoch_examples(&situation, pools ? &settings->training : &settings->final));
 }
 
 /* The ceiling gives way where the space has nothing below it. */

@@ -29,7 +29,7 @@ static bool is_movable(const void *data, int shift) {
     return traits_movable(data, shift);
 }
 
-static Circumstances circumstances_of(const Site *site) {
+static Circumstances circumstances_of(const Site *site, Purpose purpose) {
     const Dataset *data = &site->data;
     bool pictures = data->shape.height > 1 && data->shape.width > 1;
     bool asks_flip =
@@ -39,6 +39,9 @@ static Circumstances circumstances_of(const Site *site) {
                            .mirrorable = asks_flip && pictures && traits_mirrorable(data),
                            .is_movable = data->count ? is_movable : NULL,
                            .data = data,
+                           .is_search = !purpose.network,
+                           .may_pool = !purpose.network && !data->validation_count && !site->earlier_models.paths,
+                           .by_time = data->manner == SPLIT_BY_TIME,
                            .grouped = data->manner != SPLIT_AT_RANDOM,
                            .validation_is_given = data->validation_count > 0,
                            .pictures = pictures,
@@ -229,7 +232,7 @@ static bool settle_on_gpus(Site *site, const GpuPlan *plan, Purpose purpose, con
 }
 
 bool choice_settle(Site *site, Purpose purpose, const Notifier *notifier, Error *error) {
-    Circumstances circumstances = circumstances_of(site);
+    Circumstances circumstances = circumstances_of(site, purpose);
     GpuPlan plan = {.circumstances = circumstances, .core_speed = core_speed(site, purpose, notifier)};
     weigh_work(site, purpose, &plan, notifier);
     if (plan.workload.macs > 0) {
