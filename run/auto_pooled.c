@@ -9,8 +9,9 @@
 
 /* Below the first, all examples take a turn at validating. The second are for other data than tables. */
 enum { FOLDED_EXAMPLES = 5000, MOST_EXAMPLES = 20000, FOLDS = 4, MOST_SCORED = 10000 };
-/* Trials get shorter to fit the time, down to this share of their steps. */
-#define LEAST_STEP_SHARE 0.25
+/* Trials get shorter to fit the time, down to the first share of their steps, and then fewer, down to the second. */
+#define LEAST_STEP_SHARE 0.3
+#define LEAST_TIME_SHARE 0.1
 
 /* Who sets one of these has the other way of training in mind. */
 static bool is_left_open(const Settler *settler) {
@@ -42,12 +43,12 @@ json_t *settle_pooling(Settler *settler, const Space *space, json_t **designs) {
                                                                   : designs_for(space, 2 * effort);
     Measured first = designs_measure(space, seed_layers(json_array_get(own, 0)));
     double share = fmin(effort / first.effort.padded, 1);
-    if (!first.parameters || share < LEAST_STEP_SHARE ||
+    if (!first.parameters || share < LEAST_TIME_SHARE ||
         (!space->input.flat && first.parameters <= (double)circumstances.examples))
         return NULL;
     bool folded = !circumstances.by_time && (!space->input.flat || circumstances.examples < FOLDED_EXAMPLES);
     settle(settler, "data.folds", json_integer(folded ? FOLDS : 1));
-    settle(settler, "training.steps", json_integer((json_int_t)ceil(share * steps / (double)settings->data.folds)));
+    settle(settler, "training.steps", json_integer((json_int_t)ceil(fmax(share, LEAST_STEP_SHARE) * steps / (double)settings->data.folds)));
     const char *key;
     json_t *value;
     json_object_foreach (usual, key, value) {

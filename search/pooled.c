@@ -10,13 +10,15 @@
 #define LENGTH_POWER 0.03
 /* A trial that gains this much from a rung gains more from its length than from further members. */
 #define HUNGRY_GAIN 0.1
+/* A rung that the time has made shorter than this says nothing of the length that is needed. */
+enum { LEAST_RUNG_STEPS = 400 };
 
 /* How many times as long as the trial's best rung a member is, at least and at most; and the share of the run. */
 typedef struct {
     double least, most, share;
 } Appetite;
 
-static const Appetite sated = {1.3, 1.3, 0.3}, usual = {2.5, USUAL_FINAL_STEPS, 0.35}, hungry = {9, 81, 0.6};
+static const Appetite sated = {1.3, 1.3, 0.3}, usual = {2.5, USUAL_FINAL_STEPS, 0.35}, hungry = {5, 81, 0.6};
 
 /* Without a longer training to go by, a network with fewer weights than examples has no means to overfit. */
 static Appetite appetite_of(const Situation *situation, const Trial *trial) {
@@ -54,7 +56,8 @@ Refit pooled_refit(const Situation *situation, const Trial *trial, double second
     const Settings *settings = situation->settings;
     Appetite appetite = appetite_of(situation, trial);
     double rung = fmax((double)trial_longest(trial)->steps, 1), given = (double)settings->final.steps;
-    double least = given > 0 ? given : appetite.least * rung, most = given > 0 ? given : appetite.most * rung;
+    double unit = appetite.most > sated.most ? fmax(rung, LEAST_RUNG_STEPS) : rung;
+    double least = given > 0 ? given : appetite.least * unit, most = given > 0 ? given : appetite.most * unit;
     double all = seconds == UNSET ? usual.most * rung : seconds / step_seconds(situation, trial, threads);
     double members = allowed_members(situation, trial, most_members);
     if (settings->members == AUTOMATIC)

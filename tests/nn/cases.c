@@ -64,6 +64,13 @@ void case_of_graph(Case *drawn, Graph *graph, int batch, Random *random) {
                          .flip = pick(random, 0, 1),
                          .augmentation = (AugmentationOrder)pick(random, 0, 1),
                          .shift = pick(random, 0, 3)};
+    /* From a stream of their own, each in one case of six. */
+    Random own = random_start(hash_mix(random->key, random->counter), "strengths");
+    double *strengths[] = {&training.strengths.warp,   &training.strengths.crop,  &training.strengths.turn,   &training.strengths.gain,
+                           &training.strengths.colour, &training.strengths.noise, &training.strengths.cutout, &training.strengths.mix};
+    const double strong[] = {0.05, 0.3, 40, 0.4, 0.4, 0.2, 0.4, 0.7};
+    for (size_t i = 0; i < COUNT_OF(strengths); i++)
+        *strengths[i] = pick(&own, 0, 5) ? 0 : strong[i];
     drawn->options = recipe_options(&training, graph->input, CASE_ROWS);
     drawn->options.loss.kind = head_of(drawn->data.task.head)->loss;
     drawn->options.loss.class_weights = drawn->class_weights;

@@ -1,3 +1,4 @@
+#include "encoding/ensemble.h"
 #include "nn/cpu/cpu.h"
 #include "nn/trainer.h"
 #include "tests/support/check.h"
@@ -99,6 +100,25 @@ TEST(a_training_that_is_reloaded_after_every_call_ends_with_the_same_bits) {
         assert_true(a->validation.cost == b->validation.cost && a->validation.score == b->validation.score);
         assert_true(json_equal(a->curve, b->curve) && !a->resumed_seconds && b->resumed_seconds > 0);
         assert_memory_equal(a->values, b->values, graph_value_count(f->graph) * sizeof(float));
+        trainer_free(calm);
+        trainer_free(broken);
+    }
+}
+
+TEST(so_does_one_that_pools_its_folds_and_has_several_members) {
+    Fixture *f = *state;
+    f->architecture.copies = 2;
+    for (int64_t folds = 0; folds <= 4; folds += 4) {
+        Training *training = &f->task.training;
+        training->keep = KEEP_LAST, training->steps = 14, training->folds = folds, training->refit = true;
+        training->dropout = 0.1, training->strengths = (Strengths){.crop = 0.1, .mix = 0.5};
+        Trainer *calm = train(f, INT_MAX, false), *broken = train(f, INT_MAX, true);
+        const Trained *a = trainer_result(calm), *b = trainer_result(broken);
+        assert_int_equal(held_out_split(&b->held_out).count, folds ? f->data.count - f->data.test_count : 0);
+        assert_true(a->validation.cost == b->validation.cost && a->refitted && b->refitted);
+        assert_true(!folds || a->halfway_cost == b->halfway_cost);
+        assert_memory_equal(a->values, b->values, ensemble_value_count(f->graph, 3) * sizeof(float));
+        assert_memory_not_equal(a->values, a->values + f->graph->parameters, (size_t)f->graph->parameters * sizeof(float));
         trainer_free(calm);
         trainer_free(broken);
     }
