@@ -13,14 +13,21 @@ enum { STACK_BYTES = 40, DOUBLES_STACK_BYTES = 40, WINDOW_STATE_BYTES = 8 };
 /* Of the tables' rows: for a channel of the features, beside its origin and unit, and for one of the network's. */
 enum { FEATURE_BYTES = 20, INPUT_CHANNEL_BYTES = 12 };
 
-/* In passes of loops whose prices are known. */
-#define READING_A_NUMBER 1.0
-#define QUANTIZING 1.0
-#define CENTRING 0.5
-#define A_RAMP 1.0
-#define TAPERING 0.5
-#define A_BUTTERFLY 1.6
-#define A_LOGARITHM 1.3
+/* A loop's price, in passes of three whose prices are known. Butterflies and bands are mostly arithmetic on floats, so
+ * the mix holds with and without an FPU. Fitted to QEMU's counts for compressed channels, which cost the most. */
+typedef struct {
+    double inputs, butterflies, bands;
+} Passes;
+
+static const Passes reading = {.inputs = 0.25, .butterflies = 1.1}, quantizing = {.inputs = 1},
+                    centring = {.inputs = 0.2}, starting_a_channel = {.inputs = 2}, flat_ramp = {.inputs = 0.35},
+                    rising_ramp = {.butterflies = 1}, tapering_and_ordering = {.inputs = 1},
+                    butterfly_of_four = {.inputs = 0.4, .butterflies = 1.1}, logarithm = {.bands = 1.3};
+
+static double price_of(Passes passes, const Prices *prices) {
+    return passes.inputs * prices->of[LOOP_FLOAT_INPUT] + passes.butterflies * prices->of[LOOP_BUTTERFLY] +
+           passes.bands * prices->of[LOOP_BAND];
+}
 
 /* RAM is the window in floats, and room for one of its channels. Flash has the taper and a quarter of a cosine, or the
  * knots. */
@@ -45,21 +52,22 @@ Footprint transform_footprint(Shape input, InputForm form) {
                        .flash_bytes = code + tables};
 }
 
+static double spectrum_price(Shape input, int rows, const Prices *prices) {
+    unsigned length = (unsigned)spectrum_length(rows);
+    double padded = (double)length * input.channels;
+    return padded * price_of(tapering_and_ordering, prices) +
+           padded / 4 * __builtin_ctz(length) * price_of(butterfly_of_four, prices) +
+           (double)shape_size(input) * price_of(logarithm, prices);
+}
+
 double transform_price(Shape input, InputForm form, const Prices *prices) {
-    const float *price = prices->of;
     Transform transform = form.transform;
-    double features = (double)shape_size(form.features), outputs = (double)shape_size(input);
-    double total = price[LOOP_PREDICT] +
-                   (READING_A_NUMBER * features + QUANTIZING * outputs) * price[LOOP_FLOAT_INPUT] +
-                   (form.doubles ? features * (price[LOOP_DOUBLE_INPUT] - price[LOOP_FLOAT_INPUT]) : 0);
+    double features = (double)shape_size(form.features),
+           for_doubles = form.doubles ? prices->of[LOOP_DOUBLE_INPUT] - prices->of[LOOP_FLOAT_INPUT] : 0;
+    double total = prices->of[LOOP_PREDICT] + features * (price_of(reading, prices) + for_doubles) +
+                   (double)shape_size(input) * price_of(quantizing, prices);
     if (transform.bins)
-        return total + A_RAMP * transform_numbers(transform, form.features, input) * transform.bins * price[LOOP_BAND];
-    total += CENTRING * features * price[LOOP_FLOAT_INPUT];
-    if (!transform.spectrum)
-        return total;
-    /* A butterfly is of four numbers here. */
-    unsigned length = (unsigned)spectrum_length(form.features.width);
-    double padded = (double)length * input.channels, butterflies = padded / 4 * __builtin_ctz(length);
-    return total + TAPERING * padded * price[LOOP_FLOAT_INPUT] + A_BUTTERFLY * butterflies * price[LOOP_BUTTERFLY] +
-           A_LOGARITHM * outputs * price[LOOP_BAND];
+        return total + input.channels * price_of(flat_ramp, prices) + features * price_of(rising_ramp, prices);
+    return total + features * price_of(centring, prices) + input.channels * price_of(starting_a_channel, prices) +
+           (transform.spectrum ? spectrum_price(input, form.features.width, prices) : 0);
 }

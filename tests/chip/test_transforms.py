@@ -30,7 +30,7 @@ def assert_as_screened(folder, core, input_bytes=0):
     assert measured.scores == pytest.approx([float(score) for score in expected], abs=1e-5)
     assert measured.ram_bytes + input_bytes <= predicted["ram_bytes"]
     assert measured.flash_bytes <= predicted["flash_bytes"]
-    assert 0.7 * predicted["instructions"] <= measured.instructions <= 1.03 * predicted["instructions"]
+    assert 0.55 * predicted["instructions"] <= measured.instructions <= predicted["instructions"]
 
 
 @pytest.mark.parametrize("transform", TRANSFORMS)

@@ -46,14 +46,14 @@ CASES = {
         [1, 7, 12],
         [1, 19, 32],
     ),
-    "table": (write_table, {"data.bins": [1, 8]}, {"data__bins": 8}, [17], [3]),
+    "table": (write_table, {"data.bins": [8, 1]}, {"data__bins": 8}, [17], [3]),
 }
 
 
 @pytest.mark.parametrize("kind", CASES)
 def test_a_winner_with_a_view_serves_everywhere(tmp_path, out, kind):
     write, choices, usual, seen, loaded = CASES[kind]
-    data, options = write(tmp_path / "data"), sets(limits__ram_bytes="64KiB", search__optimizer="random", **usual)
+    data, options = write(tmp_path / "data"), sets(limits__ram_bytes="64KiB", **usual)
     search(data, out, choices, *options, trials=1)
     result, best = read_json(out, "result.json"), read_json(out, "best.json")
     assert (best["input"], read_json(out, "config.json")["space"]["input"]) == (seen, loaded)
@@ -71,9 +71,22 @@ def test_a_winner_with_a_view_serves_everywhere(tmp_path, out, kind):
     nas("train", out / "best.json", "--config", out / "config.json", "--data", data, "--out", again)
     assert read_json(again, "result.json")["cost"] == pytest.approx(events(out, "trial")[0]["cost"])
 
-    search(data, out, choices, *options, trials=9)
-    assert len({json.dumps(trial["architecture"].get("view")) for trial in events(out, "trial")}) > 1
-    assert {trial["status"] for trial in events(out, "trial")} == {"trained"}
+    other = {"architecture": best, "choices": {key: values[-1] for key, values in choices.items()}}
+    lines = "".join(json.dumps(request) + "\n" for request in (other, {"architecture": best}))
+    served = ["--config", out / "config.json", "--data", data, "--out", tmp_path / "oracle", "--workers", 1]
+    nas(
+        "oracle",
+        *served,
+        *sets(limits__parameters=None, limits__ram_bytes=None, search__macs=None),
+        "--stdio",
+        input=lines,
+    )
+    first, second = events(tmp_path / "oracle", "trial")
+    assert (first["status"], first["architecture"] != best) == ("trained", True)
+    assert second["cost"] == pytest.approx(events(out, "trial")[0]["cost"])
+
+    search(data, out, choices, *options, trials=2)
+    assert len(events(out, "trial")) == 2
     nas("run", "--data", data, "--out", tmp_path / "next", "--from", out, "--trials", 1, *QUICK)
     assert read_json(tmp_path / "next", "config.json")["space"]["input"] == loaded
     assert (tmp_path / "next/tested.csv").read_text() == (out / "tested.csv").read_text()
@@ -175,3 +188,13 @@ def test_a_stored_model_with_a_transform_predicts_as_it_did(name):
     assert metadata(folder / f"{name}.safetensors")["nas_format"] == "4"
     found = [line["probabilities"][0] for line in predictions(folder / f"{name}.safetensors", folder / f"{name}.csv")]
     assert found == pytest.approx(read_json(folder, f"{name}.json"), abs=1e-4)
+
+
+def test_ranks_share_a_training_with_a_view(tmp_path):
+    data, options = write_whistles(tmp_path / "whistles"), sets(data__copies=20, data__folds=1)
+    network = {"input": [1, 22, 12], "view": {"shape": [1, 22, 12]}, "classes": 3, "layers": SEQUENCE}
+    (tmp_path / "network.json").write_text(json.dumps(network))
+    options += [*sets(training__epochs=12, training__batch=16), "--backend", "cpu", "--threads", 1]
+    nas("train", tmp_path / "network.json", "--data", data, "--out", tmp_path, *options, ranks=2)
+    assert (read_json(tmp_path, "result.json")["workers"], len(predictions(tmp_path, data))) == (2, 60)
+    assert read_json(tmp_path, "result.json")["test_accuracy"] > 0.6
