@@ -114,11 +114,13 @@ static bool affords_front_end(const void *context, const SoundFormat *format) {
             processor_seconds(limits->processor, cycles) <= time_share * limits->latency_seconds);
 }
 
-/* What the lists of `space.choices` have the loader take. A run whose lists came from its data loads that as it did. */
+/* What the lists of `space.choices` have the loader take. Lists that came from the data must not change how it is
+ * loaded again, and given bands or steps could change the rate that a sound's front end can afford. */
 static json_t *finest_listed(const Site *site, Error *error) {
-    const json_t *source = site->settings.source;
-    bool came_later = site->resumption.stored.size && source && !json_is_true(json_object_get(source, "listed"));
-    return view_finest(came_later ? NULL : site->settings.space.choices, error);
+    const Settings *settings = &site->settings;
+    bool came_from_data = settings->source && !json_is_true(json_object_get(settings->source, "listed")),
+         is_bound = site->resumption.stored.size || settings->limits.form.frame;
+    return view_finest(came_from_data && is_bound ? NULL : settings->space.choices, error);
 }
 
 /* The options borrow from `finest` too. */
