@@ -1,10 +1,13 @@
 /* What a classic model provides, and what it is given. */
 #pragma once
 
-#include "base/error.h"
+#include "data/dataset.h"
 
 #include <stddef.h>
 #include <stdint.h>
+
+/* No method takes fewer training examples to save time. */
+#define FEWEST_EXAMPLES 200.0
 
 /* A row of features for each example, and its class's number or its standardized value. */
 typedef struct {
@@ -21,6 +24,7 @@ typedef struct {
     Sample queries; /* the validation examples, and then the test's */
     size_t validation_count;
     double setting; /* the only one to try; 0 to tune it */
+    bool may_refit;
     double deadline;
     uint64_t seed;
 } Fitting;
@@ -31,6 +35,14 @@ typedef struct {
     double cost, setting, bytes;
 } Outcome;
 
+/* How a model came about. */
+typedef struct {
+    size_t examples; /* of the training split */
+    bool refitted;
+    const char *reduced_to; /* what it saw in place of the input, such as "components"; or NULL */
+    size_t width;           /* how many of those */
+} Effort;
+
 typedef struct {
     const char *tuned;   /* what its setting is, for people */
     const char *missing; /* a library that it needs and the build lacks, or NULL */
@@ -38,9 +50,13 @@ typedef struct {
     double (*example_seconds)(const Fitting *fitting);
     /* Offers at least one model, and stops near the deadline. */
     bool (*fit)(const Fitting *fitting, Outcome *outcome, Error *error);
+    /* In place of those two, for a method that makes its own features. Its fitting has only the queries' targets. It
+     * also does the refit, after which the outcome keeps its cost. It uses no examples if the time is too short. */
+    bool (*fit_data)(const Dataset *data, const Fitting *fitting, Outcome *outcome, Effort *effort, Error *error);
 } Method;
 
-extern const Method linear_svm_method, knn_method, kmeans_method, forest_method, boosted_trees_method;
+extern const Method linear_svm_method, knn_method, kmeans_method, forest_method, boosted_trees_method,
+    minirocket_method;
 
 /* The share of wrong answers, or the mean squared error, of `count` queries from `first` on. NaN if there are none. */
 double fitting_error(const Fitting *fitting, const float *answers, size_t first, size_t count);

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "baselines/features.h"
+#include "data/input_forms.h"
 #include "run/baseline.h"
 
 #include <math.h>
@@ -9,14 +10,14 @@
 
 /* The libraries keep copies of the training examples, of up to 16 bytes for each value. */
 #define MOST_TRAINING_VALUES 2e7
-#define FEWEST_EXAMPLES 200.0
 
 static const Method *method_of(BaselineKind kind) {
     static const Method *const methods[BASELINE_COUNT] = {[BASELINE_LINEAR_SVM] = &linear_svm_method,
                                                           [BASELINE_KNN] = &knn_method,
                                                           [BASELINE_KMEANS] = &kmeans_method,
                                                           [BASELINE_FOREST] = &forest_method,
-                                                          [BASELINE_BOOSTED_TREES] = &boosted_trees_method};
+                                                          [BASELINE_BOOSTED_TREES] = &boosted_trees_method,
+                                                          [BASELINE_MINIROCKET] = &minirocket_method};
     return methods[kind];
 }
 
@@ -36,7 +37,6 @@ static bool gather(const Method *method, const Features *features, Fitting *fitt
     Split train = splits[SPLIT_TRAIN], validation = splits[SPLIT_VALIDATION];
     fitting->width = features->width;
     fitting->smooth = features->axes != NULL;
-    fitting->validation_count = validation.count;
     if (!sample_create(&fitting->queries, validation.count + splits[SPLIT_TEST].count, fitting->width, error) ||
         !features_add(features, validation, &fitting->queries, error) ||
         !features_add(features, splits[SPLIT_TEST], &fitting->queries, error))
@@ -73,37 +73,65 @@ static double balanced_accuracy(const Fitting *fitting, const float *answers, si
 
 /* As a network's refit: the chosen setting once more, with the validation examples added. */
 static bool refit(const Method *method, const Features *features, Fitting *fitting, Outcome *outcome, Error *error) {
+    double cost = outcome->cost;
     fitting->setting = outcome->setting;
     fitting->validation_count = 0;
-    return features_add(features, features->data->splits[SPLIT_VALIDATION], &fitting->train, error) &&
-           method->fit(fitting, outcome, error);
+    bool ok = features_add(features, features->data->splits[SPLIT_VALIDATION], &fitting->train, error) &&
+              method->fit(fitting, outcome, error);
+    outcome->cost = cost;
+    return ok;
 }
 
-static json_t *score(const Method *method, const Features *features, Fitting *fitting, bool may_refit, Outcome *outcome,
-                     Error *error) {
-    const Dataset *data = features->data;
-    size_t examples = fitting->train.count, validated = fitting->validation_count;
+static bool fit_features(const Method *method, const Dataset *data, Fitting *fitting, Outcome *outcome, Effort *effort,
+                         Error *error) {
+    if (features_least_seconds(data) > fitting->deadline - clock_seconds())
+        return true;
+    Features features;
+    bool ok = features_fit(&features, data, fitting->seed, error) && gather(method, &features, fitting, error);
     double began = clock_seconds();
-    if (!method->fit(fitting, outcome, error))
-        return NULL;
-    json_auto_t *fields = json_object();
+    ok = ok && method->fit(fitting, outcome, error);
+    *effort = (Effort){.examples = fitting->train.count,
+                       .refitted = fitting->may_refit && fitting->train.count == data->splits[SPLIT_TRAIN].count &&
+                                   clock_seconds() + 1.5 * (clock_seconds() - began) < fitting->deadline,
+                       .reduced_to = features.axes ? "components" : NULL,
+                       .width = features.width};
+    ok = ok && (!effort->refitted || refit(method, &features, fitting, outcome, error));
+    outcome->bytes += features.axes ? (double)(features.width * features.inputs * sizeof(float)) : 0;
+    features_free(&features);
+    return ok;
+}
+
+static bool fit_data(const Method *method, const Dataset *data, Fitting *fitting, Outcome *outcome, Effort *effort,
+                     Error *error) {
+    Sample *queries = &fitting->queries;
+    queries->targets = calloc(fitting->validation_count + data->splits[SPLIT_TEST].count, sizeof(float));
+    if (!queries->targets)
+        return fail_memory(error);
+    for (SplitKind split = SPLIT_VALIDATION; split <= SPLIT_TEST; split++)
+        for (size_t i = 0; i < data->splits[split].count; i++)
+            queries->targets[queries->count++] = data->targets[data->splits[split].rows[i]];
+    return method->fit_data(data, fitting, outcome, effort, error);
+}
+
+static json_t *describe(const Method *method, const Dataset *data, const Fitting *fitting, const Outcome *outcome,
+                        Effort effort) {
+    if (!effort.examples)
+        return json_pack("{ss}", "skipped", NO_TIME_FOR_BASELINE);
+    size_t validated = data->splits[SPLIT_VALIDATION].count;
+    json_t *fields = json_object();
     add_score(fields, data, "validation", outcome->cost);
-    bool refits = may_refit && examples == data->splits[SPLIT_TRAIN].count &&
-                  clock_seconds() + 1.5 * (clock_seconds() - began) < fitting->deadline;
-    if (refits && !refit(method, features, fitting, outcome, error))
-        return NULL;
     add_score(fields, data, "test",
               fitting_error(fitting, outcome->answers, validated, data->splits[SPLIT_TEST].count));
     if (head_score(data->task.head).is_share)
         json_object_set_new(fields, "balanced_accuracy",
                             json_from_number(balanced_accuracy(fitting, outcome->answers, validated)));
-    double bytes = outcome->bytes + (features->axes ? (double)(features->width * features->inputs * sizeof(float)) : 0);
-    json_object_update_new(fields, json_pack("{sI sI sI sb s{sf} so*}", "bytes", (json_int_t)bytes, "examples",
-                                             (json_int_t)examples, "available_examples",
-                                             (json_int_t)data->splits[SPLIT_TRAIN].count, "refitted", refits, "tuned",
-                                             method->tuned, outcome->setting, "components",
-                                             features->axes ? json_integer((json_int_t)features->width) : NULL));
-    return json_incref(fields);
+    json_object_update_new(fields, json_pack("{sI sI sI sb s{sf}}", "bytes", (json_int_t)outcome->bytes, "examples",
+                                             (json_int_t)effort.examples, "available_examples",
+                                             (json_int_t)data->splits[SPLIT_TRAIN].count, "refitted", effort.refitted,
+                                             "tuned", method->tuned, outcome->setting));
+    if (effort.reduced_to)
+        json_object_set_new(fields, effort.reduced_to, json_integer((json_int_t)effort.width));
+    return fields;
 }
 
 /* Gives the fields of a "baseline" event. The deadline is on the clock. */
@@ -117,21 +145,26 @@ json_t *nas_baseline(const Dataset *data, const json_t *job, double deadline, Er
     const Method *method = method_of((BaselineKind)kind);
     if (method->missing)
         return json_pack("{ss+}", "skipped", "this build was made without ", method->missing);
-    if (features_least_seconds(data) > deadline - clock_seconds())
-        return json_pack("{ss}", "skipped", NO_TIME_FOR_BASELINE);
-    Features features;
+    InputForm form;
+    if (!input_form_of_data(data, &form, error))
+        return NULL;
+    const char *refusal = baseline_refusal((BaselineKind)kind, baseline_input(data->shape, form));
+    if (refusal)
+        return json_pack("{ss}", "skipped", refusal);
     Fitting fitting = {.has_classes = head_of(data->task.head)->has_classes,
                        .outputs = task_outputs(&data->task),
+                       .validation_count = data->splits[SPLIT_VALIDATION].count,
+                       .may_refit = json_is_true(json_object_get(job, "refit")),
                        .deadline = deadline,
                        .seed = (uint64_t)json_get_integer(job, "seed")};
-    Outcome outcome = {0};
-    bool ok = features_fit(&features, data, fitting.seed, error) && gather(method, &features, &fitting, error) &&
-              ((outcome.answers = calloc(fitting.queries.count, sizeof(float))) || fail_memory(error));
-    json_t *fields =
-        ok ? score(method, &features, &fitting, json_is_true(json_object_get(job, "refit")), &outcome, error) : NULL;
+    Outcome outcome = {.answers = calloc(fitting.validation_count + data->splits[SPLIT_TEST].count, sizeof(float))};
+    Effort effort = {0};
+    bool ok = outcome.answers
+                  ? (method->fit_data ? fit_data : fit_features)(method, data, &fitting, &outcome, &effort, error)
+                  : fail_memory(error);
+    json_t *fields = ok ? describe(method, data, &fitting, &outcome, effort) : NULL;
     free(outcome.answers);
     sample_free(fitting.train);
     sample_free(fitting.queries);
-    features_free(&features);
     return fields;
 }

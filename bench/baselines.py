@@ -1,4 +1,7 @@
-"""Compares a run's baselines with scikit-learn's models on three tables. Run it with the peers' Python."""
+"""Compares a run's baselines with scikit-learn's models on three tables, or MiniRocket with its published errors.
+
+Run it with the peers' Python.
+"""
 
 import argparse
 import csv
@@ -60,19 +63,18 @@ def counterparts(features: Any, labels: Any, centres: int, regression: bool) -> 
     return fitted | {"kmeans": prototypes(features, labels, centres, regression)}
 
 
-def ours(folder: Path, label: str, time: str) -> dict[str, Any]:
+def ours(data: Path, out: Path, time: str, values: dict[str, Any]) -> dict[str, Any]:
     """The run has the baselines' share of that time, and trains next to no network."""
-    values: dict[str, Any] = {"final.epochs": 1, "data.label": label}
-    words: list[Word] = ["--data", folder, "--out", folder.parent / "run", "--time", time, "--trials", 1]
-    run([command("nas-run"), *words, *settings(values)])
-    return {row["name"]: row for row in json.loads((folder.parent / "run/result.json").read_text())["baselines"]}
+    words: list[Word] = ["--data", data, "--out", out, "--time", time, "--trials", 1]
+    run([command("nas-run"), *words, *settings({"final.epochs": 1, **values})])
+    return {row["name"]: row for row in json.loads((out / "result.json").read_text())["baselines"]}
 
 
 def compare(archive: Path, label: str, regression: bool, time: str) -> None:
     with tempfile.TemporaryDirectory() as temporary, tarfile.open(archive) as packed:
         packed.extractall(temporary, filter="data")
         (folder,) = Path(temporary).iterdir()
-        rows = ours(folder, label, time)
+        rows = ours(folder, folder.parent / "run", time, {"data.label": label})
         features, labels, test_features, truth = read(folder, label, regression)
     (centres,) = rows["kmeans"]["tuned"].values()
     for name, model in counterparts(features, labels, int(centres), regression).items():
@@ -84,11 +86,37 @@ def compare(archive: Path, label: str, regression: bool, time: str) -> None:
         print(f"{folder.name:9} {name:14} {scores}   ours took {rows[name]['seconds']:.1f} s", flush=True)
 
 
+def compare_series(folder: Path, time: str) -> None:
+    """The published errors are of all training examples, so ours is refitted."""
+    pairs = []
+    for name, peers in json.loads((folder / "peers.json").read_text()).items():
+        if "MiniROCKET" not in peers:
+            continue
+        with tempfile.TemporaryDirectory() as temporary:
+            row = ours(folder / name, Path(temporary) / "run", time, {"final.refit": True})["minirocket"]
+        if "skipped" in row:
+            print(f"{Path(name).stem:28} skipped: {row['skipped']}")
+            continue
+        pairs.append((1 - row["test_accuracy"], peers["MiniROCKET"]))
+        effort = f"{row['features']} features, {row['examples']} of {row['available_examples']} examples"
+        print(
+            f"{Path(name).stem:28} {pairs[-1][0]:6.1%} {pairs[-1][1]:6.1%}   {effort}, {row['seconds']:.2f} s",
+            flush=True,
+        )
+    means = np.mean(pairs, axis=0)
+    print(f"{'mean':28} {means[0]:6.1%} {means[1]:6.1%}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suite", type=Path, help="the folder with letters.tar.gz, adult.tar.gz and concrete.tar.gz")
+    parser.add_argument("--series", action="store_true", help="the folder has peers.json and its series instead")
     parser.add_argument("--time", default="5m", help="of the run")
     arguments = parser.parse_args()
+    if arguments.series:
+        print(f"{processor()}. MiniRocket's test errors: ours, then the published ones")
+        compare_series(arguments.suite, arguments.time)
+        return
     print(f"{processor()}. Test scores: ours, then scikit-learn's")
     for name, label in LABELS.items():
         compare(arguments.suite / f"{name}.tar.gz", label, name in REGRESSIONS, arguments.time)

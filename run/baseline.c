@@ -1,20 +1,51 @@
 #include "run/baseline.h"
 
+#include "run/auto_space.h"
+
 const char *const baseline_names[] = {[BASELINE_LINEAR_SVM] = "linear_svm",
                                       [BASELINE_KNN] = "knn",
                                       [BASELINE_KMEANS] = "kmeans",
                                       [BASELINE_FOREST] = "forest",
                                       [BASELINE_BOOSTED_TREES] = "boosted_trees",
+                                      [BASELINE_MINIROCKET] = "minirocket",
                                       NULL};
 
+enum { FOR_ALL = FOR_TABLES | FOR_SERIES | FOR_MEDIA };
+
+typedef struct {
+    const char *title;
+    unsigned default_for;
+    bool needs_series;
+    double need; /* of time, against the others */
+} Baseline;
+
+static const Baseline baselines[BASELINE_COUNT] = {
+    [BASELINE_LINEAR_SVM] = {.title = "linear SVM", .default_for = FOR_ALL, .need = 1},
+    [BASELINE_KNN] = {.title = "nearest neighbours", .default_for = FOR_ALL, .need = 1},
+    [BASELINE_KMEANS] = {.title = "k-means prototypes", .default_for = FOR_TABLES | FOR_MEDIA, .need = 1},
+    [BASELINE_FOREST] = {.title = "random forest", .default_for = FOR_ALL, .need = 2.5},
+    [BASELINE_BOOSTED_TREES] = {.title = "boosted trees", .default_for = FOR_ALL, .need = 2.5},
+    [BASELINE_MINIROCKET] = {.title = "MiniRocket", .default_for = FOR_SERIES, .needs_series = true, .need = 14}};
+
+BaselineInput baseline_input(Shape shape, InputForm form) {
+    return shape.flat ? FOR_TABLES : is_sequence(shape) && !form.frame ? FOR_SERIES : FOR_MEDIA;
+}
+
 const char *baseline_title(const char *name) {
-    static const char *const titles[] = {[BASELINE_LINEAR_SVM] = "linear SVM",
-                                         [BASELINE_KNN] = "nearest neighbours",
-                                         [BASELINE_KMEANS] = "k-means prototypes",
-                                         [BASELINE_FOREST] = "random forest",
-                                         [BASELINE_BOOSTED_TREES] = "boosted trees"};
     int kind = text_find(baseline_names, name);
-    return kind < 0 ? name : titles[kind];
+    return kind < 0 ? name : baselines[kind].title;
+}
+
+const char *baseline_refusal(BaselineKind kind, BaselineInput input) {
+    return baselines[kind].needs_series && input != FOR_SERIES ? "it takes only series and logs" : NULL;
+}
+
+json_t *baselines_for(BaselineInput input) {
+    json_t *list = json_array();
+    for (BaselineKind kind = 0; kind < BASELINE_COUNT; kind++)
+        if (baselines[kind].default_for & input)
+            json_array_append_new(list, json_string(baseline_names[kind]));
+    return list;
 }
 
 bool baselines_check(const json_t *list, Error *error) {
@@ -37,4 +68,12 @@ bool baselines_include(const json_t *list, BaselineKind kind) {
         if (text_find(baseline_names, json_string_value(json_array_get(list, i))) == (int)kind)
             return true;
     return false;
+}
+
+double baselines_share(const json_t *list, BaselineKind kind, BaselineInput input) {
+    double sum = 0;
+    for (BaselineKind other = 0; other < BASELINE_COUNT; other++)
+        if (other == kind || (baselines_include(list, other) && !baseline_refusal(other, input)))
+            sum += baselines[other].need;
+    return baselines[kind].need / sum;
 }
