@@ -131,10 +131,8 @@ static void settle_trials(Settler *settler, Circumstances circumstances, const S
     /* Stages have to be repeatable, and a user's worker is left as it is. */
     bool adaptive = !settings->oracle.command && settings->search.optimizer != OPTIMIZER_TLBO;
     settle(settler, "search.halving", adaptive ? json_integer(3) : json_null());
-    json_t *baselines = json_array();
-    for (const char *const *name = baseline_names; adaptive && *name; name++)
-        json_array_append_new(baselines, json_string(*name));
-    settle(settler, "search.baselines", baselines);
+    settle(settler, "search.baselines",
+           adaptive ? baselines_for(baseline_input(input, settings->limits.form)) : json_array());
     settle(settler, "final.models", json_integer(adaptive ? MODEL_SIZES : 1));
     settle(settler, "search.prune", json_boolean(adaptive));
     settle(settler, "search.size_bonus", json_real(adaptive && !input.flat ? SIZE_BONUS : 0));

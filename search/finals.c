@@ -95,23 +95,16 @@ static bool submit_smaller(const Search *search, const Finalists *finalists, con
     return true;
 }
 
-/* The trees need more of the time than the others. */
 static bool submit_baselines(Oracle *oracle, double seconds, Error *error) {
-    static const double needs[BASELINE_COUNT] = {[BASELINE_LINEAR_SVM] = 1,
-                                                 [BASELINE_KNN] = 1,
-                                                 [BASELINE_KMEANS] = 1,
-                                                 [BASELINE_FOREST] = 2.5,
-                                                 [BASELINE_BOOSTED_TREES] = 2.5};
     const json_t *wanted = oracle_settings(oracle)->search.baselines;
+    BaselineInput input = baseline_input(oracle_space(oracle)->input, oracle_settings(oracle)->limits.form);
     Progress progress = oracle_progress(oracle);
-    double sum = 0;
-    for (BaselineKind kind = 0; kind < BASELINE_COUNT; kind++)
-        sum += baselines_include(wanted, kind) ? needs[kind] : 0;
-    for (BaselineKind kind = 0; kind < BASELINE_COUNT; kind++)
+    for (BaselineKind kind = 0; kind < BASELINE_COUNT; kind++) {
+        double share = progress.active_workers * baselines_share(wanted, kind, input);
         if (baselines_include(wanted, kind) && !oracle_history(oracle)->baselines[kind].size &&
-            !oracle_submit_baseline(oracle, kind, seconds * fmin(progress.active_workers * needs[kind] / sum, 1),
-                                    error))
+            !oracle_submit_baseline(oracle, kind, seconds * fmin(share, 1), error))
             return false;
+    }
     return true;
 }
 
