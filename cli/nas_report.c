@@ -21,6 +21,7 @@ static void print_overview(const RunRecord *record) {
     listing_add_warnings(&text, record);
     listing_add_overview(&text, record);
     choice_add_text(&text, record->result);
+    listing_add_effects(&text, record);
     listing_add_best(&text, record);
     if (text.size)
         text.bytes[text.size - 1] = '\0';

@@ -13,6 +13,7 @@ void figure_curve(Buffer *out, const json_t *winner);
 void figure_confusion(Buffer *out, const json_t *result);
 void figure_predictions(Buffer *out, const json_t *result);
 
+void section_effects(Buffer *out, const RunRecord *record);
 void section_warnings(Buffer *out, const RunRecord *record);
 /* Of a finished run: the result in words, its models and baselines, and the winner's worst mistakes. */
 void section_summary(Buffer *out, const RunRecord *record);

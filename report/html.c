@@ -116,6 +116,7 @@ bool html_write(const RunRecord *record, const char *path, Error *error) {
     section_summary(&out, record);
     section_models(&out, record);
     section_baselines(&out, record->result);
+    section_effects(&out, record);
     section_mistakes(&out, record);
     json_auto_t *winner = record_winner(record);
     buffer_add_text(&out, "<main>\n");

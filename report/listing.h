@@ -10,6 +10,8 @@
 void listing_add_warnings(Buffer *out, const RunRecord *record);
 void listing_add_overview(Buffer *out, const RunRecord *record);
 void listing_add_best(Buffer *out, const RunRecord *record);
+/* The winner's choices, and which of them mattered; nothing if the run has none. */
+void listing_add_effects(Buffer *out, const RunRecord *record);
 void listing_add_layers(Buffer *out, const Architecture *architecture, Limits limits);
 /* What ends a search's output. `int8_score` is whole lines, or empty. */
 bool listing_add_winner(Buffer *out, const RunRecord *record, Limits limits, const char *int8_score, Error *error);

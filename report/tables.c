@@ -1,5 +1,6 @@
 /* A row at a time, since a run may have more trials than fit in memory as JSON. */
 #include "base/warnings.h"
+#include "report/effects.h"
 #include "report/front.h"
 #include "report/listing.h"
 
@@ -68,17 +69,17 @@ static json_t *summary_of(const RunRecord *record) {
     const Trial **lists[] = {ranking_list(&record->history, &sizes[0]), front_of(record, SIZE_PARAMETERS, &sizes[1]),
                              front_of(record, SIZE_MACS, &sizes[2])};
     const json_t *search = json_object_get(record->config, "search");
-    return json_pack("{si ss so so s{sO? sO?} so so so sI sI sI so so sO? so s{so so}}", "format", 1, "state",
-                     record->state, "warnings", warnings_to_json(record->history.warnings), "seconds",
-                     json_from_seconds(record->history.seconds), "budget", "time", json_object_get(search, "time"),
-                     "trials", json_object_get(search, "trials"), "counts", counts, "infeasible",
-                     counts_of(record->history.infeasible), "failures", counts_of(record->history.failures), "repeated",
-                     (json_int_t)record->history.repeated, "promotions", (json_int_t)record->history.promotions,
-                     "workers", (json_int_t)json_get_integer(record->history.start, "workers"), "utilization",
-                     json_from_number(record_utilization(record->history.search_usage)), "run_utilization",
-                     json_from_number(record_utilization(record->history.run_usage)), "result", record->result, "best",
-                     numbers_of(lists[0], sizes[0] < 10 ? sizes[0] : 10), "fronts", "parameters",
-                     numbers_of(lists[1], sizes[1]), "macs", numbers_of(lists[2], sizes[2]));
+    return json_pack(
+        "{si ss so so s{sO? sO?} so so so sI sI sI so so sO? so s{so so} so?}", "format", 1, "state", record->state,
+        "warnings", warnings_to_json(record->history.warnings), "seconds", json_from_seconds(record->history.seconds),
+        "budget", "time", json_object_get(search, "time"), "trials", json_object_get(search, "trials"), "counts",
+        counts, "infeasible", counts_of(record->history.infeasible), "failures", counts_of(record->history.failures),
+        "repeated", (json_int_t)record->history.repeated, "promotions", (json_int_t)record->history.promotions,
+        "workers", (json_int_t)json_get_integer(record->history.start, "workers"), "utilization",
+        json_from_number(record_utilization(record->history.search_usage)), "run_utilization",
+        json_from_number(record_utilization(record->history.run_usage)), "result", record->result, "best",
+        numbers_of(lists[0], sizes[0] < 10 ? sizes[0] : 10), "fronts", "parameters", numbers_of(lists[1], sizes[1]),
+        "macs", numbers_of(lists[2], sizes[2]), "effects", effects_of(record));
 }
 
 bool listing_write_json(FILE *file, const RunRecord *record, Error *error) {

@@ -38,6 +38,7 @@ bool listing_add_winner(Buffer *out, const RunRecord *record, Limits limits, con
         buffer_printf(out, "%s\n", result_weights_note(result));
     size_t before = out->size;
     choice_add_text(out, result);
+    listing_add_effects(out, record);
     bool has_model = json_object_get(result, "models");
     buffer_printf(out, "%s%s: %s\nreport: %s\n", out->size > before ? "\n" : "", has_model ? "model" : "architecture",
                   path_join(folder, has_model ? "model.safetensors" : "best.json").text,
