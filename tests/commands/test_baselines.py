@@ -1,10 +1,13 @@
 """The classic models that a run scores beside its networks."""
 
+import math
 import random
 import shutil
 
 import pytest
 from harness import BIN, BUILD, events, nas, read_json, sets
+from models import write_log, write_npz
+from sounds import write_whistles
 
 NAMES = ["linear_svm", "knn", "kmeans", "forest", "boosted_trees"]
 QUICK = ["--backend", "cpu", "--trials", 1, *sets(training__epochs=1, final__epochs=1, final__learning_rate=1e-6)]
@@ -76,7 +79,7 @@ def test_a_resume_scores_only_those_that_are_missing(tmp_path, out):
     nas("run", *words, *sets(search__baselines=["kmeans", "knn"]), ranks=2)
     assert [event["name"] for event in events(out, "baseline")] == ["knn", "kmeans"]
     assert len(events(out, "final")) == 1
-    assert "boosted_trees, got" in nas("run", *words, *sets(search__baselines=["xgboost"]), status=2).stderr
+    assert "minirocket, got" in nas("run", *words, *sets(search__baselines=["xgboost"]), status=2).stderr
 
 
 def test_a_plug_in_that_does_not_load_costs_only_its_rows(tmp_path, out):
@@ -87,3 +90,56 @@ def test_a_plug_in_that_does_not_load_costs_only_its_rows(tmp_path, out):
     printed = nas("run", "--data", data, "--out", out, *QUICK, folder=tmp_path / "bin").stdout
     assert all("nas-baselines.so" in row["skipped"] for row in baselines_of(out).values())
     assert printed.count("skipped: ") == len(NAMES)
+
+
+def minirocket_on(data, out, *words):
+    """With an hour, its share of the time is no bound."""
+    printed = nas("run", "--data", data, "--out", out, *QUICK, "--time", "1h", *words).stdout
+    return {row["name"]: row for row in read_json(out, "result.json")["baselines"]}, printed
+
+
+def test_minirocket_is_a_default_for_logs_and_hears_a_pace_in_one_of_their_channels(tmp_path, out):
+    generator = random.Random(1)
+    for take in range(45):
+        pace, phase = 0.5 + 0.4 * (take % 3), generator.uniform(0, 7)
+        rows = [[generator.gauss(0, 1), generator.gauss(0, 1), math.sin(pace * i + phase)] for i in range(48)]
+        write_log(tmp_path / f"logs/pace{take % 3}/{take}.csv", rows)
+    rows, printed = minirocket_on(tmp_path / "logs", out, *sets(final__refit=True, data__window=32))
+    assert list(rows) == ["linear_svm", "knn", "forest", "boosted_trees", "minirocket"]
+    row = rows["minirocket"]
+    assert (row["validation_accuracy"], row["test_accuracy"], row["features"], row["refitted"]) == (1, 1, 9996, True)
+    assert "MiniRocket" in printed
+
+
+ALONE = sets(search__baselines=["minirocket"], data__layout="nl")
+
+
+def test_minirocket_measures_a_pace(tmp_path, out):
+    generator = random.Random(1)
+    waves = [(generator.uniform(0.3, 0.9), generator.uniform(0, 7)) for _ in range(80)]
+    series = [[math.sin(pace * i + phase) for i in range(40)] for pace, phase in waves]
+    write_npz(tmp_path / "a.npz", x=series, y=[5000 + 1000 * pace for pace, _ in waves])
+    row = minirocket_on(tmp_path / "a.npz", out, *ALONE, *sets(final__refit=False))[0]["minirocket"]
+    assert 0.1 < row["test_rmse"] < 20
+    assert not row["refitted"]
+
+
+def test_minirocket_tells_the_heights_of_spikes_that_the_front_end_compresses(tmp_path, out):
+    generator = random.Random(1)
+    series = [[generator.gauss(0, 1) for _ in range(64)] for _ in range(100)]
+    for index, values in enumerate(series):
+        values[generator.randrange(20, 44)] = 3000 * (1 + index % 2)
+    write_npz(tmp_path / "a.npz", x=series, y=[index % 2 for index in range(100)])
+    assert minirocket_on(tmp_path / "a.npz", out, *ALONE)[0]["minirocket"]["test_accuracy"] == 1
+    assert b'compressed\\": true' in (out / "model.safetensors").read_bytes()
+
+
+@pytest.mark.parametrize("kind", ["table", "pictures", "sound"])
+def test_minirocket_is_skipped_for_other_inputs(kind, bars, tmp_path, out):
+    writers = {
+        "table": lambda: write_points(tmp_path / "a.csv", lambda x, _: x > 0, rows=60),
+        "pictures": lambda: bars,
+        "sound": lambda: write_whistles(tmp_path / "sounds", each=6),
+    }
+    _, printed = minirocket_on(writers[kind](), out, *sets(search__baselines=["minirocket"]))
+    assert "skipped: it takes only series and logs" in printed
