@@ -106,8 +106,8 @@ static const char *heading_of(const RunRecord *record) {
 static Path label_basis(const json_t *effects) {
     int64_t trials = json_get_integer(effects, "trials");
     if (!trials)
-        return path_format("Their effects cannot be estimated, which takes full trainings with costs above 0.");
-    return path_format("Judged by %s short training%s. \"No clear effect\" may only mean too few trials.",
+        return path_format("Their effects cannot be estimated, which takes finished trials with costs above 0.");
+    return path_format("Judged by %s short training%s. With few of them, even a large effect may stay unclear.",
                        label_count(trials).text, trials == 1 ? "" : "s");
 }
 
