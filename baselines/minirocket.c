@@ -9,7 +9,7 @@
 
 /* The last makes the paper's 9,996 features. */
 static const size_t features_per_kernel[] = {1, 2, 4, 8, 12, 20, 32, 48, 80, 119};
-enum { QUERIES_AT_ONCE = 64 };
+enum { SIZES = COUNT_OF(features_per_kernel), QUERIES_AT_ONCE = 64 };
 /* Each is about 250 MB. */
 #define MOST_FEATURE_VALUES 6e7
 #define MOST_RANK 3000.0
@@ -73,18 +73,39 @@ static bool time_example(const Model *model, size_t per_kernel, double *seconds,
     return ok;
 }
 
+static double processor_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+/* Times a product, and an example at each size until that is hopeless. Each is too brief to be interrupted, so how much
+ * of its core this thread gets is measured over them all. */
+static bool time_sizes(Model *model, double seconds[SIZES], size_t *count, Error *error) {
+    double began = clock_seconds(), used = processor_seconds();
+    double most = (model->fitting->deadline - began) / (double)(model->fitting->queries.count + ROCKET_FIT_EXAMPLES);
+    model->product_seconds = ridge_time_product();
+    for (*count = 0; *count < SIZES && (!*count || seconds[*count - 1] < most); ++*count)
+        if (!time_example(model, features_per_kernel[*count], &seconds[*count], error))
+            return false;
+    double slowness = fmax((clock_seconds() - began) / fmax(processor_seconds() - used, 1e-6), 1);
+    model->product_seconds *= slowness;
+    for (size_t i = 0; i < *count; i++)
+        seconds[i] *= slowness;
+    return true;
+}
+
 /* The error is taken to fall with the root of the examples, and half as much with that of the features. So a few
  * hundred examples are all kept, at the cost of features, and of very many a part is left out. */
-static bool choose_size(const Model *model, Size *size, Error *error) {
-    double least = INFINITY, seconds;
-    for (size_t i = 0; i < COUNT_OF(features_per_kernel); i++) {
-        if (!time_example(model, features_per_kernel[i], &seconds, error))
-            return false;
+static bool choose_size(Model *model, Size *size, Error *error) {
+    double least = INFINITY, seconds[SIZES];
+    size_t count;
+    if (!time_sizes(model, seconds, &count, error))
+        return false;
+    for (size_t i = 0; i < count; i++) {
         double width = (double)(ROCKET_KERNELS * features_per_kernel[i]);
-        double examples = affordable_examples(model, width, seconds);
-        if (!examples)
-            break;
-        double loss = 1 / sqrt(examples) + 0.5 / sqrt(width);
+        double examples = affordable_examples(model, width, seconds[i]);
+        double loss = examples ? 1 / sqrt(examples) + 0.5 / sqrt(width) : INFINITY;
         if (loss < least)
             *size = (Size){.features_per_kernel = features_per_kernel[i], .examples = (size_t)examples};
         least = fmin(least, loss);
@@ -187,7 +208,7 @@ static bool train_and_answer(Model *model, Split train, Outcome *outcome, Effort
 }
 
 static bool fit_data(const Dataset *data, const Fitting *fitting, Outcome *outcome, Effort *effort, Error *error) {
-    Model model = {.data = data, .fitting = fitting, .product_seconds = ridge_time_product()};
+    Model model = {.data = data, .fitting = fitting};
     Size size = {0};
     if (!choose_size(&model, &size, error))
         return false;
