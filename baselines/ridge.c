@@ -72,7 +72,7 @@ static void project_targets(Problem *p) {
 
 static bool project_examples(Problem *p) {
     size_t width = (size_t)p->width, size = (size_t)p->judged * width;
-    double *centred = calloc(size, sizeof *centred);
+    double *centred = calloc(size + 1, sizeof *centred);
     if (!centred)
         return false;
     for (size_t i = 0; i < size; i++)
