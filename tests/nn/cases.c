@@ -65,9 +65,10 @@ void case_of_graph(Case *drawn, Graph *graph, int batch, Random *random) {
                          .augmentation = (AugmentationOrder)pick(random, 0, 1),
                          .shift = pick(random, 0, 3)};
     /* From a stream of their own, each in one case of six. */
-    Random own = random_start(hash_mix(random->key, random->counter), "strengths");
-    double *strengths[] = {&training.strengths.warp,   &training.strengths.crop,  &training.strengths.turn,   &training.strengths.gain,
-                           &training.strengths.colour, &training.strengths.noise, &training.strengths.cutout, &training.strengths.mix};
+    Random own = random_start(random->key + random->counter, "strengths");
+    double *strengths[] = {&training.strengths.warp,   &training.strengths.crop,   &training.strengths.turn,
+                           &training.strengths.gain,   &training.strengths.colour, &training.strengths.noise,
+                           &training.strengths.cutout, &training.strengths.mix};
     const double strong[] = {0.05, 0.3, 40, 0.4, 0.4, 0.2, 0.4, 0.7};
     for (size_t i = 0; i < COUNT_OF(strengths); i++)
         *strengths[i] = pick(&own, 0, 5) ? 0 : strong[i];

@@ -118,7 +118,8 @@ TEST(so_does_one_that_pools_its_folds_and_has_several_members) {
         assert_true(a->validation.cost == b->validation.cost && a->refitted && b->refitted);
         assert_true(!folds || a->halfway_cost == b->halfway_cost);
         assert_memory_equal(a->values, b->values, ensemble_value_count(f->graph, 3) * sizeof(float));
-        assert_memory_not_equal(a->values, a->values + f->graph->parameters, (size_t)f->graph->parameters * sizeof(float));
+        assert_memory_not_equal(a->values, a->values + f->graph->parameters,
+                                (size_t)f->graph->parameters * sizeof(float));
         trainer_free(calm);
         trainer_free(broken);
     }
@@ -195,6 +196,7 @@ TEST(a_damaged_file_gives_way_to_the_one_before_it) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         with_fixture(a_training_that_is_reloaded_after_every_call_ends_with_the_same_bits),
+        with_fixture(so_does_one_that_pools_its_folds_and_has_several_members),
         with_fixture(a_checkpoint_serves_only_its_own_training), with_fixture(any_flipped_bit_or_cut_is_noticed),
         test_in_folder(a_damaged_file_gives_way_to_the_one_before_it)};
     return cmocka_run_group_tests(tests, NULL, NULL);

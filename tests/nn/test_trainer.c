@@ -159,8 +159,8 @@ TEST(a_refit_goes_by_the_smoothed_curve_and_is_dropped_if_worse_or_cut_short) {
     first.shortened = true;
     assert_in_range(refit_epochs(&training, &first), 75, 82);
     Pace whole = {.planned_steps = 100, .steps_taken = 100}, cut = {.planned_steps = 100, .steps_taken = 40};
-    assert_true(refit_is_sound(&first, &whole, 1) && !refit_is_sound(&first, &cut, 1));
-    assert_false(refit_is_sound(&first, &whole, 1.1) || refit_is_sound(&first, &whole, NAN));
+    assert_true(refit_is_long_enough(&whole) && !refit_is_long_enough(&cut));
+    assert_true(refit_fits(&first, 1) && !refit_fits(&first, 1.1) && !refit_fits(&first, NAN));
 }
 
 TEST(a_deadline_shortens_the_schedule_but_runs_all_of_it) {

@@ -74,6 +74,12 @@ def test_a_graph_without_layers(tmp_path):
     assert_agrees(write_graph_model(tmp_path / "m.safetensors"), np.load(tmp_path / "x.npy"), tmp_path / "x.npy")
 
 
+def test_several_members(tmp_path):
+    model = train(tmp_path, write_bars(tmp_path / "bars"), [16, 16, 1], PLAIN, epochs=1, members=3)
+    np.save(tmp_path / "x.npy", inputs := np.random.default_rng(1).integers(0, 256, (20, 16, 16, 1), np.uint8))
+    assert_agrees(model, inputs, tmp_path / "x.npy")
+
+
 def test_every_layer(tmp_path):
     check_on_noise(tmp_path, [16, 20, 3], EVERY_LAYER)
 

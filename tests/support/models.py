@@ -89,9 +89,9 @@ def write_hard_numbers(path, kind, rows=2000):
     return features
 
 
-def train(folder, data, shape, layers, epochs=6, classes=3, options=()):
+def train(folder, data, shape, layers, epochs=6, classes=3, options=(), **more):
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "network.json").write_text(json.dumps({"input": shape, "classes": classes, "layers": layers}))
+    (folder / "network.json").write_text(json.dumps({"input": shape, "classes": classes, "layers": layers, **more}))
     recipe = sets(training__epochs=epochs, training__batch=16, training__precision="fp32", data__folds=1)
     nas("train", folder / "network.json", "--data", data, "--out", folder, "--backend", "cpu", *recipe, *options)
     return folder / "model.safetensors"
