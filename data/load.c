@@ -2,6 +2,7 @@
 
 #include "data/logs/logs.h"
 #include "data/preparation.h"
+#include "data/tables/frame.h"
 
 static const Reader *find_reader(const Source *source, const DataOptions *options) {
     static const Reader *const readers[] = {&idx_reader,   &cifar_reader, &cifar100_reader,
@@ -39,11 +40,15 @@ bool data_load(const char *path, const DataOptions *options, Dataset *dataset, E
     Source source = {0};
     const Reader *reader = &array_reader;
     Collection collection = {0};
-    bool ok = options->arrays.examples.items
+    const Arrays *arrays = &options->arrays;
+    bool ok = arrays->examples.items && !arrays->column
                   ? arrays_read_memory(options, &collection, error)
-                  : source_open(path, &source, error) && choose_reader(&source, options, &reader, error) &&
+                  : (arrays->column ? frame_open_source(options, &source, error) : source_open(path, &source, error)) &&
+                        choose_reader(&source, options, &reader, error) &&
                         reader->read(&source, options, &collection, error);
     source_close(&source);
+    if (ok && arrays->class_names)
+        arrays_name_classes(&collection, arrays->class_names);
     ok = ok && (collection_prepare(&collection, options, reader->name, dataset, error) ||
                 (error->kind != ERROR_INTERRUPTED && fail_at(error, "%s", path)));
     collection_free(&collection);

@@ -71,6 +71,8 @@ extern const Reader idx_reader, cifar_reader, cifar100_reader, array_reader, pic
 
 /* What array_reader makes of files, of `options->arrays`. */
 bool arrays_read_memory(const DataOptions *options, Collection *collection, Error *error);
+/* Replaces the labels, which are numbers, by the names with those numbers. */
+void arrays_name_classes(Collection *collection, const char *const *names);
 
 static inline size_t collection_count(const Collection *collection) {
     return collection->labels.size / sizeof(int32_t);

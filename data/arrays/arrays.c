@@ -194,8 +194,11 @@ static bool add_groups(Gathering *gathering, const Loaded *groups, const Loaded 
     Buffer texts = {0};
     bool ok = !given || add_texts(groups, examples, count, false, &texts, error);
     const char *text = buffer_text(&texts);
-    for (size_t i = 0; ok && i < count; i++, text += given ? strlen(text) + 1 : 0)
-        buffer_add(&gathering->collection->groups, &(uint64_t){hash_text(!given, text)}, sizeof(uint64_t));
+    const char *const *names = gathering->options->arrays.group_names;
+    for (size_t i = 0; ok && i < count; i++, text += given ? strlen(text) + 1 : 0) {
+        const char *name = names ? names[strtol(text, NULL, 10)] : text;
+        buffer_add(&gathering->collection->groups, &(uint64_t){hash_text(!given, name)}, sizeof(uint64_t));
+    }
     buffer_free(&texts);
     return ok;
 }
@@ -268,7 +271,7 @@ static bool read_arrays(Source *source, const DataOptions *options, Collection *
 const Reader array_reader = {.name = "NumPy", .recognizes = recognizes, .read = read_arrays};
 
 /* The classes keep the order of their numbers. */
-static void name_classes(Collection *collection, const char *const *names) {
+void arrays_name_classes(Collection *collection, const char *const *names) {
     Buffer numbers = collection->names;
     collection->names = (Buffer){.failed = numbers.failed};
     for (size_t at = 0; at < numbers.size; at += strlen(numbers.bytes + at) + 1) {
@@ -288,8 +291,6 @@ bool arrays_read_memory(const DataOptions *options, Collection *collection, Erro
                          &(Loaded){.array = arrays->labels, .place = {"labels"}},
                          &(Loaded){.array = arrays->groups, .place = {"groups"}}, &(size_t){0}, error) &&
               finish(&gathering, error);
-    if (ok && arrays->class_names)
-        name_classes(collection, arrays->class_names);
     buffer_free(&gathering.label_texts);
     return ok;
 }

@@ -21,6 +21,9 @@ typedef struct {
 typedef struct {
     Array examples, labels, groups;
     const char *const *class_names; /* by label, or NULL */
+    const char *const *group_names; /* likewise */
+    /* If set, the examples are a table (data/tables/frame.h), and this finds a column among their `items`. */
+    struct FrameColumn (*column)(const void *items, size_t index);
 } Arrays;
 
 /* The error gives the cause without the place. */

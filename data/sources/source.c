@@ -227,7 +227,8 @@ bool source_read(Source *source, const SourceFile *file, Buffer *content, Error 
     Path place = source_place(source, file);
     bool ok = source->kind == SOURCE_ARCHIVE
                   ? member_read(source, file, content, error) || fail_at(error, "%s", place.text)
-                  : file_read(place.text, source->most_bytes, content, error);
+              : file->is_held ? source_append(source, content, buffer_text(&file->held), file->held.size, error)
+                              : file_read(place.text, source->most_bytes, content, error);
     if (ok && (name_compression_length(file->name) || is_gzip(content->bytes, content->size)))
         return decompress(source, content, error) || fail_at(error, "%s", place.text);
     return ok;

@@ -160,8 +160,8 @@ static bool match(TableFile *file, Expected expected, Error *error) {
         named += expected.needed[column] && file->columns[column] != NO_COLUMN;
         missing = expected.needed[column] && file->columns[column] == NO_COLUMN ? column : missing;
     }
-    file->has_header = !expected.headless &&
-                       (2 * named > needed || (file->sheet.row_count > 1 && sheet_has_header(&file->sheet, NULL)));
+    file->has_header = !expected.headless && (expected.headed || 2 * named > needed ||
+                                              (file->sheet.row_count > 1 && sheet_has_header(&file->sheet, NULL)));
     bool had_names = strcmp(name_at(expected.names, 0), "column1") != 0;
     if (!file->has_header || (!named && !had_names))
         return match_positions(file, expected, needed, error);

@@ -48,6 +48,7 @@ typedef struct {
     const bool *needed; /* for each name */
     size_t label;       /* or NO_COLUMN */
     bool headless;      /* the file is known to have no header */
+    bool headed;        /* or to have one */
 } Expected;
 
 /* Sets `has_header` and `columns`, by name or else by position. Fails if a needed column is missing. */

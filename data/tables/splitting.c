@@ -2,6 +2,21 @@
 
 #include <string.h>
 
+/* The length of the space, tab or no-break space at `at`, or 0. `step` is -1 where `at` is its last byte. */
+static size_t padding(const char *at, size_t left, int step) {
+    if (!left)
+        return 0;
+    return *at == ' ' || *at == '\t' ? 1 : left > 1 && memcmp(at - (step < 0), "\u00a0", 2) == 0 ? 2 : 0;
+}
+
+const char *splitting_trim(const char *start, size_t *size) {
+    for (size_t length; (length = padding(start, *size, 1)); *size -= length)
+        start += length;
+    for (size_t length; *size && (length = padding(start + *size - 1, *size, -1));)
+        *size -= length;
+    return start;
+}
+
 #ifdef NAS_HAS_LIBCSV
 #include <csv.h>
 
@@ -13,21 +28,10 @@ typedef struct {
     size_t filled;
 } Filling;
 
-/* The length of the space, tab or no-break space at `at`, or 0. `step` is -1 where `at` is its last byte. */
-static size_t padding(const char *at, size_t left, int step) {
-    if (!left)
-        return 0;
-    return *at == ' ' || *at == '\t' ? 1 : left > 1 && memcmp(at - (step < 0), "\u00a0", 2) == 0 ? 2 : 0;
-}
-
 static void take_cell(void *text, size_t size, void *context) {
     Filling *filling = context;
     Sheet *sheet = filling->sheet;
-    const char *start = size ? text : "";
-    for (size_t length; (length = padding(start, size, 1)); size -= length)
-        start += length;
-    for (size_t length; size && (length = padding(start + size - 1, size, -1));)
-        size -= length;
+    const char *start = splitting_trim(size ? text : "", &size);
     char *cell = buffer_reserve(&sheet->text, size + 1);
     uint32_t *offset = (uint32_t *)buffer_reserve(&sheet->cells, sizeof *offset);
     sheet->text.failed |= !offset || sheet->text.size - filling->row.start > UINT32_MAX;
