@@ -1,8 +1,17 @@
-/* Takes a caller's arrays for those of .npy files, without a copy. */
+/* Takes a caller's arrays for those of .npy files, and its columns for a table, without a copy. */
 #include "api/handles.h"
+#include "data/tables/frame.h"
 
-static Array array_of(const void *items, char kind, size_t item_bytes, const size_t sizes[MOST_AXES]) {
-    Array array = {.kind = kind, .item_bytes = item_bytes, .items = items, .count = 1};
+/* As NumPy has them. */
+static const struct {
+    char kind;
+    size_t bytes;
+} types[NAS_COLUMN + 1] = {
+    [NAS_FLOAT] = {'f', 4}, [NAS_BYTE] = {'u', 1},  [NAS_DOUBLE] = {'f', 8}, [NAS_INT8] = {'i', 1},
+    [NAS_INT16] = {'i', 2}, [NAS_INT32] = {'i', 4}, [NAS_INT64] = {'i', 8}};
+
+static Array array_of(const void *items, nas_type type, const size_t sizes[MOST_AXES]) {
+    Array array = {.kind = types[type].kind, .item_bytes = types[type].bytes, .items = items, .count = 1};
     while (array.axes < MOST_AXES && sizes[array.axes])
         array.axes++;
     for (int axis = array.axes; axis-- > 0;) {
@@ -13,18 +22,41 @@ static Array array_of(const void *items, char kind, size_t item_bytes, const siz
     return array;
 }
 
+static FrameColumn column_of(const void *columns, size_t index) {
+    const nas_column *column = (const nas_column *)columns + index;
+    if (column->type == NAS_TEXT)
+        return (FrameColumn){.name = column->name, .texts = column->cells};
+    return (FrameColumn){.name = column->name,
+                         .numbers = array_of(column->cells, column->type, (size_t[MOST_AXES]){0})};
+}
+
+static bool check_columns(const nas_data *data, Error *error) {
+    const nas_column *columns = data->examples;
+    if (!data->shape[1] || data->shape[2])
+        return fail(error, ERROR_INPUT, "data: the shape of a table is the count of its rows, and that of its columns");
+    for (size_t i = 0; i < data->shape[1]; i++) {
+        if ((unsigned)columns[i].type > NAS_TEXT || !columns[i].cells)
+            return fail(error, ERROR_INPUT, "data: column %zu has no cells, or their type is no number or text", i);
+        if (!columns[i].name != !columns->name)
+            return fail(error, ERROR_INPUT, "data: column %zu: give all columns a name, or none", i);
+    }
+    return true;
+}
+
 static bool check_examples(const nas_data *data, Error *error) {
-    if ((unsigned)data->type > NAS_DOUBLE)
-        return fail(error, ERROR_INPUT, "data: the type is none of NAS_FLOAT, NAS_BYTE and NAS_DOUBLE");
+    if ((unsigned)data->type > NAS_COLUMN || data->type == NAS_TEXT)
+        return fail(error, ERROR_INPUT, "data: the type is none of the numbers, such as NAS_FLOAT, nor NAS_COLUMN");
     if (!data->shape[0])
         return fail(error, ERROR_INPUT, "data: shape[0], the count of the examples, is 0");
     for (int axis = 0; axis < MOST_AXES; axis++)
         if (data->shape[axis] > INT32_MAX || (axis && data->shape[axis] && !data->shape[axis - 1]))
             return fail(error, ERROR_INPUT, "data: shape[%d] is too large, or follows a 0", axis);
-    return true;
+    return data->type != NAS_COLUMN || check_columns(data, error);
 }
 
 static bool check_labels(const nas_data *data, Error *error) {
+    if (data->type == NAS_COLUMN && !data->classes && !data->values && !data->class_names)
+        return true;
     if (!data->classes == !data->values || (data->values && data->class_names))
         return fail(error, ERROR_INPUT, "data: give either classes, which may have names, or values");
     int count = 0;
@@ -38,21 +70,34 @@ static bool check_labels(const nas_data *data, Error *error) {
     return true;
 }
 
+static bool check_groups(const nas_data *data, Error *error) {
+    int64_t count = 0;
+    while (data->group_names && data->group_names[count])
+        count++;
+    if (data->group_names && !data->groups)
+        return fail(error, ERROR_INPUT, "data: there are group_names, but no groups");
+    for (size_t i = 0; data->group_names && i < data->shape[0]; i++)
+        if (data->groups[i] < 0 || data->groups[i] >= count)
+            return fail(error, ERROR_INPUT, "data: groups[%zu] is %lld, but there are %lld group_names", i,
+                        (long long)data->groups[i], (long long)count);
+    return true;
+}
+
 bool api_data(const nas_data *data, bool needs_labels, DataRequest *request, Error *error) {
-    static const size_t item_bytes[] = {[NAS_FLOAT] = sizeof(float), [NAS_BYTE] = 1, [NAS_DOUBLE] = sizeof(double)};
     if (!data || !data->path == !data->examples)
         return fail(error, ERROR_INPUT, "data: give either a path or examples");
     *request = (DataRequest){.path = data->path ? data->path : ARRAYS_IN_MEMORY};
     if (data->path)
         return true;
-    if (!check_examples(data, error) || (needs_labels && !check_labels(data, error)))
+    if (!check_examples(data, error) || (needs_labels && !(check_labels(data, error) && check_groups(data, error))))
         return false;
     const size_t list[MOST_AXES] = {data->shape[0]};
-    request->arrays = (Arrays){
-        .examples = array_of(data->examples, data->type == NAS_BYTE ? 'u' : 'f', item_bytes[data->type], data->shape),
-        .labels = data->values ? array_of(data->values, 'f', sizeof(double), list)
-                               : array_of(data->classes, 'i', sizeof(int32_t), list),
-        .groups = array_of(data->groups, 'i', sizeof(int64_t), list),
-        .class_names = data->class_names};
+    request->arrays = (Arrays){.examples = array_of(data->examples, data->type, data->shape),
+                               .labels = data->values ? array_of(data->values, NAS_DOUBLE, list)
+                                                      : array_of(data->classes, NAS_INT32, list),
+                               .groups = array_of(data->groups, NAS_INT64, list),
+                               .class_names = data->class_names,
+                               .group_names = data->group_names,
+                               .column = data->type == NAS_COLUMN ? column_of : NULL};
     return true;
 }

@@ -22,6 +22,12 @@ void *api_allocate(size_t bytes, nas_error *out) {
     return memory;
 }
 
+char *api_return_bytes(bool ok, Buffer *text, Error *error, nas_error *out) {
+    if (api_return(ok && (!text->failed || fail_memory(error)), error, out) != 0)
+        buffer_free(text);
+    return text->bytes;
+}
+
 ConfigRequest api_config(const char *config, const char *const *settings) {
     ConfigRequest request = {.config = config, .assignments = settings};
     while (settings && settings[request.assignment_count])

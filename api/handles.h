@@ -6,7 +6,7 @@
 #pragma GCC visibility pop
 
 #include "data/load.h"
-#include "nn/model.h"
+#include "nn/predictor.h"
 #include "run/config.h"
 
 struct nas_space {
@@ -17,7 +17,8 @@ struct nas_model {
     Model model;
     Path path;
     nas_listener listener;
-    Notifier notifier; /* to that listener */
+    Notifier notifier;    /* to that listener */
+    Predictor *predictor; /* the first prediction opens it, which takes far longer than a row does */
 };
 
 /* What a call returns: 0, or else -1 with the error in `out`, which may be NULL. */
@@ -26,6 +27,9 @@ int api_return(bool ok, const Error *error, nas_error *out);
 #define api_need(argument, error) ((argument) || fail(error, ERROR_INPUT, "`" #argument "` is NULL"))
 /* Zeroed memory for a handle, or NULL with the error reported. */
 void *api_allocate(size_t bytes, nas_error *out);
+/* What a call returns that gives memory to free(): those bytes, or else NULL, with them freed and the error reported.
+ */
+char *api_return_bytes(bool ok, Buffer *text, Error *error, nas_error *out);
 ConfigRequest api_config(const char *config, const char *const *settings);
 
 /* It borrows the listener. */

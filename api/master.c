@@ -18,9 +18,12 @@ static void say(void *context, WarningKind kind, const char *line) {
 /* Arrays say what settings have to say of files. The caller's own come later, and win. The caller frees the list. */
 static const char **settings_for(const nas_data *data, const char *const *given) {
     size_t count = api_config(NULL, given).assignment_count;
-    const char **list = calloc(count + 3, sizeof *list), **end = list;
+    const char **list = calloc(count + 4, sizeof *list), **end = list;
     if (list && data && data->examples) {
-        *end++ = data->values ? "data.task=regression" : "data.task=classification";
+        if (data->values || data->classes)
+            *end++ = data->values ? "data.task=regression" : "data.task=classification";
+        if ((data->values || data->classes) && data->type == NAS_COLUMN)
+            *end++ = "data.label=label";
         if (data->groups)
             *end++ = "data.group=groups";
     }
@@ -76,6 +79,12 @@ bool master_is_due(Master *master) {
     return due;
 }
 
+void master_tell(const Master *master, nas_message kind, double done, const char *text) {
+    if (master->listener.done)
+        *master->listener.done = fmin(fmax(done, 0), 1);
+    api_tell(&master->listener, kind, text);
+}
+
 void master_tell_trials(Master *master) {
     if (!master_is_due(master))
         return;
@@ -108,7 +117,10 @@ void master_tell_trials(Master *master) {
     buffer_printf(&line, " | %s%s", label_seconds(isfinite(left) ? left : progress.seconds).text,
                   isfinite(left) ? " left" : "");
     bool news = master->needs_budget && history->leader != master->told_leader;
-    api_tell(&master->listener, news ? NAS_NEW_BEST : NAS_PROGRESS, buffer_text(&line));
+    double done = isfinite(left)                ? progress.seconds / (progress.seconds + left)
+                  : settings->search.trials > 0 ? (double)history->finished / (double)settings->search.trials
+                                                : 0;
+    master_tell(master, news ? NAS_NEW_BEST : NAS_PROGRESS, done, buffer_text(&line));
     master->told_leader = history->leader;
     buffer_free(&line);
 }

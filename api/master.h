@@ -21,5 +21,6 @@ bool master_open(Master *master, const nas_data *data, const char *folder, const
 bool master_close(Master *master, bool ok, Error *error);
 /* Whether it is time to tell of progress again. */
 bool master_is_due(Master *master);
+void master_tell(const Master *master, nas_message kind, double done, const char *text);
 /* Tells of trials, the best so far and, if there is a budget, what is left of it. Does nothing unless that is due. */
 void master_tell_trials(Master *master);

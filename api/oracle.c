@@ -13,16 +13,15 @@ struct nas_oracle {
     Error failure; /* once it has failed, it stays so */
 };
 
-nas_oracle *nas_oracle_open(const char *data, const char *folder, const char *config, const char *const *settings,
-                            nas_error *out) {
+nas_oracle *nas_oracle_start(const nas_data *data, const char *folder, const nas_search_options *options,
+                             nas_error *out) {
     nas_oracle *handle = api_allocate(sizeof *handle, out);
     if (!handle)
         return NULL;
     Error error;
     Master *master = &handle->master;
-    nas_search_options options = {.config = config, .settings = settings};
     if (!api_need(folder, &error) ||
-        !master_open(master, data ? &(nas_data){.path = data} : NULL, folder, &options, &error) ||
+        !master_open(master, data, folder, options ? options : &(nas_search_options){0}, &error) ||
         !oracle_start(master->oracle, folder, master->started_at, &error)) {
         api_return(false, &error, out);
         nas_oracle_close(handle);
@@ -31,6 +30,12 @@ nas_oracle *nas_oracle_open(const char *data, const char *folder, const char *co
     handle->requests.oracle = handle->master.oracle;
     handle->space.space = *oracle_space(handle->master.oracle);
     return handle;
+}
+
+nas_oracle *nas_oracle_open(const char *data, const char *folder, const char *config, const char *const *settings,
+                            nas_error *out) {
+    return nas_oracle_start(data ? &(nas_data){.path = data} : NULL, folder,
+                            &(nas_search_options){.config = config, .settings = settings}, out);
 }
 
 void nas_oracle_close(nas_oracle *handle) {

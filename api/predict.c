@@ -1,32 +1,32 @@
 #include "api/handles.h"
-#include "data/inputs.h"
-#include "nn/predictor.h"
+#include "data/tables/frame.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
-    Predictor predictor;
-    double *outputs; /* where the next answer goes, unless `tell` gets it */
+    Predictor *predictor;
+    /* The answers go to one of these three. */
+    double *outputs; /* where the next one goes */
+    Buffer *rows;
     void (*tell)(void *context, const char *text, const char *json);
     void *context;
-    Path files[PREDICTOR_BATCH];
-    int64_t rows[PREDICTOR_BATCH], starts[PREDICTOR_BATCH];
+    Buffer files; /* for `tell`: those of the waiting inputs, each ending with NUL */
+    Origin origins[PREDICTOR_BATCH];
     size_t waiting;
 } Batch;
 
-static void tell_answer(const Batch *batch, size_t index) {
-    const Model *model = batch->predictor.model;
-    int64_t row = batch->rows[index], start = batch->starts[index], at = start < 0 ? row : start;
+static void tell_answer(const Batch *batch, Origin origin, const float *outputs) {
+    const Model *model = batch->predictor->model;
+    int64_t row = origin.row, start = origin.start, at = start < 0 ? row : start;
     Buffer text = {0}, json = {0};
-    text_add_on_one_line(&text, batch->files[index].text);
+    text_add_on_one_line(&text, origin.file);
     if (at >= 0)
         buffer_printf(&text, "[%lld]", (long long)at);
     buffer_add_text(&text, ": ");
-    json_auto_t *line = json_pack("{so so* so*}", "file", json_from_text(batch->files[index].text), "row",
+    json_auto_t *line = json_pack("{so so* so*}", "file", json_from_text(origin.file), "row",
                                   row < 0 ? NULL : json_integer(row), "start", start < 0 ? NULL : json_integer(start));
-    json_object_update_new(
-        line, model_head(model)->decode(&model->task.task,
-                                        batch->predictor.probabilities + index * (size_t)model->graph->classes, &text));
+    json_object_update_new(line, model_head(model)->decode(&model->task.task, outputs, &text));
     json_write(&json, line);
     batch->tell(batch->context, buffer_text(&text), buffer_text(&json));
     buffer_free(&text);
@@ -36,50 +36,118 @@ static void tell_answer(const Batch *batch, size_t index) {
 static bool flush(Batch *batch, Error *error) {
     size_t count = batch->waiting;
     batch->waiting = 0;
-    if (count && !predictor_run(&batch->predictor, count, error))
+    if (!count)
+        return true;
+    const Task *task = &batch->predictor->model->task.task;
+    size_t width = (size_t)task_outputs(task), bytes = count * width * sizeof(double);
+    if (batch->files.failed || (batch->rows && !(batch->outputs = (double *)buffer_reserve(batch->rows, bytes))))
+        return fail_memory(error);
+    if (!predictor_run(batch->predictor, count, error))
         return false;
-    const Task *task = &batch->predictor.model->task.task;
-    const float *output = batch->predictor.probabilities;
-    for (size_t i = 0; i < count; i++) {
-        if (batch->tell)
-            tell_answer(batch, i);
-        for (int channel = 0; batch->outputs && channel < task_outputs(task); channel++, output++)
-            *batch->outputs++ = task->scales ? task_value(task, channel, *output) : *output;
+    const float *outputs = batch->predictor->probabilities;
+    const char *file = batch->files.bytes;
+    for (size_t i = 0; batch->tell && i < count; i++, file += strlen(file) + 1) {
+        batch->origins[i].file = file;
+        tell_answer(batch, batch->origins[i], outputs + i * width);
     }
+    batch->files.size = 0;
+    for (size_t i = 0; batch->outputs && i < count * width; i++)
+        *batch->outputs++ = task->scales ? task_value(task, (int)(i % width), outputs[i]) : outputs[i];
+    if (batch->rows)
+        buffer_commit(batch->rows, bytes);
     return true;
 }
 
 static bool add_input(void *context, const float *values, Origin origin, Error *error) {
     Batch *batch = context;
-    size_t size = (size_t)shape_size(batch->predictor.data.shape);
-    memcpy(batch->predictor.inputs + batch->waiting * size, values, size * sizeof *values);
-    batch->files[batch->waiting] = path_format("%s", origin.file);
-    batch->starts[batch->waiting] = origin.start;
-    batch->rows[batch->waiting++] = origin.row;
+    size_t size = (size_t)shape_size(batch->predictor->data.shape);
+    memcpy(batch->predictor->inputs + batch->waiting * size, values, size * sizeof *values);
+    if (batch->tell)
+        buffer_add(&batch->files, origin.file, strlen(origin.file) + 1);
+    batch->origins[batch->waiting++] = origin;
     return batch->waiting < PREDICTOR_BATCH || flush(batch, error);
 }
 
-/* From the array, or else from the paths. */
-static bool predict(const nas_model *model, Batch *batch, const Array *array, const char *const *paths, Error *error) {
+/* A call takes the handle's predictor and puts it back, so one that overlaps it, as from `take`, opens its own. */
+static bool take_predictor(const nas_model *model, Predictor **predictor, Error *error) {
+    if ((*predictor = __atomic_exchange_n(&((nas_model *)model)->predictor, NULL, __ATOMIC_ACQ_REL)))
+        return true;
+    if (!(*predictor = malloc(sizeof **predictor)))
+        return fail_memory(error);
+    if (predictor_open(*predictor, &model->model, error))
+        return true;
+    predictor_close(*predictor);
+    free(*predictor);
+    return false;
+}
+
+static void put_back(const nas_model *model, Predictor *predictor) {
+    Predictor *spare = __atomic_exchange_n(&((nas_model *)model)->predictor, predictor, __ATOMIC_ACQ_REL);
+    if (spare)
+        predictor_close(spare);
+    free(spare);
+}
+
+/* From the paths, or else from the arrays. */
+static bool predict(const nas_model *model, Batch *batch, const Arrays *arrays, const char *const *paths,
+                    Error *error) {
     InputReader reader = {
         .front_end = &model->model.front_end, .take = add_input, .context = batch, .notifier = &model->notifier};
-    bool ok =
-        predictor_open(&batch->predictor, &model->model, error) && (!array || inputs_read_array(&reader, array, error));
+    if (!take_predictor(model, &batch->predictor, error))
+        return false;
+    bool ok = paths || (arrays->column ? frame_read_inputs(&reader, arrays, error)
+                                       : inputs_read_array(&reader, &arrays->examples, error));
     for (; ok && paths && *paths; paths++)
         ok = inputs_read(&reader, *paths, error);
     ok = flush(batch, error) && ok;
-    predictor_close(&batch->predictor);
+    put_back(model, batch->predictor);
+    buffer_free(&batch->files);
     return ok && (!reader.broken || fail(error, ERROR_INPUT, "files that could not be read: %zu", reader.broken));
+}
+
+static bool predict_data(const nas_model *model, Batch *batch, const nas_data *data, Error *error) {
+    DataRequest request;
+    return api_need(model, error) && api_data(data, false, &request, error) &&
+           predict(model, batch, &request.arrays, data->path ? (const char *const[]){data->path, NULL} : NULL, error);
+}
+
+static bool check_row_count(const nas_model *model, const nas_data *data, Error *error) {
+    if (data && data->path && !data->examples)
+        return fail(error, ERROR_INPUT, "data: nas_predict takes arrays, and nas_predict_files paths");
+    return !data || data->type != NAS_COLUMN || model->model.front_end.kind == FRONT_END_TABLE ||
+           fail(error, ERROR_INPUT, "data: the model gives no answer for each row of a table; see nas_predict_all");
 }
 
 int nas_predict(const nas_model *model, const nas_data *data, double *outputs, nas_error *out) {
     Error error;
-    DataRequest request;
-    bool ok =
-        api_need(model, &error) && api_need(outputs, &error) && api_data(data, false, &request, &error) &&
-        (!data->path || fail(&error, ERROR_INPUT, "data: nas_predict takes arrays, and nas_predict_files paths")) &&
-        predict(model, &(Batch){.outputs = outputs}, &request.arrays.examples, NULL, &error);
+    bool ok = api_need(model, &error) && api_need(outputs, &error) && check_row_count(model, data, &error) &&
+              predict_data(model, &(Batch){.outputs = outputs}, data, &error);
     return api_return(ok, &error, out);
+}
+
+double *nas_predict_all(const nas_model *model, const nas_data *data, size_t *rows, nas_error *out) {
+    Error error;
+    Buffer outputs = {0};
+    buffer_reserve(&outputs, sizeof(double)); /* so that no rows are not NULL */
+    bool ok = api_need(rows, &error) && predict_data(model, &(Batch){.rows = &outputs}, data, &error);
+    if (ok)
+        *rows = outputs.size / sizeof(double) / nas_model_outputs(model);
+    return (double *)api_return_bytes(ok, &outputs, &error, out);
+}
+
+static void add_answer(void *context, const char *text, const char *json) {
+    (void)text;
+    Buffer *list = context;
+    buffer_printf(list, "%s%s", list->size > 1 ? ", " : "", json);
+}
+
+char *nas_answers(const nas_model *model, const nas_data *data, nas_error *out) {
+    Error error;
+    Buffer list = {0};
+    buffer_add_text(&list, "[");
+    bool ok = predict_data(model, &(Batch){.tell = add_answer, .context = &list}, data, &error);
+    buffer_add_text(&list, "]");
+    return api_return_bytes(ok, &list, &error, out);
 }
 
 int nas_predict_files(const nas_model *model, const char *const *paths,

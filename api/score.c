@@ -19,7 +19,7 @@ static bool score(const Model *model, Dataset *data, Buffer *text, Error *error)
     json_object_foreach (test, key, value)
         json_object_set(scores, key + (strncmp(key, "test_", strlen("test_")) == 0 ? strlen("test_") : 0), value);
     json_write(text, scores);
-    return test && (!text->failed || fail_memory(error));
+    return test;
 }
 
 char *nas_score(const nas_model *model, const nas_data *data, nas_error *out) {
@@ -32,7 +32,5 @@ char *nas_score(const nas_model *model, const nas_data *data, nas_error *out) {
     ok = ok && data_load_for(&model->model.front_end, &model->model.task.task, &request, &examples, &error) &&
          score(&model->model, &examples, &text, &error);
     dataset_free(&examples);
-    if (api_return(ok, &error, out) != 0)
-        buffer_free(&text);
-    return text.bytes;
+    return api_return_bytes(ok, &text, &error, out);
 }

@@ -13,12 +13,12 @@ static void tell_progress(void *context, const Oracle *oracle, SearchPhase phase
     if (phase == PHASE_SEARCH)
         master_tell_trials(master);
     else if (phase == PHASE_FINAL && progress.final_epoch && master_is_due(master))
-        api_tell(&master->listener, NAS_PROGRESS,
-                 path_format("final training: epoch %lld, %.0f%% done | %s%s", (long long)progress.final_epoch,
-                             100 * progress.final_share,
-                             label_seconds(limit == UNSET ? progress.seconds : limit - progress.seconds).text,
-                             limit == UNSET ? "" : " left")
-                     .text);
+        master_tell(master, NAS_PROGRESS, limit == UNSET ? progress.final_share : progress.seconds / limit,
+                    path_format("final training: epoch %lld, %.0f%% done | %s%s", (long long)progress.final_epoch,
+                                100 * progress.final_share,
+                                label_seconds(limit == UNSET ? progress.seconds : limit - progress.seconds).text,
+                                limit == UNSET ? "" : " left")
+                        .text);
 }
 
 /* result.json is already there, in case this is cut short. */

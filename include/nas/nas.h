@@ -36,11 +36,31 @@ typedef struct nas_listener {
     void (*hear)(void *context, nas_message kind, const char *text);
     void *context;
     const volatile sig_atomic_t *stop; /* optional: once it is not 0, a search ends with status 75 */
+    double *done; /* optional: before each NAS_PROGRESS and NAS_NEW_BEST it gets the share that is done, from 0 to 1 */
 } nas_listener;
 
-typedef enum { NAS_FLOAT, NAS_BYTE, NAS_DOUBLE } nas_type;
+typedef enum {
+    NAS_FLOAT,
+    NAS_BYTE,
+    NAS_DOUBLE,
+    NAS_INT8,
+    NAS_INT16,
+    NAS_INT32,
+    NAS_INT64,
+    NAS_TEXT,   /* only of a column: texts in UTF-8, one after another, each ending with NUL */
+    NAS_COLUMN, /* only of `examples`, which are then a table: shape[1] of nas_column, each with shape[0] cells */
+} nas_type;
 
-/* Either a path, as for --data, or arrays, which are read as x.npy, y.npy and groups.npy would be. */
+/* NaN and an empty text are gaps. Dates are texts. */
+typedef struct nas_column {
+    const char *name; /* NULL in all columns of a table without a header */
+    nas_type type;
+    const void *cells;
+} nas_column;
+
+/* Either a path, as for --data, or arrays, which are read as x.npy, y.npy and groups.npy would be, or a table, which is
+ * read as a file of it would be. A table's labels and groups may be among its columns. If they are given apart, they
+ * become the columns that data.label and data.group name, "label" and "groups" by default, and replace any such. */
 typedef struct nas_data {
     const char *path;
     const void *examples; /* in C's order */
@@ -50,6 +70,7 @@ typedef struct nas_data {
     const double *values;           /* or else a value for each, for a regression */
     const char *const *class_names; /* optional: of the classes 0, 1, ... */
     const int64_t *groups;          /* optional: examples with the same number stay in one split */
+    const char *const *group_names; /* optional: of the groups 0, 1, ... */
 } nas_data;
 
 /* ---- Searching ---- */
@@ -64,6 +85,8 @@ typedef struct nas_search_options {
 
 /* Leaves the models, result.json and the report in `folder`, or resumes the run there. `options` may be NULL. */
 int nas_search(const nas_data *data, const char *folder, const nas_search_options *options, nas_error *error);
+/* What `nas-report --json` prints of a run, for the caller to free(). */
+char *nas_report(const char *folder, nas_error *error);
 
 /* ---- Models ---- */
 
@@ -71,13 +94,22 @@ typedef struct nas_model nas_model;
 
 /* From a run's folder or a .safetensors file. The listener is copied, and may be NULL. */
 nas_model *nas_model_open(const char *path, const nas_listener *listener, nas_error *error);
+/* From the bytes of such a file, which it does not keep. */
+nas_model *nas_model_read(const void *bytes, size_t size, const nas_listener *listener, nas_error *error);
 void nas_model_close(nas_model *model);
 /* It gives a probability for each class, or a value in the labels' unit. An output past the last is named NULL. */
 size_t nas_model_outputs(const nas_model *model);
 const char *nas_model_output_name(const nas_model *model, size_t output);
+/* JSON for the caller to free(): its "task"; the names of its "outputs"; what it "gives" in them, "probabilities" or
+ * "values"; and the "columns" of its training data, or null if that had none. */
+char *nas_model_describe(const nas_model *model, nas_error *error);
 
-/* On arrays, which need no labels. Writes shape[0] rows of nas_model_outputs() numbers. */
+/* On arrays or a table, which need no labels. Writes shape[0] rows of nas_model_outputs() numbers. */
 int nas_predict(const nas_model *model, const nas_data *data, double *outputs, nas_error *error);
+/* On any data, also where only reading it tells how many inputs it has. Gives `*rows` rows for the caller to free(). */
+double *nas_predict_all(const nas_model *model, const nas_data *data, size_t *rows, nas_error *error);
+/* On any data: the lines of `nas-predict --json` as one JSON list, for the caller to free(). */
+char *nas_answers(const nas_model *model, const nas_data *data, nas_error *error);
 /* On files, folders or archives. `take` gets the line of nas-predict for each input, without and with --json. */
 int nas_predict_files(const nas_model *model, const char *const *paths,
                       void (*take)(void *context, const char *text, const char *json), void *context, nas_error *error);
@@ -126,6 +158,9 @@ typedef struct nas_oracle nas_oracle;
  * with oracle.command. The rest is as for nas_space_open. */
 nas_oracle *nas_oracle_open(const char *data, const char *folder, const char *config, const char *const *settings,
                             nas_error *error);
+/* The same on any data, and with a listener. `retry_failed` and `dry_run` do not apply. `options` may be NULL. */
+nas_oracle *nas_oracle_start(const nas_data *data, const char *folder, const nas_search_options *options,
+                             nas_error *error);
 /* Ends the workers. Candidates without an answer are dropped. */
 void nas_oracle_close(nas_oracle *oracle);
 /* Its space, for the data's shape. It lasts as long as the oracle, and is not to be closed. */
