@@ -1,4 +1,4 @@
-# nas_import(TARGET HEADER LIBRARY [REQUIRED]) finds a library by its files, which needs no pkg-config.
+# nas_import(TARGET HEADER LIBRARY [HINT...]) finds a library by its files, which needs no pkg-config.
 # It also suits oneDNN, whose own package file asks for C++ and, on Debian, for OpenCL's headers.
 function(nas_import target header library)
   string(TOUPPER ${target} name)
@@ -8,6 +8,13 @@ function(nas_import target header library)
     add_library(${target} UNKNOWN IMPORTED)
     set_target_properties(${target} PROPERTIES
       IMPORTED_LOCATION ${${name}_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE_DIR})
+  endif()
+endfunction()
+
+function(nas_require target package)
+  if(NOT TARGET ${target})
+    message(FATAL_ERROR "The library ${target} is missing. On Debian or Ubuntu install the package ${package}, or run "
+      "`scripts/packages build` for all that are needed. docs/install.md tells how to do without root.")
   endif()
 endfunction()
 
@@ -30,9 +37,11 @@ find_package(Threads REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 # Linked by its flag and not by its path, or CMake warns at every target that a conda prefix has a libgomp too.
 set_target_properties(OpenMP::OpenMP_C PROPERTIES INTERFACE_LINK_LIBRARIES "${OpenMP_C_FLAGS}")
-nas_import(jansson jansson.h jansson REQUIRED)
+nas_import(jansson jansson.h jansson)
+nas_require(jansson libjansson-dev)
 nas_require_version(jansson jansson.h 2.14)
-nas_import(dnnl dnnl.h dnnl REQUIRED)
+nas_import(dnnl dnnl.h dnnl)
+nas_require(dnnl libdnnl-dev)
 nas_require_version(dnnl oneapi/dnnl/dnnl_version.h 2.6)
 nas_import(cmocka cmocka.h cmocka)
 
