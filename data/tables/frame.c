@@ -66,17 +66,47 @@ static void add_quoted(const char *text, char end, Buffer *out) {
 static size_t put_last(FrameColumn *columns, size_t count, const char *name, Array numbers) {
     size_t kept = 0;
     for (size_t i = 0; i < count; i++)
-        if (!columns[i].name || strcmp(columns[i].name, name) != 0)
+        if (strcmp(columns[i].name, name) != 0)
             columns[kept++] = columns[i];
     columns[kept] = (FrameColumn){.name = name, .numbers = numbers};
     return kept + 1;
 }
 
-static const char *label_name(const DataOptions *options) {
-    const json_t *stored = options->front_end ? options->front_end->description : NULL;
-    const char *name =
-        json_string_value(json_array_get(json_object_get(stored, "header"), (size_t)json_get_integer(stored, "label")));
-    return name ? name : options->label ? options->label : "label";
+/* Labels or groups that are given apart are found by name, so then a table needs names: a model's, or those of a file
+ * without a header. Appends them to `names`, and that of the labels last. */
+static bool list_names(const DataOptions *options, size_t count, bool has_names, json_t *names, Error *error) {
+    const json_t *stored = options->front_end ? options->front_end->description : NULL,
+                 *header = json_object_get(stored, "header");
+    size_t label = (size_t)json_get_integer(stored, "label");
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(names, header ? json_incref(json_array_get(header, i + (i >= label)))
+                                            : json_sprintf("column%zu", i + 1));
+    if (!has_names && json_array_size(names) != count)
+        return fail(error, ERROR_INPUT,
+                    FRAME_PLACE ": %zu columns and no header, but the training data has %zu beside its label", count,
+                    json_array_size(names));
+    json_t *name = json_array_get(header, label);
+    return json_array_append_new(names, name ? json_incref(name)
+                                             : json_from_text(options->label ? options->label : "label")) == 0 ||
+           fail_memory(error);
+}
+
+/* The columns then borrow from `names`. */
+static bool add_labels(const DataOptions *options, FrameColumn *columns, size_t *count, json_t *names, Error *error) {
+    const Arrays *arrays = &options->arrays;
+    bool has_groups = options->group && arrays->groups.items;
+    if (!has_groups && !arrays->labels.items)
+        return true;
+    if (!list_names(options, *count, columns->name, names, error))
+        return false;
+    for (size_t i = 0; i < *count; i++)
+        columns[i].name = columns[i].name ? columns[i].name : json_string_value(json_array_get(names, i));
+    if (has_groups)
+        *count = put_last(columns, *count, options->group, arrays->groups);
+    if (arrays->labels.items)
+        *count = put_last(columns, *count, json_string_value(json_array_get(names, json_array_size(names) - 1)),
+                          arrays->labels);
+    return true;
 }
 
 /* Tabs, since the reader tries them first, and so is not misled by the commas or bars within cells. */
@@ -85,15 +115,12 @@ bool frame_write(const Arrays *arrays, const DataOptions *options, Buffer *out, 
     if (!columns)
         return fail_memory(error);
     size_t count = arrays->examples.sizes[1], rows = arrays->examples.sizes[0];
-    if (options && options->group && arrays->groups.items)
-        count = put_last(columns, count, options->group, arrays->groups);
-    if (options && arrays->labels.items)
-        count = put_last(columns, count, label_name(options), arrays->labels);
-    for (size_t i = 0; columns->name && i < count; i++)
+    json_auto_t *names = json_array();
+    bool ok = !options || add_labels(options, columns, &count, names, error);
+    for (size_t i = 0; ok && columns->name && i < count; i++)
         add_quoted(columns[i].name, i + 1 < count ? '\t' : '\n', out);
     Progress progress = progress_start(options ? options->notifier : NULL);
     Buffer cell = {0};
-    bool ok = true;
     for (size_t row = 0; ok && row < rows; row++) {
         for (size_t i = 0; i < count; i++) {
             buffer_drop(&cell, cell.size);
