@@ -35,7 +35,7 @@ static bool check_columns(const nas_data *data, Error *error) {
     if (!data->shape[1] || data->shape[2])
         return fail(error, ERROR_INPUT, "data: the shape of a table is the count of its rows, and that of its columns");
     for (size_t i = 0; i < data->shape[1]; i++) {
-        if ((unsigned)columns[i].type > NAS_TEXT || !columns[i].cells)
+        if ((unsigned)columns[i].type >= NAS_COLUMN || !columns[i].cells)
             return fail(error, ERROR_INPUT, "data: column %zu has no cells, or their type is no number or text", i);
         if (!columns[i].name != !columns->name)
             return fail(error, ERROR_INPUT, "data: column %zu: give all columns a name, or none", i);

@@ -1,36 +1,37 @@
 """Optuna drives the oracle, with a trial in flight for each worker.
 
-python optuna_search.py 100 nas-oracle --data DATA --out FOLDER
+python optuna_search.py 100 --data DATA --out FOLDER
 """
 
+import argparse
 import json
-import subprocess
-import sys
 
 import optuna
+from tlbo_nas import Oracle
 
 
-def main(candidates: int, command: list[str]) -> None:
-    with subprocess.Popen([*command, "--stdio"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as oracle:
-        assert oracle.stdin and oracle.stdout
-        ready = json.loads(oracle.stdout.readline() or sys.exit(oracle.wait()))
-        study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=1, constant_liar=True))
-        in_flight: dict[int, optuna.Trial] = {}
-        sent = 0
-        while sent < candidates or in_flight:
-            while sent < candidates and len(in_flight) < ready["workers"]:
-                trial = in_flight[sent] = study.ask()
-                genes = [
-                    trial.suggest_float(f"gene{i}", ready["lower"], ready["upper"]) for i in range(ready["dimensions"])
-                ]
-                print(json.dumps({"id": sent, "genes": genes}), file=oracle.stdin, flush=True)
-                sent += 1
-            answer = json.loads(oracle.stdout.readline() or sys.exit(oracle.wait()))
-            trial = in_flight.pop(answer["id"])
-            trial.set_user_attr("architecture", answer["architecture"])
-            study.tell(trial, answer["cost"])
+def main(candidates: int, data: str | None, out: str, config: str | None) -> None:
+    study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=1, constant_liar=True))
+    with Oracle(data, out, config=config) as oracle:
+
+        def propose() -> None:
+            trial = study.ask()
+            oracle.submit([trial.suggest_float(f"gene{i}", 0, oracle.upper) for i in range(oracle.dimensions)], trial)
+
+        for _ in range(min(oracle.workers, candidates)):
+            propose()
+        while answer := oracle.wait():
+            answer["id"].set_user_attr("architecture", answer["architecture"])
+            study.tell(answer["id"], answer["cost"])
+            if len(study.trials) < candidates:
+                propose()
     print(json.dumps({"cost": study.best_value, **study.best_trial.user_attrs}))
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), sys.argv[2:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("candidates", type=int)
+    parser.add_argument("--data")
+    parser.add_argument("--out", required=True)
+    parser.add_argument("--config")
+    main(**vars(parser.parse_args()))

@@ -43,11 +43,11 @@ typedef enum {
     NAS_FLOAT,
     NAS_BYTE,
     NAS_DOUBLE,
+    NAS_TEXT, /* only of a column: texts in UTF-8, one after another, each ending with NUL */
     NAS_INT8,
     NAS_INT16,
     NAS_INT32,
     NAS_INT64,
-    NAS_TEXT,   /* only of a column: texts in UTF-8, one after another, each ending with NUL */
     NAS_COLUMN, /* only of `examples`, which are then a table: shape[1] of nas_column, each with shape[0] cells */
 } nas_type;
 

@@ -227,6 +227,52 @@ TEST(copies_among_the_arrays_are_found) {
     forget(heard);
 }
 
+TEST(a_table_in_memory_is_learnt_and_predicted) {
+    const Sample *given = sample();
+    Buffer colours = {0};
+    float sizes[COUNT];
+    for (int i = 0; i < COUNT; i++) {
+        buffer_printf(&colours, "%s%c", (const char *[]){" red\t\"hot\" ", "green", ""}[given->classes[i]], '\0');
+        sizes[i] = i % 7 == 2 ? NAN : given->rows[i][0];
+    }
+    nas_column columns[] = {{"size", NAS_FLOAT, sizes}, {"colour", NAS_TEXT, colours.bytes}};
+    nas_data data = {.examples = columns,
+                     .type = NAS_COLUMN,
+                     .shape = {COUNT, 2},
+                     .classes = given->classes,
+                     .class_names = (const char *[]){"NA", "b", "a", NULL}};
+    nas_model_close(search(&data, *state, &quick));
+    Buffer file = {0};
+    assert_true(file_read(path_join(*state, "model.safetensors").text, 1 << 26, &file, &(Error){0}));
+    nas_error error;
+    assert_refused(nas_model_read(file.bytes, file.size / 2, NULL, &error), "the model in memory: ");
+    nas_model *model = nas_model_read(file.bytes, file.size, NULL, &error);
+    assert_ok(model);
+    buffer_free(&file);
+    assert_string_equal(nas_model_output_name(model, 0), "NA");
+    assert_true(score(model, &data, "accuracy") > 0.95);
+
+    size_t rows;
+    double named[COUNT][FEATURES];
+    assert_ok(nas_predict(model, &data, named[0], &error) == 0);
+    assert_true(named[2][2] > 0.5); /* a row of nothing but gaps */
+    columns[0].name = columns[1].name = NULL;
+    double *by_position = nas_predict_all(model, &data, &rows, &error);
+    assert_ok(by_position);
+    assert_int_equal(rows, COUNT);
+    assert_memory_equal(by_position, named, sizeof named);
+    assert_true(score(model, &data, "accuracy") > 0.95);
+    char *texts[] = {nas_answers(model, &data, &error), nas_model_describe(model, &error), nas_report(*state, &error)};
+    const char *parts[] = {"\"row\": 239", "[\"size\", \"colour\", \"label\"]", "\"state\": \"finished\""};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        assert_non_null(strstr(texts[i], parts[i]));
+        free(texts[i]);
+    }
+    free(by_position);
+    nas_model_close(model);
+    buffer_free(&colours);
+}
+
 TEST(bad_arguments_are_refused_with_their_cause) {
     const float *x = sample()->rows[0];
     const int32_t *y = sample()->classes;
@@ -241,6 +287,16 @@ TEST(bad_arguments_are_refused_with_their_cause) {
         {{.examples = x, .shape = {SIZE_MAX, 3}, .classes = y}, "shape[0] is too large"},
         {{.examples = x, .type = NAS_DOUBLE + 1, .shape = {9, 3}, .classes = y}, "the type is none of"},
         {{.examples = x, .shape = {9, 3}}, "either classes"},
+        {{.examples = (nas_column[]){{"a", NAS_FLOAT, x}, {"b", NAS_COLUMN, x}}, .type = NAS_COLUMN, .shape = {9, 2}},
+         "column 1 has no cells, or their type"},
+        {{.examples = (nas_column[]){{"a", NAS_FLOAT, x}, {NULL, NAS_FLOAT, x}}, .type = NAS_COLUMN, .shape = {9, 2}},
+         "give all columns a name, or none"},
+        {{.examples = x,
+          .shape = {9, 3},
+          .classes = y,
+          .groups = sample()->groups,
+          .group_names = (const char *[]){"a", NULL}},
+         "groups[8] is 1, but there are 1 group_names"},
         {{.examples = x, .shape = {3, 3}, .values = (double[]){1, NAN, 2}}, "labels: the entry at index 1 is NaN"},
         {{.examples = x, .shape = {9, 3}, .classes = y, .class_names = (const char *[]){"a", "b", NULL}},
          "classes[2] is 2, but there are 2 class_names"},
@@ -268,6 +324,7 @@ int main(void) {
                                        test_in_folder(values_are_predicted_in_their_own_unit),
                                        test_in_folder(the_same_call_resumes_a_stopped_search),
                                        cmocka_unit_test(copies_among_the_arrays_are_found),
+                                       test_in_folder(a_table_in_memory_is_learnt_and_predicted),
                                        test_in_folder(bad_arguments_are_refused_with_their_cause)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,14 +2,21 @@ import json
 import subprocess
 import sys
 
-from harness import ROOT, events, nas, read_json, scripted, sets, words_of
+import pytest
+from harness import ROOT, SANITIZED, events, nas, read_json, scripted, sets
+from package import ENVIRONMENT, settings_of
 
 
+@pytest.mark.skipif(SANITIZED, reason="Python cannot load a sanitized library")
 def test_optuna_drives_the_oracle_with_several_trials_in_flight(out, tmp_path):
-    oracle = words_of("oracle", *scripted(tmp_path, sleep=0.1), "--out", out, "--workers", 3)
-    done = subprocess.run(
-        [sys.executable, ROOT / "examples/optuna_search.py", "40", *oracle], capture_output=True, text=True, check=True
+    config = tmp_path / "config.json"
+    settings = {**settings_of(scripted(tmp_path, sleep=0.1)), "oracle.workers": 3}
+    groups = {key.split(".")[0] for key in settings}
+    config.write_text(
+        json.dumps({g: {k.split(".")[1]: v for k, v in settings.items() if k.startswith(g)} for g in groups})
     )
+    example = [sys.executable, ROOT / "examples/optuna_search.py", "40", "--out", out, "--config", config]
+    done = subprocess.run(example, capture_output=True, text=True, check=True, env=ENVIRONMENT)
     trained = events(out, "trial")
     assert json.loads(done.stdout)["cost"] == min(event["cost"] for event in trained) < 0.02
     assert {event["worker"] for event in trained} == {0, 1, 2}
