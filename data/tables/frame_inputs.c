@@ -34,6 +34,27 @@ static void end_cell(Sheet *sheet, size_t column, size_t start) {
     ((uint32_t *)sheet->cells.bytes)[column] = (uint32_t)start;
 }
 
+/* Mostly the columns are those of the training, in their order. Looking each up would take longer than a row does. */
+static bool match_in_order(Pass *pass, Expected expected) {
+    TableFile *file = &pass->file;
+    size_t *columns = calloc(pass->width + 1, sizeof *columns), next = 0;
+    bool same = columns && (expected.headed || file->sheet.columns + 1 == pass->width);
+    for (size_t i = 0; same && i < pass->width; i++) {
+        const char *name = json_string_value(json_array_get(expected.names, i));
+        bool here = next < file->sheet.columns &&
+                    (expected.headed ? name && strcmp(name, pass->given[next].name) == 0 : i != expected.label);
+        columns[i] = here ? next++ : NO_COLUMN;
+        same = here || !expected.needed[i];
+    }
+    if (!same || next < file->sheet.columns) {
+        free(columns);
+        return false;
+    }
+    file->columns = columns;
+    file->has_header = expected.headed;
+    return true;
+}
+
 static bool match_columns(Pass *pass, const json_t *description, Error *error) {
     Sheet *sheet = &pass->file.sheet;
     if (!(sheet->rows = calloc(1, sizeof(SheetRow))) ||
@@ -51,7 +72,8 @@ static bool match_columns(Pass *pass, const json_t *description, Error *error) {
                          .label = (size_t)json_get_integer(description, "label"),
                          .headless = !pass->given->name,
                          .headed = pass->given->name};
-    return sheet->text.failed ? fail_memory(error) : header_match(&pass->file, expected, error);
+    return sheet->text.failed ? fail_memory(error)
+                              : match_in_order(pass, expected) || header_match(&pass->file, expected, error);
 }
 
 static bool encode_row(Pass *pass, size_t row, Error *error) {
