@@ -1,5 +1,6 @@
 """Describes paths, arrays and data frames as a nas_data. What they mean is for the library to say."""
 
+import functools
 import os
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias, TypeGuard
@@ -67,6 +68,27 @@ def _number_texts(texts: list[str]) -> tuple[list[int], list[str]]:
     return [numbers[text] for text in texts], names
 
 
+@functools.lru_cache(maxsize=4096)
+def _name_to_c(name: str | None) -> Pointer:
+    return to_c(name)
+
+
+def _column(name: str | None, cells: Any) -> tuple[Pointer, int, Pointer]:
+    """The members of a nas_column."""
+    if type(cells) is not np.ndarray:
+        cells = np.asarray(cells.tz_localize(None) if getattr(cells, "tz", None) else cells)
+    if (known := TYPES.get(cells.dtype)) is not None:
+        return _name_to_c(name), known, ffi.from_buffer(np.ascontiguousarray(cells))
+    if cells.dtype.kind in "iuf":
+        return _column(name, _as_numbers(cells))
+    texts = _as_texts(cells)
+    joined = ("\0".join(texts) + "\0").encode(errors="backslashreplace")
+    if joined.count(0) != len(texts):
+        row = next(row for row, text in enumerate(texts) if "\0" in text)
+        raise InputError(f'table: column "{name}" holds a NUL character at index {row}')
+    return _name_to_c(name), lib.NAS_TEXT, ffi.from_buffer(joined)
+
+
 class Data:
     """A nas_data, and all that it points to.
 
@@ -105,22 +127,9 @@ class Data:
     def _take_table(self, columns: Iterable[Any], shape: tuple[int, ...], names: Sequence[str]) -> None:
         self._take_shape(shape)
         self.names = names
-        described = [self._column(names[at] if names else None, cells) for at, cells in enumerate(columns)]
+        described = [_column(names[at] if names else None, cells) for at, cells in enumerate(columns)]
         self._kept += [described, table := ffi.new("nas_column[]", described)]
         self.pointer.type, self.pointer.examples = lib.NAS_COLUMN, table
-
-    @staticmethod
-    def _column(name: str | None, cells: Any) -> tuple[Pointer, int, Pointer]:
-        array = np.asarray(cells.tz_localize(None) if getattr(cells, "tz", None) else cells)
-        if array.dtype.kind in "iuf":
-            numbers = _as_numbers(array)
-            return to_c(name), TYPES[numbers.dtype], ffi.from_buffer(numbers)
-        texts = _as_texts(array)
-        joined = ("\0".join(texts) + "\0").encode(errors="backslashreplace")
-        if joined.count(0) != len(texts):
-            row = next(row for row, text in enumerate(texts) if "\0" in text)
-            raise InputError(f'table: column "{name}" holds a NUL character at index {row}')
-        return to_c(name), lib.NAS_TEXT, ffi.from_buffer(joined)
 
     def _list(self, what: str, entries: ArrayLike) -> NDArray[Any]:
         array, count = np.asarray(entries), self.pointer.shape[0]
