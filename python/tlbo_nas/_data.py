@@ -40,6 +40,17 @@ def is_list_of_paths(examples: object) -> TypeGuard[Sequence[PathLike]]:
     return isinstance(examples, list | tuple) and len(examples) > 0 and all(map(is_path, examples))
 
 
+def _as_array(examples: ArrayLike) -> NDArray[Any]:
+    if np.ma.is_masked(examples):
+        raise InputError("examples: the array has masked entries; gaps go in a data frame")
+    try:
+        return np.asarray(examples)
+    except ValueError as error:
+        raise InputError(
+            f"examples: expected a path, a data frame or one array, with the labels as y: {error}"
+        ) from None
+
+
 def _as_numbers(array: NDArray[Any]) -> NDArray[Any]:
     """In C's order, and in a type that the library has."""
     if array.dtype in TYPES:
@@ -106,10 +117,10 @@ class Data:
             # A Series for each column would cost more than all the rest of predicting a row.
             columns = examples._iter_column_arrays()
             self._take_table(columns, examples.shape, names or [str(name) for name in examples.columns.tolist()])
-        elif np.ma.is_masked(examples):
-            raise InputError("examples: the array has masked entries; gaps go in a data frame")
-        elif (array := np.asarray(examples)).ndim == 2 and names is not None:
+        elif (array := _as_array(examples)).ndim == 2 and names is not None:
             self._take_table(array.T, array.shape, names)
+        elif array.ndim == 1 and names is not None:
+            raise InputError("examples: a table has two axes, also if it has only one row, as in `frame.iloc[[0]]`")
         else:
             self._take_shape(array.shape)
             numbers = _as_numbers(array)

@@ -57,17 +57,17 @@ class Listener:
             error.args = ("\n".join([*self.pass_on(), str(error)]),)
             raise
 
-    def follow(self, function: Any, *arguments: Any, notices: bool, bar: bool) -> Any:
-        """Makes a long call on another thread. An exception on this one stops it, and is raised once it has ended."""
+    def follow(self, function: Callable[[Pointer], None], *, notices: bool, bar: bool) -> None:
+        """Calls it with a nas_error on another thread. An exception on this one stops it, and waits for its end."""
         with ThreadPoolExecutor(1, "tlbo_nas") as pool:
             try:
-                work = pool.submit(call, function, *arguments)
+                work = pool.submit(call, function)
                 work.add_done_callback(lambda _: self._heard.put(None))
                 self._show(work, notices, bar)
             except BaseException:
                 self._stop[0] = 1
                 raise
-        return work.result()
+        work.result()
 
     def _show(self, work: Future[Any], notices: bool, bar: bool) -> None:
         from tqdm.auto import tqdm  # in a notebook this is slow, and may warn

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
 from ._data import Data, Examples, labelled
-from ._library import PathLike, lib, to_c
+from ._library import PathLike, Pointer, lib, to_c
 from ._options import Duration, Options, Settings
 from .errors import NasError
 from .model import Model, load
@@ -53,17 +53,24 @@ def search(
     return run(examples, out, Options(implied, config, settings, flags, start_from, retry_failed), verbose)
 
 
+def _run_in(folder: PathLike, data: Data, options: Options, verbose: bool) -> Model:
+    def work(error: Pointer) -> None:
+        """Holds what the library borrows, also if a second Ctrl-C ends the wait for it."""
+        lib.nas_search(data.pointer, to_c(folder), options.pointer, error)
+
+    # The optimizer's matrices are too small for threads, which would spin on the workers' cores.
+    with threadpool_limits(1, "blas"):
+        options.listener.follow(work, notices=verbose, bar=verbose)
+    return load(folder)
+
+
 def run(data: Data, out: PathLike | None, options: Options, verbose: bool) -> Model:
+    """Without `out` the run lies in a temporary folder, which stays only if there is something to resume."""
     if out is not None:
-        # The optimizer's matrices are too small for threads, which would spin on the workers' cores.
-        with threadpool_limits(1, "blas"):
-            options.listener.follow(
-                lib.nas_search, data.pointer, to_c(out), options.pointer, notices=verbose, bar=verbose
-            )
-        return load(out)
+        return _run_in(out, data, options, verbose)
     folder, kept = Path(tempfile.mkdtemp(prefix="tlbo-nas-")), False
     try:
-        return run(data, folder, options, verbose)
+        return _run_in(folder, data, options, verbose)
     except (KeyboardInterrupt, NasError) as error:
         kept = getattr(error, "status", RESUMABLE) == RESUMABLE and any(folder.iterdir())
         if kept:

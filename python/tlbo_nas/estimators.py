@@ -93,6 +93,8 @@ class NasEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _outputs(self, X: Any) -> NDArray[np.float64]:
         columns = self._model().columns
+        if columns and hasattr(self, "feature_names_in_"):
+            columns = self.feature_names_in_.tolist()
         if not self._is_as_fitted(X):
             examples = X if columns and is_frame(X) else _checked(X, self, dtype=None if columns else "numeric")
             validate_data(self, X if hasattr(X, "columns") else examples, reset=False, skip_check_array=True)

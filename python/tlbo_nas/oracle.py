@@ -50,17 +50,18 @@ class Oracle:
         examples, implied = (None, {}) if data is None else labelled(data, y, groups)
         options = Options(implied, config, settings, {"seed": seed})
 
-        def start(*arguments: Any) -> None:
+        def start(error: Pointer) -> None:
             """Takes charge of the handle on the thread that gets it, where no Ctrl-C comes between."""
-            self._handle = lib.nas_oracle_start(*arguments)
+            self._handle = lib.nas_oracle_start(
+                examples.pointer if examples else ffi.NULL, to_c(out), options.pointer, error
+            )
             self._close = weakref.finalize(self, _close, self._handle, examples, options)
 
         self._listener, self._lock = options.listener, threading.RLock()
         self._numbers = itertools.count(1)
         self._open: dict[int, Any] = {}
-        pointer = examples.pointer if examples else ffi.NULL
         try:
-            self._listener.follow(start, pointer, to_c(out), options.pointer, notices=False, bar=False)
+            self._listener.follow(start, notices=False, bar=False)
         except BaseException:
             if hasattr(self, "_close"):
                 self._close()

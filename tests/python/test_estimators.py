@@ -81,6 +81,13 @@ def test_labels_keep_their_type_and_spelling_and_features_their_names(points):
         assert model.score(points[0], y) == model.score(x, y)
 
 
+def test_groups_may_take_the_place_of_a_column(points):
+    x, y = pd.DataFrame(points[0], columns=list("abcd")), points[1]
+    x.insert(0, "patient", np.arange(240) // 6)
+    model = NasClassifier(settings={**SMALL, "data.group": "patient"}, verbose=False).fit(x, y, x.patient)
+    assert model.score(x.assign(patient=-1), y) > 0.9
+
+
 def test_a_regression_on_unnamed_columns(points):
     x, y = pd.DataFrame(points[0][:, :2]), 1000 + 10 * points[0][:, 0]
     assert regressor().fit(x, y).score(x, y) > 0.9

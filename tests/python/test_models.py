@@ -80,6 +80,8 @@ def test_a_table_holds_its_own_labels(machines, tmp_path, out):
     assert "test accuracy" in model.export(c=tmp_path / "c", data=machines)[-1]
     with pytest.raises(InputError, match='the column "wear" is missing'):
         model.predict(x.iloc[:1].set_axis(["a", "b", "c"], axis=1))
+    with pytest.raises(InputError, match="also if it has only one row"):
+        model.predict(x.iloc[0])
     with ThreadPoolExecutor(4) as pool:
         assert all((outputs == model.outputs(x)).all() for outputs in pool.map(model.outputs, [x] * 8))
 
@@ -115,6 +117,7 @@ def test_numbers_are_classes_or_values_as_in_a_file(points):
         (np.eye(3), {"y": [0, 1]}, r"3 examples, but y has the shape \(2,\)"),
         (np.eye(3), {"y": ["a", None, "b"]}, "index 1 is missing"),
         (np.eye(3), {"y": [0, 1, 0], "groups": [1]}, "groups has the shape"),
+        ((np.eye(3), [0, 1, 0]), {}, "with the labels as y"),
         (np.zeros((3, 0)), {"y": [0, 1, 0]}, "none empty"),
         (np.zeros((3, 1, 1, 1, 1)), {"y": [0, 1, 0]}, "1 to 4 axes"),
         (np.ma.masked_equal(np.eye(3), 1), {"y": [0, 1, 0]}, "masked"),
