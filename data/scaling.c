@@ -13,6 +13,8 @@ enum { SAMPLED_VALUES = 1024 };
 #define SMALLEST_UNIT 1e-300
 /* Compression spreads normal samples 1.15 times as evenly, and those with one value at ten deviations 1.5 times. */
 #define WORTH_COMPRESSING 1.25
+/* In a series the peaks often are the class, and a network adds up many values, which evens out their steps. */
+#define WORTH_COMPRESSING_SERIES 2.5
 /* The unit is this many widths of the interval where the values crowd, over which compression is then nearly straight.
  */
 #define UNIT_IN_WIDTHS 1.5
@@ -80,14 +82,14 @@ static double evenness(const Scaling *scaling, const double *values, size_t coun
 }
 
 /* Each value counts once, so a sentinel such as -999 is one far value however often it stands for a gap. */
-static Scaling fit(double *values, size_t count) {
+static Scaling fit(double *values, size_t count, double worth) {
     numbers_sort(values, count);
     size_t distinct = 1;
     for (size_t i = 1; i < count; i++)
         if (values[i] != values[distinct - 1])
             values[distinct++] = values[i];
     Scaling best = linear_scaling(values[0], values[distinct - 1]);
-    double to_beat = WORTH_COMPRESSING * evenness(&best, values, distinct);
+    double to_beat = worth * evenness(&best, values, distinct);
     for (size_t tenths = 9; distinct > 2 && tenths >= 5; tenths -= 2) {
         size_t held = distinct * tenths / 10;
         Scaling candidate = compressed_scaling(values, distinct, held < 2 ? 2 : held);
@@ -129,7 +131,7 @@ static Scaling fit_channel(const Dataset *examples, Split train, size_t channel,
     values[count++] = extremes.most;
     for (size_t i = 0; i < count; i++)
         values[i] = bounded(values[i]);
-    return fit(values, count);
+    return fit(values, count, places > 1 ? WORTH_COMPRESSING_SERIES : WORTH_COMPRESSING);
 }
 
 /* The share of the targets' variance that a straight line through the scaled values leaves. */

@@ -191,7 +191,7 @@ bool finalists_was_cut_short(const Finalists *finalists, const Final *final) {
     const Observation *seen = &final->observation;
     const Trial *trial = history_trial(situation->history, final->trial);
     if (trial_is_pooled(trial))
-        return final == finalists_winner(finalists) && seen->steps < trial_longest(trial)->steps;
+        return final == finalists_winner(finalists) && seen->steps < trial->first.steps;
     bool is_cut = seen->shortened && (situation->settings->final.epochs != AUTOMATIC ||
                                       seen->epochs < automatic_final_epochs(situation->settings, false));
     return is_cut && best_of(finalists, final->trial) == final && final->macs >= finalists_winner(finalists)->macs;

@@ -10,25 +10,41 @@
 #define LENGTH_POWER 0.03
 /* A trial that gains this much from a rung gains more from its length than from further members. */
 #define HUNGRY_GAIN 0.1
+/* A difference counts as evidence from so many times its noise. */
+#define DOUBT 2
 /* A rung that the time has made shorter than this says nothing of the length that is needed. */
 enum { LEAST_RUNG_STEPS = 400 };
 
-/* How many times as long as the trial's best rung a member is, at least and at most; and the share of the run. */
+/* How many times as long as the trial's sufficient rung a member is, at least and at most; and the share of the run. */
 typedef struct {
     double least, most, share;
 } Appetite;
 
 static const Appetite sated = {1.3, 1.3, 0.3}, usual = {2.5, USUAL_FINAL_STEPS, 0.35}, hungry = {5, 81, 0.6};
 
+static double noise_of(const Situation *situation, double cost) {
+    return situation_cost_noise(situation, cost, &situation->settings->training);
+}
+
+/* The shortest that did as well as the best, within the noise. */
+static int sufficient_rung(const Situation *situation, const Trial *trial) {
+    double best = trial_longest(trial)->cost;
+    int rung = 0;
+    while (trial_observation(trial, rung)->cost > best + noise_of(situation, best))
+        rung++;
+    return rung;
+}
+
 /* Without a longer training to go by, a network with fewer weights than examples has no means to overfit. */
 static Appetite appetite_of(const Situation *situation, const Trial *trial) {
-    int best = trial_top_rung(trial), rungs = trial_full_rungs(trial);
-    if (best + 1 < rungs || trial_longest(trial)->steps < situation->settings->training.steps)
+    int enough = sufficient_rung(situation, trial), last = (int)fmax(trial_full_rungs(trial) - 1, 0);
+    const Observation *seen = trial_observation(trial, enough);
+    if (trial_observation(trial, last)->cost > seen->cost + DOUBT * noise_of(situation, seen->cost) ||
+        seen->steps < situation->settings->training.steps)
         return sated;
-    if (trial->parameters < 2 * (int64_t)situation->examples[SPLIT_TRAIN] && !best)
-        return hungry;
-    return best && trial_longest(trial)->cost < (1 - HUNGRY_GAIN) * trial_observation(trial, best - 1)->cost ? hungry
-                                                                                                             : usual;
+    if (!last)
+        return trial->parameters < 2 * (int64_t)situation->examples[SPLIT_TRAIN] ? hungry : usual;
+    return enough == last && seen->cost < (1 - HUNGRY_GAIN) * trial_observation(trial, last - 1)->cost ? hungry : usual;
 }
 
 static double step_seconds(const Situation *situation, const Trial *trial, double threads) {
@@ -55,7 +71,8 @@ double pooled_most_share(const Situation *situation, const Trial *trial) {
 Refit pooled_refit(const Situation *situation, const Trial *trial, double seconds, double threads, int most_members) {
     const Settings *settings = situation->settings;
     Appetite appetite = appetite_of(situation, trial);
-    double rung = fmax((double)trial_longest(trial)->steps, 1), given = (double)settings->final.steps;
+    double rung = fmax((double)trial_observation(trial, sufficient_rung(situation, trial))->steps, 1),
+           given = (double)settings->final.steps;
     double unit = appetite.most > sated.most ? fmax(rung, LEAST_RUNG_STEPS) : rung;
     double least = given > 0 ? given : appetite.least * unit, most = given > 0 ? given : appetite.most * unit;
     double all = seconds == UNSET ? usual.most * rung : seconds / step_seconds(situation, trial, threads);
@@ -68,9 +85,9 @@ Refit pooled_refit(const Situation *situation, const Trial *trial, double second
 }
 
 double pooled_merit(const Situation *situation, const Trial *trial, Refit refit) {
-    const Observation *seen = trial_longest(trial);
-    double lengthening = (double)refit.steps / fmax((double)seen->steps, 1), cost = seen->cost;
+    const Observation *seen = trial_observation(trial, sufficient_rung(situation, trial));
+    double lengthening = (double)refit.steps / fmax((double)seen->steps, 1), cost = trial_longest(trial)->cost;
     if (situation->history->safe_trial && trial->number != situation->history->safe_trial)
-        cost += situation_cost_noise(situation, cost, &situation->settings->training);
+        cost += DOUBT * noise_of(situation, cost);
     return cost * pow(refit.members, -MEMBERS_POWER) * pow(lengthening, -LENGTH_POWER);
 }

@@ -9,7 +9,7 @@ import onnxruntime
 import pytest
 import safetensors
 from graphs import write_graph_model, write_inputs
-from harness import ROOT, nas, sets
+from harness import ROOT, nas, sets, write_bars
 from models import (
     DENSE,
     EVERY_LAYER,

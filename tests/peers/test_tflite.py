@@ -69,7 +69,7 @@ def assert_within_a_point(answer, model, file, labels):
         assert np.abs(int8 - fp32).mean() < 0.01
 
 
-@pytest.mark.parametrize("layers", [EVERY_LAYER, THE_REST], ids=["every layer", "the rest"])
+@pytest.mark.parametrize("layers", [EVERY_LAYER, THE_REST], ids=["every layer", "the rest twice"])
 def test_pictures(interpret, tmp_path, layers):
     generator = np.random.default_rng(1)
     labels = np.arange(600) % 3
@@ -77,7 +77,14 @@ def test_pictures(interpret, tmp_path, layers):
     for picture, label in zip(pictures, labels, strict=True):
         picture[generator.integers(8) :, generator.integers(10) :, label] += 25
     np.savez(tmp_path / "data.npz", x=pictures, y=labels)
-    model = train(tmp_path, tmp_path / "data.npz", [16, 20, 3], layers, options=sets(data__layout="nhwc"))
+    model = train(
+        tmp_path,
+        tmp_path / "data.npz",
+        [16, 20, 3],
+        layers,
+        options=sets(data__layout="nhwc"),
+        members=1 + (layers is THE_REST),
+    )
     said = nas("export", model, "--tflite", tmp_path / "new/m.tflite").stdout
     answer = interpret(tmp_path / "new/m.tflite", (pictures - 128).tobytes())
     assert answer["input"] == [[1, 16, 20, 3], 1, -128]

@@ -29,9 +29,11 @@ static int end(void **state) {
 /* A step takes half a millisecond. */
 static void train(Run *run, int trial, int rung, double cost, int most_members) {
     int steps = STEPS * (int)pow(3, rung);
-    happen(&run->history, rung ? "promotion" : "trial", trial, cost,
-           path_format("{'rung': %d, 'steps': %d, 'seconds': %f, 'most_members': %d, 'parameters': 20000, 'epochs': %d}",
-                       rung, steps, 5e-4 * steps * FOLDS, most_members, steps / 10).text);
+    happen(
+        &run->history, rung ? "promotion" : "trial", trial, cost,
+        path_format("{'rung': %d, 'steps': %d, 'seconds': %f, 'most_members': %d, 'parameters': 20000, 'epochs': %d}",
+                    rung, steps, 5e-4 * steps * FOLDS, most_members, steps / 10)
+            .text);
 }
 
 static FinalRequest first_finalist(Run *run, double now) {
@@ -57,7 +59,7 @@ TEST(the_default_is_given_up_only_on_evidence) {
     train(run, 1, 0, 0.60, 7);
     train(run, 2, 0, 0.58, 7);
     assert_true(run->history.leader == 2 && first_finalist(run, 40).trial == 1);
-    train(run, 3, 0, 0.50, 7);
+    train(run, 3, 0, 0.45, 7);
     assert_int_equal(first_finalist(run, 40).trial, 3);
 }
 
@@ -76,7 +78,7 @@ TEST(the_rungs_settle_the_length) {
     int64_t unknown = first_finalist(run, 10).training.steps;
     train(run, 1, 1, 0.4, 1);
     assert_true(first_finalist(run, 10).training.steps > 3 * unknown);
-    train(run, 1, 2, 0.45, 1);
+    train(run, 1, 2, 0.5, 1);
     assert_in_range(first_finalist(run, 10).training.steps, 3 * STEPS, 6 * STEPS);
     assert_true(trial_longest(history_trial(&run->history, 1))->cost == 0.4);
 }
