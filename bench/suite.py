@@ -1,6 +1,6 @@
 """Runs 30 tasks with the search and with no search, and compares their test errors in equal time.
 
-The eight larger tasks get a minute of all cores. The 22 of wide/ get 30 s of one core, and are compared with their peers.
+The eight larger tasks get a minute of all cores. The 22 of wide/ get 30 s of one core, and have peers.
 """
 
 import argparse
@@ -118,9 +118,7 @@ def main() -> None:
             if arm != "search":
                 ratios.setdefault(f"search over {arm}", []).append(ratio(task, means["search"], means[arm]))
     for what, found in sorted(ratios.items()):
-        print(
-            f"The error of {what}: {statistics.geometric_mean(found):.3f} in {len(found)} tasks, at worst {max(found):.2f}"
-        )
+        print(f"{what}: {statistics.geometric_mean(found):.3f} in {len(found)} tasks, at worst {max(found):.2f}")
 
 
 if __name__ == "__main__":

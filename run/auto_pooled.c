@@ -48,13 +48,13 @@ json_t *settle_pooling(Settler *settler, const Space *space, json_t **designs) {
         return NULL;
     bool folded = !circumstances.by_time && (!space->input.flat || circumstances.examples < FOLDED_EXAMPLES);
     settle(settler, "data.folds", json_integer(folded ? FOLDS : 1));
-    settle(settler, "training.steps", json_integer((json_int_t)ceil(fmax(share, LEAST_STEP_SHARE) * steps / (double)settings->data.folds)));
+    settle(settler, "training.steps",
+           json_integer((json_int_t)ceil(fmax(share, LEAST_STEP_SHARE) * steps / (double)settings->data.folds)));
     const char *key;
     json_t *value;
     json_object_foreach (usual, key, value) {
         /* A measured value may be a place or a size. */
-        bool moves = strcmp(key, "training.warp") == 0 || strcmp(key, "training.crop") == 0 ||
-                     strcmp(key, "training.cutout") == 0;
+        bool moves = strcmp(key, "training.warp") == 0 || strcmp(key, "training.crop") == 0;
         if (!moves || head_of(settings->data.task)->targets_survive_moves)
             settle(settler, key, json_incref(value));
     }

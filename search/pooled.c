@@ -20,7 +20,9 @@ typedef struct {
     double least, most, share;
 } Appetite;
 
-static const Appetite sated = {1.3, 1.3, 0.3}, usual = {2.5, USUAL_FINAL_STEPS, 0.35}, hungry = {5, 81, 0.6};
+static const Appetite sated = {1.3, 1.3, 0.3}, usual = {2.5, USUAL_FINAL_STEPS, 0.35}, hungry = {5, 81, 0.65};
+/* Few tables lose by a long training, and many gain. */
+static const Appetite untried_table = {2.5, 27, 0.35};
 
 static double noise_of(const Situation *situation, double cost) {
     return situation_cost_noise(situation, cost, &situation->settings->training);
@@ -43,7 +45,9 @@ static Appetite appetite_of(const Situation *situation, const Trial *trial) {
         seen->steps < situation->settings->training.steps)
         return sated;
     if (!last)
-        return trial->parameters < 2 * (int64_t)situation->examples[SPLIT_TRAIN] ? hungry : usual;
+        return trial->parameters < 2 * (int64_t)situation->examples[SPLIT_TRAIN] ? hungry
+               : situation->input.flat                                           ? untried_table
+                                                                                 : usual;
     return enough == last && seen->cost < (1 - HUNGRY_GAIN) * trial_observation(trial, last - 1)->cost ? hungry : usual;
 }
 

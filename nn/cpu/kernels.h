@@ -59,7 +59,7 @@ typedef enum {
     TRANSFORM_OUTPUT_GRADIENT,
     TRANSFORM_OUTPUT,
     TRANSFORM_WEIGHT_GRADIENT
-} Transform;
+} WinogradTransform;
 
 /* Up to 6x6 cells of channels. `rows` and `columns` have a bit for each that exists; the others read as zero. */
 typedef struct {
@@ -80,7 +80,8 @@ typedef struct {
     void (*transpose)(const float *from, size_t from_stride, float *to, size_t to_stride, size_t rows, size_t columns);
 
     /* Points are written as whole vectors. */
-    void (*winograd)(Transform transform, const Square *square, float *points, ptrdiff_t point_stride, size_t count);
+    void (*winograd)(WinogradTransform transform, const Square *square, float *points, ptrdiff_t point_stride,
+                     size_t count);
 
     /* `other` may be NULL, and `y` may be `x`. */
     void (*pointwise)(const Pointwise *op, const float *x, const float *other, float *y);

@@ -31,8 +31,8 @@ static unsigned cells_inside(int start, int size) {
     return (1u << end) - (1u << (start < 0 ? -start : 0));
 }
 
-static void transform_group(const Winograd *pass, Transform transform, const Side *side, const float *images, int first,
-                            int count) {
+static void transform_group(const Winograd *pass, WinogradTransform transform, const Side *side, const float *images,
+                            int first, int count) {
     Shape shape = side->shape;
     ptrdiff_t pixel = shape.channels, row = pixel * shape.width;
     int across = first % pass->squares_across, down = first / pass->squares_across % pass->squares_down;
@@ -55,7 +55,7 @@ static void transform_group(const Winograd *pass, Transform transform, const Sid
     }
 }
 
-static void transform_weights(const Winograd *pass, Transform transform, const float *weights, bool turned) {
+static void transform_weights(const Winograd *pass, WinogradTransform transform, const float *weights, bool turned) {
     ptrdiff_t tap = (ptrdiff_t)pass->weight_stride * pass->source.shape.channels, step = turned ? -tap : tap;
     Square square = {(float *)weights, turned ? 8 * tap : 0, 3 * step, step, 7, 7};
     pass->request.isa.kernels->winograd(transform, &square, pass->weights, (ptrdiff_t)pass->point_floats, (size_t)tap);

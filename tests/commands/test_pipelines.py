@@ -45,7 +45,7 @@ def test_classes_that_differ_in_one_thing_only_are_told_apart(tmp_path, out, dif
 
 def test_the_winner_is_several_trainings_on_all_examples_with_its_trials_score(tmp_path, out):
     table = write_table(tmp_path / "table.csv")
-    nas("run", "--data", table, "--out", out, "--trials", 3, *BRIEF, *sets(final__members=3, final__steps=60))
+    done = nas("run", "--data", table, "--out", out, "--trials", 3, *BRIEF, *sets(final__members=3, final__steps=60))
     result = read_json(out, "result.json")
     trial = next(event for event in events(out, "trial") if event["trial"] == result["trial"])
     assert (result["members"], result["refitted"], result["cost"]) == (3, True, trial["cost"])
@@ -55,7 +55,7 @@ def test_the_winner_is_several_trainings_on_all_examples_with_its_trials_score(t
     assert len({row["example"] for row in held_out}) == len(held_out) == 240 - result["test_examples"]
     right = [max(range(3), key=lambda i, r=row: float(r[f"output_{i}"])) == int(row["target"]) for row in held_out]
     assert sum(right) / len(right) == pytest.approx(result["validation_accuracy"])
-    assert "the mean of 3 such networks" in nas("report", out).stdout
+    assert "the mean of 3 such networks" in done.stdout
 
 
 def test_the_c_model_of_several_members_answers_as_it_predicts(tmp_path, out):

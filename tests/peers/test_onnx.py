@@ -11,6 +11,7 @@ import safetensors
 from graphs import write_graph_model, write_inputs
 from harness import ROOT, nas, sets, write_bars
 from models import (
+    PLAIN,
     DENSE,
     EVERY_LAYER,
     ODD_NAMES,

@@ -257,7 +257,8 @@ TEST(without_a_time_limit_no_training_has_a_deadline_and_the_trials_tell_what_is
     settings.search.trials = 4;
     happen(&history, "trial", 1, 0.1, "{}");
     Plan plan = plan_make(&situation);
-    Training training = plan_final_training(&situation, history_trial(&history, 1), plan.final_seconds, 1);
+    Training training =
+        plan_final(&situation, history_trial(&history, 1), plan.final_seconds, (Allotment){.members = 1}).training;
     assert_true(isinf(plan.search_end) && training.seconds == UNSET && training.epochs > 1);
     assert_near(situation_seconds_left(&situation, 1), 3 * situation.now, 1e-9);
     settings.search.seconds = situation.now + 1;

@@ -2,11 +2,11 @@
  * vector. With matrices B, G and A: y = A'((G w G') * (B' x B))A, and dw = G'((A dy A') * (B' x B))G. */
 #include "nn/cpu/kernels/vector.h"
 
-INLINE int inputs_of(Transform transform) {
+INLINE int inputs_of(WinogradTransform transform) {
     return transform == TRANSFORM_WEIGHTS ? 3 : transform == TRANSFORM_OUTPUT_GRADIENT ? 4 : 6;
 }
 
-INLINE int outputs_of(Transform transform) {
+INLINE int outputs_of(WinogradTransform transform) {
     return transform == TRANSFORM_WEIGHT_GRADIENT ? 3 : transform == TRANSFORM_OUTPUT ? 4 : 6;
 }
 
@@ -44,7 +44,7 @@ INLINE void spread_output_gradient(const Vector *x, Vector *y) {
 }
 
 /* A' and G' */
-INLINE void collect(Transform transform, const Vector *x, Vector *y) {
+INLINE void collect(WinogradTransform transform, const Vector *x, Vector *y) {
     Vector sum = x[1] + x[2], difference = x[1] - x[2], far_sum = x[3] + x[4], far_difference = x[3] - x[4];
     if (transform == TRANSFORM_OUTPUT) {
         y[0] = x[0] + sum + far_sum;
@@ -58,7 +58,7 @@ INLINE void collect(Transform transform, const Vector *x, Vector *y) {
     }
 }
 
-INLINE void along_axis(Transform transform, const Vector *x, Vector *y) {
+INLINE void along_axis(WinogradTransform transform, const Vector *x, Vector *y) {
     if (transform == TRANSFORM_INPUT)
         spread_input(x, y);
     else if (transform == TRANSFORM_WEIGHTS)
@@ -70,7 +70,7 @@ INLINE void along_axis(Transform transform, const Vector *x, Vector *y) {
 }
 
 /* One vector of channels. `whole` says that the square has all its cells, and is a constant. */
-INLINE void square_at(Transform transform, bool whole, Square square, float *points, ptrdiff_t point_stride,
+INLINE void square_at(WinogradTransform transform, bool whole, Square square, float *points, ptrdiff_t point_stride,
                       ptrdiff_t at, size_t lanes) {
     const int inputs = inputs_of(transform), outputs = outputs_of(transform);
     const bool spreads = outputs == 6;
@@ -98,7 +98,8 @@ INLINE void square_at(Transform transform, bool whole, Square square, float *poi
     }
 }
 
-INLINE void whole_square(Transform transform, Square square, float *points, ptrdiff_t point_stride, size_t count) {
+INLINE void whole_square(WinogradTransform transform, Square square, float *points, ptrdiff_t point_stride,
+                         size_t count) {
     const unsigned all = (1u << (outputs_of(transform) == 6 ? inputs_of(transform) : outputs_of(transform))) - 1;
     size_t at = 0;
     for (; (square.rows & square.columns & all) == all && at + LANES <= count; at += LANES)
@@ -118,7 +119,8 @@ TRANSFORM(output_gradient, TRANSFORM_OUTPUT_GRADIENT)
 TRANSFORM(output, TRANSFORM_OUTPUT)
 TRANSFORM(weight_gradient, TRANSFORM_WEIGHT_GRADIENT)
 
-void KERNEL(winograd)(Transform transform, const Square *square, float *points, ptrdiff_t point_stride, size_t count) {
+void KERNEL(winograd)(WinogradTransform transform, const Square *square, float *points, ptrdiff_t point_stride,
+                      size_t count) {
     static void (*const functions[])(const Square *, float *, ptrdiff_t, size_t) = {input, weights, output_gradient,
                                                                                     output, weight_gradient};
     functions[transform](square, points, point_stride, count);
