@@ -31,7 +31,7 @@ static bool resize_all(Collection *collection, const DataOptions *options, Error
     bool ok = collection_check_size(collection, count, error) &&
               (buffer_reserve(&values, count * bytes) || fail_memory(error));
     for (size_t i = 0; ok && i < count; i++) {
-        Picture picture = {from, (uint8_t *)collection->values.bytes + i * (size_t)shape_size(from)};
+        Picture picture = {.shape = from, .pixels = (uint8_t *)collection->values.bytes + i * (size_t)shape_size(from)};
         ok = picture_fit(&picture, to, (uint8_t *)values.bytes + i * bytes, error);
         buffer_commit(&values, bytes);
     }
