@@ -39,7 +39,8 @@ static bool read_pictures(Pass *pass, const SourceFile *const *files, size_t cou
                     reader->front_end->kind == FRONT_END_VALUES ? "arrays that are no pictures" : "tables");
     uint8_t *pixels = calloc(count, bytes);
     char *failures[PICTURES_AT_ONCE] = {0};
-    PictureTarget target = {.shape = reader->front_end->shape, .pixels = pixels};
+    PictureTarget target = {
+        .shape = reader->front_end->shape, .pixels = pixels, .range = picture_stored_range(reader->front_end)};
     Decoding decoding = {
         .files = files, .count = count, .decode = picture_file_decode, .context = &target, .most_broken = count};
     bool ok = pixels ? source_decode(&pass->source, &decoding, failures, error) : fail_memory(error);
@@ -94,7 +95,8 @@ static bool read_array(Pass *pass, const Array *array, Layout layout, const char
         if (ok && fits)
             front_end_scale(front_end, example, pass->values);
         ok = ok && (fits ? reader->take(reader->context, pass->values, origin, error)
-                         : picture_fit(&(Picture){layout.shape, example}, front_end->shape, resized, error) &&
+                         : picture_fit(&(Picture){.shape = layout.shape, .pixels = example}, front_end->shape, resized,
+                                       error) &&
                                take_bytes(pass, resized, origin, error));
     }
     free(example);

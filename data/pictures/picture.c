@@ -27,7 +27,8 @@ bool picture_allocate(Picture *picture, size_t height, size_t width, int channel
     if (height > MOST_PICTURE_SIDE || width > MOST_PICTURE_SIDE || height * width > MOST_PICTURE_PIXELS)
         return fail(error, ERROR_INPUT, "%zux%zu pixels; the limits are %d megapixels and %d a side", height, width,
                     MOST_PICTURE_PIXELS >> 20, MOST_PICTURE_SIDE);
-    *picture = (Picture){{(int)height, (int)width, channels, false}, calloc(height * width + 1, (size_t)channels)};
+    *picture = (Picture){.shape = {(int)height, (int)width, channels, false},
+                         .pixels = calloc(height * width + 1, (size_t)channels)};
     return picture->pixels || fail_memory(error);
 }
 
@@ -45,6 +46,7 @@ static bool turn_upright(Picture *picture, int orientation, Error *error) {
             memcpy(picture->pixels + (swapped ? column * height + row : row * width + column) * channels,
                    stored.pixels + (y * width + x) * channels, channels);
         }
+    picture->samples = stored.samples;
     free(stored.pixels);
     return ok;
 }
@@ -75,14 +77,36 @@ static void remove_alpha(Picture *picture) {
     picture->shape.channels--;
 }
 
-bool picture_decode(const void *bytes, size_t size, Picture *picture, Error *error) {
+/* A BMP of 32 bits may have a fourth byte only to fill them, which is then the same throughout. */
+static void mend_unused_alpha(Picture *picture) {
+    size_t channels = (size_t)picture->shape.channels, count = (size_t)shape_size(picture->shape);
+    uint8_t first = picture->pixels[channels - 1];
+    for (size_t i = channels - 1; i < count; i += channels)
+        if (picture->pixels[i] != first || first == 255)
+            return;
+    for (size_t i = channels - 1; i < count; i += channels)
+        picture->pixels[i] = 255;
+    picture->has_unused_alpha = true;
+}
+
+static bool starts_with(const void *bytes, size_t size, const char *magic) {
+    return size > 4 && memcmp(bytes, magic, strlen(magic)) == 0;
+}
+
+bool picture_decode(const void *bytes, size_t size, SampleRange range, Picture *picture, Error *error) {
     *picture = (Picture){0};
     int orientation = 1;
-    bool jpeg = size > 4 && memcmp(bytes, JPEG_MAGIC, 3) == 0, png = size > 4 && memcmp(bytes, PNG_MAGIC, 4) == 0;
     if (!size)
         return fail(error, ERROR_INPUT, "the file is empty");
-    if (!(jpeg ? jpeg_decode : png ? png_decode : magick_decode)(bytes, size, picture, &orientation, error))
+    if (!(starts_with(bytes, size, "II") || starts_with(bytes, size, "MM")
+              ? tiff_decode(bytes, size, range, picture, &orientation, error)
+              : (starts_with(bytes, size, JPEG_MAGIC)  ? jpeg_decode
+                 : starts_with(bytes, size, PNG_MAGIC) ? png_decode
+                 : webp_is_animated(bytes, size)       ? webp_decode
+                                                       : magick_decode)(bytes, size, picture, &orientation, error)))
         return false;
+    if (picture->shape.channels % 2 == 0 && starts_with(bytes, size, "BM"))
+        mend_unused_alpha(picture);
     if (picture->shape.channels % 2 == 0)
         remove_alpha(picture);
     return orientation == 1 || turn_upright(picture, orientation, error);

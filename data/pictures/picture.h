@@ -8,15 +8,26 @@
 #define PNG_MAGIC "\x89PNG"
 enum { MOST_PICTURE_PIXELS = 128 << 20, MOST_PICTURE_SIDE = 65535 };
 
+/* Of samples whose type does not tell what is black and white, as that of floats does not. Zeroed for none. */
+typedef struct {
+    double least, most;
+} SampleRange;
+
+/* The usual range, such as 0 to 1, that holds these samples, if they fill so much of it. Else their own. */
+SampleRange sample_range_widen(SampleRange found, double least_filled);
+
 /* Grey or RGB. 16 bits become their high 8. */
 typedef struct {
     Shape shape;
     uint8_t *pixels;
+    SampleRange samples; /* as the file has them */
+    bool has_unused_alpha;
 } Picture;
 
 /* By content. What is transparent shows a background. The caller frees the pixels whatever this returns. The error
- * gives the cause without the place. */
-bool picture_decode(const void *bytes, size_t size, Picture *picture, Error *error);
+ * gives the cause without the place. Samples of such a type are spread over `range`, or over a usual one if that is
+ * zeroed. */
+bool picture_decode(const void *bytes, size_t size, SampleRange range, Picture *picture, Error *error);
 /* Converts between grey and RGB, and stretches to the size with an antialiasing bilinear filter. */
 bool picture_fit(const Picture *picture, Shape shape, uint8_t *out, Error *error);
 
@@ -27,4 +38,7 @@ int exif_orientation(const uint8_t *bytes, size_t size);
 bool picture_allocate(Picture *picture, size_t height, size_t width, int channels, Error *error);
 bool jpeg_decode(const void *bytes, size_t size, Picture *picture, int *orientation, Error *error);
 bool png_decode(const void *bytes, size_t size, Picture *picture, int *orientation, Error *error);
+bool tiff_decode(const void *bytes, size_t size, SampleRange range, Picture *picture, int *orientation, Error *error);
+bool webp_is_animated(const uint8_t *bytes, size_t size);
+bool webp_decode(const void *bytes, size_t size, Picture *picture, int *orientation, Error *error);
 bool magick_decode(const void *bytes, size_t size, Picture *picture, int *orientation, Error *error);

@@ -1,7 +1,5 @@
 #include "data/pictures/picture_files.h"
 
-#include "data/pictures/picture.h"
-
 #include <stdlib.h>
 
 static const char *const extensions[] = {".pbm", ".pgm", ".ppm", ".pnm",  ".pam",  ".heif", ".jpg",  ".jpeg", ".png",
@@ -19,11 +17,18 @@ const FileKind picture_kind = {
 bool picture_file_decode(void *context, size_t index, const Buffer *content, Error *error) {
     const PictureTarget *target = context;
     Picture picture;
-    bool ok = picture_decode(content->bytes, content->size, &picture, error) &&
+    bool ok = picture_decode(content->bytes, content->size, target->range, &picture, error) &&
               (!target->pixels ||
                picture_fit(&picture, target->shape, target->pixels + index * (size_t)shape_size(target->shape), error));
-    if (target->found)
-        target->found[index] = picture.shape;
     free(picture.pixels);
+    picture.pixels = NULL;
+    if (target->found)
+        target->found[index] = ok ? picture : (Picture){0};
     return ok;
+}
+
+SampleRange picture_stored_range(const FrontEnd *front_end) {
+    const json_t *range = front_end ? json_object_get(front_end->description, "sample_range") : NULL;
+    return (SampleRange){.least = json_number_value(json_array_get(range, 0)),
+                         .most = json_number_value(json_array_get(range, 1))};
 }

@@ -1,6 +1,7 @@
 /* Reads a data set of picture files. */
 #include "base/numbers.h"
 #include "data/pictures/picture_files.h"
+#include "data/repairs.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -8,6 +9,8 @@
 
 /* Pictures of one size stay as they are up to the first area. Others get at most the second. */
 enum { LARGEST_KEPT_AREA = 96 * 96, DEFAULT_AREA = 64 * 64, SAMPLED = 64 };
+/* Samples that fill less of a usual range have a unit of their own, such as degrees. */
+#define LEAST_FILLED 0.25
 
 static bool recognizes(const Source *source) {
     return labelled_recognizes(source, &picture_kind);
@@ -17,7 +20,7 @@ static bool recognizes(const Source *source) {
 static bool choose_size(Source *source, const LabelledFiles *files, Shape *shape, Error *error) {
     const SourceFile *sample[SAMPLED];
     char *failures[SAMPLED] = {0};
-    Shape found[SAMPLED];
+    Picture found[SAMPLED];
     size_t size = files->count < SAMPLED ? files->count : SAMPLED, count = 0;
     for (size_t i = 0; i < size; i++)
         sample[i] = files->items[i * files->count / size].file;
@@ -30,8 +33,8 @@ static bool choose_size(Source *source, const LabelledFiles *files, Shape *shape
     double areas[SAMPLED] = {1}, ratios[SAMPLED] = {1};
     for (size_t i = 0; i < size; i++) {
         if (ok && !failures[i]) {
-            areas[count] = (double)found[i].height * found[i].width;
-            ratios[count++] = (double)found[i].height / found[i].width;
+            areas[count] = (double)found[i].shape.height * found[i].shape.width;
+            ratios[count++] = (double)found[i].shape.height / found[i].shape.width;
         }
         free(failures[i]);
     }
@@ -46,18 +49,22 @@ static bool choose_size(Source *source, const LabelledFiles *files, Shape *shape
 }
 
 /* Closes the gaps that broken pictures left, and drops the colour if none had any. */
-static void compact(LabelledFiles *files, const Shape *found, const DataOptions *options, Collection *collection) {
+static void compact(LabelledFiles *files, const Picture *found, const DataOptions *options, Collection *collection) {
     size_t kept = 0, resized = 0, bytes = (size_t)shape_size(collection->examples.shape);
     bool grey = !options->channels;
+    RepairTally tally = {0};
     for (size_t i = 0; i < files->count; i++) {
         if (!files->items[i].label)
             continue;
-        grey &= found[i].channels == 1;
-        resized +=
-            found[i].height != collection->examples.shape.height || found[i].width != collection->examples.shape.width;
+        repairs_count(&tally, &(Repairs){.counts[REPAIR_UNUSED_ALPHA] = found[i].has_unused_alpha},
+                      files->items[i].file->name);
+        grey &= found[i].shape.channels == 1;
+        resized += found[i].shape.height != collection->examples.shape.height ||
+                   found[i].shape.width != collection->examples.shape.width;
         memmove(collection->values.bytes + kept++ * bytes, collection->values.bytes + i * bytes, bytes);
     }
     labelled_compact(files);
+    repairs_tell(&tally, options->notifier);
     for (size_t i = 0; grey && i < kept * bytes / 3; i++)
         collection->values.bytes[i] = collection->values.bytes[3 * i];
     collection->examples.shape.channels = grey ? 1 : collection->examples.shape.channels;
@@ -67,6 +74,31 @@ static void compact(LabelledFiles *files, const Shape *found, const DataOptions 
                label_count((int64_t)resized).text, collection->examples.shape.height, collection->examples.shape.width);
 }
 
+/* Only all files together tell what is black and white in floats. Nearly all sets have the range that each file took.
+ */
+static bool share_range(const Labelling *labelling, PictureTarget *target, Collection *collection, Error *error) {
+    const Picture *end = target->found + labelling->files->count;
+    SampleRange all = {.least = INFINITY, .most = -INFINITY};
+    for (const Picture *picture = target->found; picture < end; picture++)
+        if (picture->samples.least || picture->samples.most)
+            all = (SampleRange){fmin(all.least, picture->samples.least), fmax(all.most, picture->samples.most)};
+    bool differs = false;
+    if (all.least < all.most && !labelling->options->front_end) {
+        target->range = sample_range_widen(all, LEAST_FILLED);
+        notify(labelling->notifier, "data: in all pictures of floats or wide integers, %g is black and %g white",
+               target->range.least, target->range.most);
+        for (const Picture *picture = target->found; picture < end; picture++) {
+            SampleRange own = sample_range_widen(picture->samples, 0);
+            differs |= own.least != target->range.least || own.most != target->range.most;
+        }
+    }
+    if (target->range.least < target->range.most)
+        collection->recipe = json_pack("{s[ff]}", "sample_range", target->range.least, target->range.most);
+    Labelling again = *labelling;
+    again.notifier = &(Notifier){.interrupted = labelling->notifier->interrupted};
+    return !differs || labelled_decode(&again, picture_file_decode, target, error);
+}
+
 static bool decode_all(const Labelling *labelling, Collection *collection, Error *error) {
     size_t count = labelling->files->count;
     if (!collection_check_size(collection, count, error))
@@ -74,8 +106,10 @@ static bool decode_all(const Labelling *labelling, Collection *collection, Error
     PictureTarget target = {.shape = collection->examples.shape,
                             .pixels = (uint8_t *)buffer_reserve(&collection->values,
                                                                 count * (size_t)shape_size(collection->examples.shape)),
-                            .found = calloc(count, sizeof(Shape))};
-    bool ok = target.pixels && target.found ? labelled_decode(labelling, picture_file_decode, &target, error)
+                            .range = picture_stored_range(labelling->options->front_end),
+                            .found = calloc(count, sizeof(Picture))};
+    bool ok = target.pixels && target.found ? labelled_decode(labelling, picture_file_decode, &target, error) &&
+                                                  share_range(labelling, &target, collection, error)
                                             : fail_memory(error);
     if (ok)
         compact(labelling->files, target.found, labelling->options, collection);

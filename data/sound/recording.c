@@ -24,23 +24,24 @@ double recording_choose_full_scale(const FloatRange *ranges, size_t count) {
 
 #ifdef NAS_HAS_LIBSNDFILE
 #include "base/text.h"
+#include "data/sound/header.h"
 
 #include <sndfile.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_VALUES = 1 << 14, LOG_BYTES = 4096 };
+enum { BLOCK_VALUES = 1 << 14, LAST_SAMPLES = 256, ALL_CHANNELS = -1 };
 
 typedef struct {
-    const Buffer *content;
+    SoundBytes content;
     sf_count_t at;
     SNDFILE *file;
     SF_INFO info;
 } SoundFile;
 
 static sf_count_t length_of(void *context) {
-    return (sf_count_t)((const SoundFile *)context)->content->size;
+    return (sf_count_t)((const SoundFile *)context)->content.size;
 }
 
 static sf_count_t position_of(void *context) {
@@ -59,50 +60,35 @@ static sf_count_t read_bytes(void *out, sf_count_t count, void *context) {
     if (left <= 0 || count <= 0)
         return 0;
     count = count < left ? count : left;
-    memcpy(out, sound->content->bytes + sound->at, (size_t)count);
+    memcpy(out, sound->content.bytes + sound->at, (size_t)count);
     sound->at += count;
     return count;
 }
 
-/* libsndfile reads what there is of a truncated file, and only its log tells. A program that wrote to a pipe could not
- * know the length, and put about the largest in the header. */
-static bool check_whole(const SoundFile *sound, Error *error) {
-    enum { UNKNOWN_LENGTH = 0x7f000000 };
-    static const char *const labels[] = {"\ndata : ", "SSND : ", "Data Size   : "};
-    char log[LOG_BYTES] = "";
-    sf_command(sound->file, SFC_GET_LOG_INFO, log, sizeof log);
-    for (size_t i = 0; i < COUNT_OF(labels); i++) {
-        char *at = strstr(log, labels[i]);
-        long long promised = at ? strtoll(at + strlen(labels[i]), &at, 10) : 0;
-        long long found = at && strncmp(at, " (should be ", 12) == 0 ? strtoll(at + 12, NULL, 10) : promised;
-        if (found + 1 < promised && promised < UNKNOWN_LENGTH)
-            return fail(error, ERROR_INPUT, "truncated: the header promises %s bytes of sound, but %s follow",
-                        label_count(promised).text, label_count(found).text);
-    }
-    return true;
-}
-
 /* Close it whatever this returns. */
-static bool sound_open(const Buffer *content, SoundFile *sound, Error *error) {
+static bool sound_open(const Buffer *content, SoundFile *sound, Repairs *repairs, Error *error) {
     SF_VIRTUAL_IO access = {.get_filelen = length_of, .seek = seek_to, .read = read_bytes, .tell = position_of};
-    *sound = (SoundFile){.content = content};
+    *sound = (SoundFile){0};
     if (!content->size)
         return fail(error, ERROR_INPUT, "the file is empty");
+    if (!sound_header_check(content, &sound->content, repairs, error))
+        return false;
         /* The cause of a failure to open is global. */
 #pragma omp critical(sound_open)
     if (!(sound->file = sf_open_virtual(&access, SFM_READ, &sound->info, sound)))
         error_set(error, ERROR_INPUT, "it is damaged, or neither WAV, FLAC, Ogg, MP3 nor AIFF (%s)", sf_strerror(NULL));
-    return sound->file && check_whole(sound, error);
+    return sound->file != NULL;
 }
 
 static void sound_close(SoundFile *sound) {
     if (sound->file)
         sf_close(sound->file);
+    buffer_free(&sound->content.mended);
 }
 
 bool recording_inspect(const Buffer *content, RecordingInfo *info, Error *error) {
     SoundFile sound;
-    bool ok = sound_open(content, &sound, error);
+    bool ok = sound_open(content, &sound, &(Repairs){0}, error);
     if (ok)
         *info = (RecordingInfo){.rate = sound.info.samplerate,
                                 .seconds = (double)sound.info.frames / sound.info.samplerate};
@@ -133,15 +119,34 @@ static bool resample(Buffer *values, int from, int to, Error *error) {
 }
 #endif
 
-static bool read_mono(SoundFile *sound, size_t most, Buffer *values, Error *error) {
+/* Sums over a channel, from which its variance follows. */
+typedef struct {
+    double sum, squares;
+} Level;
+
+static void level_add(Level *level, const float *values, size_t count, size_t stride) {
+    for (size_t i = 0; i < count * stride; i += stride) {
+        level->sum += values[i];
+        level->squares += (double)values[i] * values[i];
+    }
+}
+
+static double variance_of(Level level, size_t count) {
+    return (level.squares - level.sum * level.sum / (double)count) / (double)count;
+}
+
+/* Of one channel, or the mean of all. `levels` may be NULL, or has one for each channel. */
+static bool read_mono(SoundFile *sound, size_t most, int chosen, Level *levels, Buffer *values, Error *error) {
     int channels = sound->info.channels;
     float block[BLOCK_VALUES];
     for (sf_count_t got; (got = sf_readf_float(sound->file, block, BLOCK_VALUES / channels)) > 0;) {
+        for (int channel = 0; levels && channel < channels; channel++)
+            level_add(&levels[channel], block + channel, (size_t)got, (size_t)channels);
         for (sf_count_t i = 0; i < got; i++) {
             float sum = 0;
             for (int channel = 0; channel < channels; channel++)
                 sum += block[i * channels + channel];
-            if (!isfinite(block[i] = sum / (float)channels))
+            if (!isfinite(block[i] = chosen == ALL_CHANNELS ? sum / (float)channels : block[i * channels + chosen]))
                 return fail(error, ERROR_INPUT, "sample %zu is no number", values->size / sizeof(float) + (size_t)i);
         }
         buffer_add(values, block, (size_t)got * sizeof(float));
@@ -157,6 +162,61 @@ static bool read_mono(SoundFile *sound, size_t most, Buffer *values, Error *erro
     if (sf_error(sound->file) || (is_exact && count < sound->info.frames))
         return fail(error, ERROR_INPUT, "truncated or damaged after %s samples", label_count(count).text);
     return count || fail(error, ERROR_INPUT, "it holds no samples");
+}
+
+/* The mean of n channels that have nothing in common keeps 1/n of their variance. With far less they cancel. */
+static int choose_channel(const Level *levels, int channels, const Buffer *mean) {
+    size_t count = mean->size / sizeof(float);
+    Level mixed = {0};
+    level_add(&mixed, (const float *)mean->bytes, count, 1);
+    double total = 0;
+    int loudest = 0;
+    for (int channel = 0; channel < channels; channel++) {
+        total += variance_of(levels[channel], count);
+        loudest = variance_of(levels[channel], count) > 1.1 * variance_of(levels[loudest], count) ? channel : loudest;
+    }
+    return 4.0 * channels * channels * variance_of(mixed, count) < total ? loudest : ALL_CHANNELS;
+}
+
+static bool read_channels(SoundFile *sound, size_t most, Buffer *values, Repairs *repairs, Error *error) {
+    int channels = sound->info.channels;
+    if (channels == 1)
+        return read_mono(sound, most, 0, NULL, values, error);
+    Level *levels = calloc((size_t)channels, sizeof *levels);
+    bool ok = levels ? read_mono(sound, most, ALL_CHANNELS, levels, values, error) : fail_memory(error);
+    int chosen = ok ? choose_channel(levels, channels, values) : ALL_CHANNELS;
+    free(levels);
+    if (chosen == ALL_CHANNELS)
+        return ok;
+    repairs->counts[REPAIR_SOUND_CHANNELS] = 1;
+    buffer_free(values);
+    return sf_seek(sound->file, 0, SEEK_SET) == 0 ? read_mono(sound, most, chosen, NULL, values, error)
+                                                  : fail(error, ERROR_INPUT, "its channels cancel to silence");
+}
+
+/* The mean of the last samples, if it stands out of their noise, and the whole sound has it too. Else 0. */
+static float offset_of(const float *values, size_t count) {
+    size_t last = count < LAST_SAMPLES ? count : LAST_SAMPLES;
+    Level end = {0}, whole = {0};
+    level_add(&end, values + count - last, last, 1);
+    double mean = end.sum / (double)last;
+    if (16 * mean * mean <= variance_of(end, last))
+        return 0;
+    level_add(&whole, values, count, 1);
+    return whole.sum / (double)count / mean > 0.5 ? (float)mean : 0;
+}
+
+static void add_to_all(Buffer *values, float offset) {
+    for (size_t i = 0; offset && i < values->size / sizeof(float); i++)
+        ((float *)values->bytes)[i] += offset;
+}
+
+/* The filter takes zeros to lie beyond both ends, so an offset would ring there. */
+static bool resample_around(Buffer *values, float offset, int from, int to, Error *error) {
+    add_to_all(values, -offset);
+    bool ok = resample(values, from, to, error);
+    add_to_all(values, offset);
+    return ok;
 }
 
 static FloatRange range_of(const SF_INFO *info, const float *values, size_t count) {
@@ -179,14 +239,19 @@ static float gain_of(FloatRange range, float full_scale) {
     return FULL_SCALE / (has_16_bits ? fmaxf(range.peak, FULL_SCALE) : full_scale);
 }
 
-static bool quantize(const Buffer *values, float scale, Recording *recording, Error *error) {
-    recording->count = values->size / sizeof(float);
-    if (!(recording->samples = calloc(recording->count + 1, sizeof(int16_t))))
+static int16_t to_16_bits(float value) {
+    return (int16_t)lrintf(value > INT16_MAX ? INT16_MAX : value >= INT16_MIN ? value : INT16_MIN);
+}
+
+static bool quantize(const Buffer *values, float offset, float scale, Recording *recording, Error *error) {
+    size_t count = recording->count = values->size / sizeof(float);
+    int16_t *samples = recording->samples = calloc(count + 1, sizeof(int16_t));
+    if (!samples)
         return fail_memory(error);
-    for (size_t i = 0; i < recording->count; i++) {
-        float value = ((const float *)values->bytes)[i] * scale;
-        recording->samples[i] = (int16_t)lrintf(value > INT16_MAX ? INT16_MAX : value >= INT16_MIN ? value : INT16_MIN);
-    }
+    for (size_t i = 0; i < count; i++)
+        samples[i] = to_16_bits(((const float *)values->bytes)[i] * scale);
+    recording->offset = to_16_bits(offset * scale);
+    recording->is_silent = !count || memcmp(samples, samples + 1, (count - 1) * sizeof *samples) == 0;
     return true;
 }
 
@@ -194,13 +259,15 @@ bool recording_decode(const Buffer *content, int rate, double full_scale, Record
     *recording = (Recording){0};
     SoundFile sound;
     Buffer values = {0};
-    bool ok = sound_open(content, &sound, error) &&
-              read_mono(&sound, (size_t)(MOST_RECORDING_SAMPLES * fmin((double)sound.info.samplerate / rate, 1)),
-                        &values, error);
+    bool ok = sound_open(content, &sound, &recording->repairs, error) &&
+              read_channels(&sound, (size_t)(MOST_RECORDING_SAMPLES * fmin((double)sound.info.samplerate / rate, 1)),
+                            &values, &recording->repairs, error);
     sound_close(&sound);
     recording->floats = range_of(&sound.info, (const float *)values.bytes, values.size / sizeof(float));
-    ok = ok && (sound.info.samplerate == rate || resample(&values, sound.info.samplerate, rate, error)) &&
-         quantize(&values, gain_of(recording->floats, (float)full_scale), recording, error);
+    float offset = ok ? offset_of((const float *)values.bytes, values.size / sizeof(float)) : 0;
+    ok = ok &&
+         (sound.info.samplerate == rate || resample_around(&values, offset, sound.info.samplerate, rate, error)) &&
+         quantize(&values, offset, gain_of(recording->floats, (float)full_scale), recording, error);
     buffer_free(&values);
     return ok;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "data/repairs.h"
 
 #include <stdint.h>
 
@@ -24,11 +25,15 @@ typedef struct {
     int16_t *samples;
     size_t count;
     FloatRange floats;
+    int16_t offset; /* the level at which it rests, if that is far enough from 0 to be heard as a click */
+    bool is_silent; /* all its samples are alike */
+    Repairs repairs;
 } Recording;
 
 /* From the file's header. */
 bool recording_inspect(const Buffer *content, RecordingInfo *info, Error *error);
-/* Averages the channels. `full_scale` is a SoundFormat's. The caller frees the samples whatever this returns. */
+/* Averages the channels, unless they cancel. `full_scale` is a SoundFormat's. The caller frees the samples whatever
+ * this returns. */
 bool recording_decode(const Buffer *content, int rate, double full_scale, Recording *recording, Error *error);
 
 /* The full scale for all of a set's files, of which those without floats have zeroed ranges. */

@@ -76,15 +76,30 @@ static bool add_windows(const SoundTarget *target, const Recording *recording, D
     return ok;
 }
 
+/* A constant reaches no band, but a step from it to the zeros that follow a short clip would reach all. */
+static bool fill_up(Recording *recording, size_t window, Error *error) {
+    if (!recording->offset || recording->count >= window)
+        return true;
+    int16_t *samples = realloc(recording->samples, window * sizeof *samples);
+    if (!samples)
+        return fail_memory(error);
+    for (recording->samples = samples; recording->count < window;)
+        samples[recording->count++] = recording->offset;
+    recording->repairs.counts[REPAIR_SOUND_OFFSET] = 1;
+    return true;
+}
+
 bool sound_file_decode(void *context, size_t index, const Buffer *content, Error *error) {
     const SoundTarget *target = context;
     const SoundFormat *format = &target->tables->format;
     DecodedSound *sound = &target->sounds[index];
     Recording recording;
     bool ok = recording_decode(content, format->rate, format->full_scale, &recording, error) &&
-              add_windows(target, &recording, sound, error);
+              fill_up(&recording, (size_t)format->window, error) && add_windows(target, &recording, sound, error);
     sound->samples = recording.count;
     sound->floats = ok ? recording.floats : (FloatRange){0};
+    sound->is_silent = ok && recording.is_silent;
+    sound->repairs = ok ? recording.repairs : (Repairs){0};
     free(recording.samples);
     return ok;
 }

@@ -17,6 +17,8 @@ typedef struct {
     Buffer spectrograms; /* of its windows; the caller frees them */
     size_t samples, first_start;
     FloatRange floats;
+    bool is_silent;
+    Repairs repairs;
 } DecodedSound;
 
 /* Where decoded sounds go: the context of `sound_file_decode`. */

@@ -10,6 +10,9 @@ static bool take_windows(InputReader *reader, const char *place, const DecodedSo
                          Error *error) {
     const Buffer *spectrograms = &sound->spectrograms;
     size_t bytes = (size_t)shape_size(reader->front_end->shape), count = spectrograms->size / bytes;
+    repairs_tell_of(&sound->repairs, place, reader->notifier);
+    if (sound->is_silent)
+        notify_warning(reader->notifier, WARNING_READING, "%s is silent, with all its samples alike", place);
     for (size_t window = 0; window < count; window++) {
         for (size_t i = 0; i < bytes; i++)
             values[i] = (uint8_t)spectrograms->bytes[window * bytes + i];

@@ -2,6 +2,7 @@
 #include "base/hash.h"
 #include "data/pictures/picture_files.h"
 #include "data/sound/erasure.h"
+#include "data/sound/silence.h"
 #include "data/sound/sizing.h"
 #include "data/sound/sound_files.h"
 
@@ -249,6 +250,15 @@ static bool decode_all(SoundSet *set, Error *error) {
     return labelled_decode(&again, sound_file_decode, &target, error);
 }
 
+static bool check_sounds(const SoundSet *set, Error *error) {
+    const LabelledFiles *files = set->labelling.files;
+    RepairTally tally = {0};
+    for (size_t i = 0; i < files->count; i++)
+        repairs_count(&tally, &set->sounds[i].repairs, files->items[i].file->name);
+    repairs_tell(&tally, set->labelling.notifier);
+    return silence_leave_out(&set->labelling, set->sounds, error);
+}
+
 /* A model takes a file for a clip if it is no longer than those of its training. */
 static json_t *describe(const SoundSet *set) {
     SoundFormat format = set->tables.format;
@@ -264,9 +274,10 @@ static bool read_files(SoundSet *set, Collection *collection, Error *error) {
     size_t count = set->labelling.files->count;
     collection->examples.shape = sound_shape(&set->tables.format);
     set->sounds = calloc(count, sizeof *set->sounds);
-    bool ok = set->sounds ? decode_all(set, error) && labelled_group(&set->labelling, error) &&
-                                read_background(set, error) && collect(set, collection, error)
-                          : fail_memory(error);
+    bool ok = set->sounds
+                  ? decode_all(set, error) && check_sounds(set, error) && labelled_group(&set->labelling, error) &&
+                        read_background(set, error) && collect(set, collection, error)
+                  : fail_memory(error);
     collection->recipe = ok ? describe(set) : NULL;
     free_sounds(set, count);
     free(set->sounds);
