@@ -1,6 +1,7 @@
 #include "api/search.h"
 
 #include "base/clock.h"
+#include "data/summary.h"
 #include "nn/backends.h"
 #include "nn/trainer.h"
 #include "run/automatic.h"
@@ -66,6 +67,8 @@ bool dry_run(const Oracle *oracle, Sampler *sampler, Buffer *out, Error *error) 
     const Dataset *data = oracle_data(oracle);
     json_auto_t *nested = settings_to_json(settings);
     json_write_pretty(out, nested);
+    if (data && data->count)
+        summary_add_guesses(out, data);
     Situation situation = situation_of(oracle);
     int64_t trials = situation_most_trials(&situation),
             finalists = settings->oracle.command ? 0 : plan_make(&situation).finalists;

@@ -2,6 +2,7 @@
 
 #include "data/arrays/arrays.h"
 #include "data/arrays/layout.h"
+#include "data/arrays/series.h"
 #include "data/logs/log_inputs.h"
 #include "data/pictures/picture.h"
 #include "data/pictures/picture_files.h"
@@ -126,12 +127,19 @@ static bool read_table(Pass *pass, Buffer *content, const char *place, Error *er
 }
 
 static bool read_other(Pass *pass, const SourceFile *file, Error *error) {
+    if (file->state == FILE_BROKEN) {
+        notify(pass->reader->notifier, "%s", buffer_text(&file->held));
+        pass->reader->broken++;
+        return true;
+    }
     Buffer content = {0};
     Path place = source_place(&pass->source, file);
-    bool ok = source_read(&pass->source, file, &content, error) &&
-              (strncmp(buffer_text(&content), NPY_MAGIC, strlen(NPY_MAGIC)) == 0
-                   ? read_npy(pass, &content, place.text, error)
-                   : read_table(pass, &content, place.text, error));
+    bool ok =
+        source_read(&pass->source, file, &content, error) &&
+        (strncmp(buffer_text(&content), NPY_MAGIC, strlen(NPY_MAGIC)) == 0 ? read_npy(pass, &content, place.text, error)
+         : is_series_file(&pass->source, file)
+             ? series_read_inputs(pass->reader, &content, place.text, pass->values, error)
+             : read_table(pass, &content, place.text, error));
     buffer_free(&content);
     return ok;
 }
@@ -144,6 +152,8 @@ static bool read_source(Pass *pass, Error *error) {
     for (int split = SPLIT_TEST; split >= SPLIT_TRAIN; split--)
         if (arrays_find_examples(source, (SplitKind)split))
             return read_other(pass, arrays_find_examples(source, (SplitKind)split), error);
+    if (pass->reader->front_end->kind == FRONT_END_LOGS && !log_gather_inputs(pass->reader, source, error))
+        return false;
     FileFilter *is_table = pass->reader->front_end->kind == FRONT_END_VALUES ? NULL : table_filter(source);
     const SourceFile *pictures[PICTURES_AT_ONCE];
     size_t waiting = 0, found = 0;
@@ -153,7 +163,7 @@ static bool read_source(Pass *pass, Error *error) {
         bool picture = picture_kind.matches(source, file);
         bool other = !picture && (source->kind == SOURCE_FILE ||
                                   name_has_extension(file->name, (const char *const[]){".npy", NULL}) ||
-                                  (is_table && is_table(source, file)));
+                                  (!is_table && is_series_file(source, file)) || (is_table && is_table(source, file)));
         if (picture)
             pictures[waiting++] = file;
         if (waiting && (other || waiting == PICTURES_AT_ONCE || i + 1 == source->count)) {

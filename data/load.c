@@ -4,8 +4,8 @@
 #include "data/preparation.h"
 
 static const Reader *find_reader(const Source *source, const DataOptions *options) {
-    static const Reader *const readers[] = {&idx_reader,   &cifar_reader, &cifar100_reader,
-                                            &array_reader, &sound_reader, &picture_reader};
+    static const Reader *const readers[] = {&idx_reader,   &cifar_reader,   &cifar100_reader, &array_reader,
+                                            &sound_reader, &picture_reader, &series_reader};
     for (size_t i = 0; i < COUNT_OF(readers); i++)
         if (readers[i]->recognizes(source))
             return readers[i];

@@ -66,8 +66,8 @@ typedef struct {
     bool (*read)(Source *source, const DataOptions *options, Collection *collection, Error *error);
 } Reader;
 
-extern const Reader idx_reader, cifar_reader, cifar100_reader, array_reader, picture_reader, sound_reader, log_reader,
-    table_reader;
+extern const Reader idx_reader, cifar_reader, cifar100_reader, array_reader, picture_reader, sound_reader,
+    series_reader, log_reader, table_reader;
 
 /* What array_reader makes of files, of `options->arrays`. */
 bool arrays_read_memory(const DataOptions *options, Collection *collection, Error *error);

@@ -2,6 +2,7 @@
 
 #include "base/set.h"
 #include "data/load.h"
+#include "data/sources/names.h"
 #include "migration/splits.h"
 #include "run/earlier.h"
 
@@ -41,15 +42,24 @@ void migration_complete_record(const char *folder, const char *path, const json_
         describe_models(folder, path, record->facts);
 }
 
-/* Since the second, mends have changed the examples of sound and of logs, have left out far labels, and have changed
- * how a run follows another. */
+static bool has_rare_pictures(const Dataset *data) {
+    static const char *const extensions[] = {".bmp", ".tif", ".tiff", ".webp", NULL};
+    for (size_t row = 0; row < data->count; row++)
+        if (name_has_extension(dataset_file(data, row), extensions))
+            return true;
+    return false;
+}
+
+/* Since the second, mends have changed the examples of sound, of logs and of some kinds of pictures, have left out far
+ * labels, and have changed how a run follows another. */
 static bool may_have_mended(const SplitRecord *record, const Dataset *data, bool follows) {
     json_auto_t *description = front_end_describe(data);
-    size_t count = (size_t)json_get_integer(record->facts, "count"), split = 0;
+    size_t count = (size_t)(json_get_integer(record->facts, "count") + json_get_integer(record->facts, "examples")),
+           split = 0;
     for (int i = 0; i < SPLIT_COUNT; i++)
         split += data->splits[i].count;
     return json_get_integer(record->facts, "readers") == FIRST_READERS || json_object_get(description, "sound") ||
-           json_object_get(description, "log") ||
+           json_object_get(description, "log") || has_rare_pictures(data) ||
            ((!count || count == data->count) && (follows || split < data->count));
 }
 

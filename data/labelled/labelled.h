@@ -10,6 +10,7 @@ typedef struct {
     const char *const *extensions; /* ends with NULL */
     FileFilter *matches;
     FileFilter *belongs; /* optional: other files that its reader uses */
+    bool are_tables;     /* so that a list of them has to be marked as FILE_LIST */
 } FileKind;
 
 typedef struct {

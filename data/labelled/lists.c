@@ -4,6 +4,7 @@
 #include "base/set.h"
 #include "data/labelled/folders.h"
 #include "data/labelled/pattern.h"
+#include "data/labelled/studio.h"
 #include "data/labels/gaps.h"
 #include "data/tables/columns.h"
 
@@ -26,17 +27,20 @@ struct List {
 static const char *const table_extensions[] = {".csv", ".tsv", ".tab", NULL};
 
 /* A competition's sample submission lists the test files with made-up labels. */
-static bool may_be_list(const SourceFile *file, bool text_too) {
+static bool may_be_list(const FileKind *kind, const SourceFile *file, bool text_too) {
     static const char *const text_extensions[] = {".txt", ".lst", NULL};
+    if (studio_is_list(file) || kind->are_tables)
+        return studio_is_list(file) || file->state == FILE_LIST;
     return (name_has_extension(file->name, table_extensions) ||
             (text_too && name_has_extension(file->name, text_extensions))) &&
            !strcasestr(name_base(file->name), "submission");
 }
 
-static size_t count_candidates(const Source *source, bool text_too) {
+static size_t count_candidates(const Labelling *labelling, bool text_too) {
+    const Source *source = labelling->source;
     size_t count = 0;
     for (size_t i = 0; i < source->count; i++)
-        count += may_be_list(&source->files[i], text_too);
+        count += may_be_list(labelling->kind, &source->files[i], text_too);
     return count;
 }
 
@@ -106,7 +110,7 @@ static bool consider(const Labelling *labelling, const SourceFile *file, Lists *
     List *list = &lists->items[lists->count];
     *list = (List){.file = file, .split = split_in_path(file->name)};
     Buffer content = {0};
-    bool ok = source_read(labelling->source, file, &content, error) &&
+    bool ok = (studio_is_list(file) ? studio_read_table : source_read)(labelling->source, file, &content, error) &&
               (sheet_parse(&content, NULL, &list->sheet, error) ||
                fail_at(error, "%s", source_place(labelling->source, file).text));
     buffer_free(&content);
@@ -119,15 +123,15 @@ static bool consider(const Labelling *labelling, const SourceFile *file, Lists *
         return true;
     }
     sheet_free(&list->sheet);
-    if (!ok && error->kind == ERROR_INPUT && name_has_extension(file->name, table_extensions))
+    if (!ok && error->kind == ERROR_INPUT && (name_has_extension(file->name, table_extensions) || studio_is_list(file)))
         lists->failure = *error;
     return ok || error->kind == ERROR_INPUT;
 }
 
 bool lists_find(const Labelling *labelling, Lists *lists, Error *error) {
     const Source *source = labelling->source;
-    bool text_too = count_candidates(source, true) <= MOST_LISTS;
-    size_t candidates = count_candidates(source, text_too);
+    bool text_too = count_candidates(labelling, true) <= MOST_LISTS;
+    size_t candidates = count_candidates(labelling, text_too);
     if (!candidates || candidates > MOST_LISTS)
         return true;
     if (!(lists->items = calloc(candidates, sizeof(List))))
@@ -135,7 +139,8 @@ bool lists_find(const Labelling *labelling, Lists *lists, Error *error) {
     if (!lookup_create(labelling, &lists->lookup, error))
         return false;
     for (size_t i = 0; i < source->count; i++)
-        if (may_be_list(&source->files[i], text_too) && !consider(labelling, &source->files[i], lists, error))
+        if (may_be_list(labelling->kind, &source->files[i], text_too) &&
+            !consider(labelling, &source->files[i], lists, error))
             return false;
     qsort(lists->items, lists->count, sizeof(List), compare_lists);
     lists->label_is_named = lists->count && named_label_column(lists->items) != NO_COLUMN;

@@ -34,6 +34,30 @@ static bool are_far(const Level *levels, size_t first, size_t end, size_t next, 
            (gap > GAP_OF_NINES * range && share <= MOST_SHARE_OF_NINES && is_all_nines(nearest));
 }
 
+/* A code for "unknown" is one whole number that recurs, beyond a gap. Where the others are amounts, which are never
+ * negative, one such as -1 or -200 needs only a gap that is wide beside the steps between the nearest of them. 0 is
+ * too often a true value. */
+static bool is_code(const Level *levels, size_t at, size_t next, size_t far_end, size_t count) {
+    size_t rows = levels[at + 1].before - levels[at].before;
+    double value = levels[at].value, gap = fabs(value - levels[next].value),
+           range = fabs(levels[far_end].value - levels[next].value);
+    if (!value || value != floor(value) || rows < LEAST_FAR_VALUES || (double)rows < MOST_SHARE / 10 * (double)count)
+        return false;
+    bool is_usual = value == -1 || is_all_nines(value) || (value < 0 && fmod(value, 100) == 0);
+    if (is_usual && value < 0 && levels[next].value >= 0 && at < next)
+        return gap > GAP_OF_NINES * range || gap > levels[next + FEW_VALUES - 1].value - levels[next].value;
+    return (is_usual && value != -1 && gap > GAP_OF_NINES * range) || (gap > GAP * range && 2 * rows <= count);
+}
+
+/* Takes codes off both ends of the levels from `*low` up to `*end`. */
+static void pass_codes(const Level *levels, size_t *low, size_t *end, size_t count) {
+    for (int codes = 0; codes<LEAST_FAR_VALUES && * end - *low> FEW_VALUES + 1; codes++)
+        if (is_code(levels, *low, *low + 1, *end - 1, count))
+            ++*low;
+        else if (is_code(levels, *end - 1, *end - 2, *low, count))
+            --*end;
+}
+
 /* Tries each number of far values at either end, since one at each hides the other. The most that are far count. */
 static Reach reach_of(const Level *levels, size_t distinct, size_t count) {
     size_t most = LEAST_FAR_VALUES + (size_t)fmin((double)count / EXAMPLES_PER_FAR_VALUE, 200), best = 0;
@@ -63,7 +87,11 @@ bool far_labels_find(const double *values, size_t count, Reach *reach) {
             if (!i || sorted[i] != sorted[i - 1])
                 levels[distinct++] = (Level){.value = sorted[i], .before = i};
         levels[distinct].before = count;
-        *reach = reach_of(levels, distinct, count);
+        size_t low = 0, end = distinct;
+        pass_codes(levels, &low, &end, count);
+        *reach = reach_of(levels + low, end - low, levels[end].before - levels[low].before);
+        if (end - low < distinct && isinf(reach->least))
+            *reach = (Reach){.least = levels[low].value, .most = levels[end - 1].value};
     }
     free(levels);
     free(sorted);

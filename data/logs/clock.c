@@ -36,6 +36,39 @@ double clock_unit(const char *name, double value) {
     return 0;
 }
 
+/* A date from 2000 to 2100 as spreadsheets or MATLAB count it, or a time of day. Seconds since a start may be as large,
+ * but take larger steps, or steps that are no round number of seconds if read as days. */
+bool clock_counts_days(double first, double last, size_t steps) {
+    static const double round_seconds[] = {5, 10, 15, 30, 60, 120, 300, 600};
+    double seconds = (last - first) / (double)steps * DAY_SECONDS;
+    bool is_date = (first >= 36526 && last < 73051) || (first >= 730486 && last < 767011),
+         is_of_day = last < 1 && first > 20 * (last - first), is_round = false;
+    for (size_t i = 0; i < COUNT_OF(round_seconds); i++)
+        is_round |= fabs(seconds / round_seconds[i] - 1) < 0.002;
+    return (first != floor(first) || last != floor(last)) && seconds >= 0 &&
+           ((is_date && (seconds < 4 || is_round)) || (is_of_day && seconds < 1.1));
+}
+
+/* Of digits, a colon and two more. 0 if the cell does not start so. */
+static size_t terse_length(const char *cell) {
+    size_t first = strspn(cell, "0123456789");
+    return first && first <= 3 && cell[first] == ':' && strspn(cell + first + 1, "0123456789") == 2 ? first + 3 : 0;
+}
+
+bool clock_is_terse(const char *cell) {
+    return terse_length(cell) && !cell[terse_length(cell)];
+}
+
+/* 07:31.4, as a spreadsheet saves a time with a fraction of a second. */
+static bool read_minutes(const char *cell, double *seconds) {
+    size_t length = terse_length(cell);
+    if (!length || (cell[length] && !strchr(".,", cell[length])) ||
+        !clock_read_number(cell + length - 2, cell[length] == ',', seconds))
+        return false;
+    *seconds += 60 * text_to_number(cell, NULL);
+    return true;
+}
+
 bool clock_read_number(const char *cell, bool decimal_comma, double *value) {
     return (cell_number(cell, decimal_comma, value) || cell_number(cell, !decimal_comma, value)) && isfinite(*value);
 }
@@ -51,13 +84,32 @@ bool clock_read_moment(const char *cell, double *seconds) {
     return read_moment(cell, DATES_DAY_FIRST, seconds) || read_moment(cell, DATES_MONTH_FIRST, seconds);
 }
 
+double clock_read_date(const char *cell) {
+    double value;
+    if (clock_read_number(cell, false, &value))
+        return clock_unit("", value) ? value * clock_unit("", value) : NAN;
+    return clock_read_moment(cell, &value) && value > DAY_SECONDS ? value : NAN;
+}
+
+/* A whole second may be written without its fraction. */
+static bool counts_minutes(const TableFile *file, size_t column) {
+    enum { SAMPLED_ROWS = 100 };
+    for (size_t row = file->has_header; row < file->sheet.row_count && row < SAMPLED_ROWS; row++) {
+        const char *cell = table_cell((TableRow){.file = file, .row = row}, column);
+        if (!clock_is_terse(cell))
+            return read_minutes(cell, &(double){0});
+    }
+    return false;
+}
+
 /* Returns how many rows have a time. A time of day goes on past midnight. */
 static size_t read_times(const TableFile *file, size_t column, DateOrder order, double *times) {
     size_t rows = file->sheet.row_count - file->has_header;
     double days = 0;
+    bool in_minutes = counts_minutes(file, column);
     for (size_t i = 0; i < rows; i++) {
         const char *cell = table_cell((TableRow){.file = file, .row = i + file->has_header}, column);
-        if (clock_read_number(cell, file->sheet.decimal_comma, &times[i]))
+        if (in_minutes ? read_minutes(cell, &times[i]) : clock_read_number(cell, file->sheet.decimal_comma, &times[i]))
             continue;
         if (!read_moment(cell, order, &times[i]))
             return i;

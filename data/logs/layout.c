@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "data/labelled/pattern.h"
 #include "data/logs/clock.h"
+#include "data/reader.h"
 #include "data/tables/cell.h"
 #include "data/tables/plans.h"
 
@@ -17,8 +18,9 @@ struct ColumnTrend {
     size_t numbers, moments, words;
     size_t steps, changes, rises, falls;
     uint64_t changed_at; /* a hash of the rows where it changes */
-    bool differs_between_logs, fractions;
+    bool differs_between_logs, fractions, is_terse;
     double largest;
+    size_t logs_in_days;
 };
 
 static size_t rows_of(const TableFile *file) {
@@ -28,7 +30,7 @@ static size_t rows_of(const TableFile *file) {
 
 static void follow_column(const TableFile *file, size_t column, const char **first, ColumnTrend *trend) {
     const char *before = NULL;
-    double last = NAN;
+    double last = NAN, start = NAN;
     for (size_t row = file->has_header; row < file->has_header + rows_of(file); row++) {
         const char *cell = sheet_cell(&file->sheet, row, column);
         if (cell_is_gap(cell))
@@ -38,6 +40,8 @@ static void follow_column(const TableFile *file, size_t column, const char **fir
         ++*(is_number ? &trend->numbers : clock_read_moment(cell, &value) ? &trend->moments : &trend->words);
         trend->fractions |= is_number && value != floor(value);
         trend->largest = fmax(trend->largest, value);
+        trend->is_terse |= !is_number && clock_is_terse(cell);
+        start = before ? start : value;
         trend->rises += value > last;
         trend->falls += value < last;
         *first = *first ? *first : cell;
@@ -50,6 +54,7 @@ static void follow_column(const TableFile *file, size_t column, const char **fir
         before = cell;
         last = value;
     }
+    trend->logs_in_days += clock_counts_days(start, last, rows_of(file) - 1);
 }
 
 /* Keeps the logs that have the most usual names, and returns those. */
@@ -83,22 +88,43 @@ static bool is_named_as_label(const char *name) {
     return column_is_named_as_label(name) || strcasecmp(name, "activity") == 0 || strcasecmp(name, "gesture") == 0;
 }
 
+/* Such as "subject", "device_id" or "trial". A "name" or a "group" may well be the label, and so may "activity_id". */
+static bool is_named_as_identifier(const char *name) {
+    static const char *const numbers[] = {"id", "no", "nr", "number", "serial", NULL};
+    static const char *const labels[] = {"label",  "class", "activity", "gesture", "target",
+                                         "action", "state", "fault",    NULL};
+    ClueKind kind = clue_kind_of_name(name);
+    return kind == CLUE_PERSON ||
+           (kind == CLUE_IDENTIFIER && !text_count_words(name, labels) &&
+            (text_count_words(name, numbers) ||
+             (text_count_words(name, NULL) == 1 && strcasecmp(name, "name") != 0 && strcasecmp(name, "group") != 0)));
+}
+
+static bool holds_codes(const ColumnTrend *trend) {
+    return !trend->fractions && trend->numbers > trend->moments &&
+           LEAST_ROWS_OF_A_LABEL * trend->changes <= trend->steps;
+}
+
 static LabelColumns find_label_columns(const Roles *roles, const ColumnTrend *trends) {
-    LabelColumns found = {.named = NO_COLUMN, .changing = NO_COLUMN, .fixed = NO_COLUMN, .numbered = NO_COLUMN};
+    LabelColumns found = {
+        .named = NO_COLUMN, .changing = NO_COLUMN, .fixed = NO_COLUMN, .numbered = NO_COLUMN, .leading = NO_COLUMN};
     for (size_t column = 0; column < roles->count; column++) {
         const ColumnTrend *trend = &trends[column];
+        const char *name = roles->columns[column].name;
         if (roles->columns[column].kind == COLUMN_SET_ASIDE)
             continue;
-        if (found.named == NO_COLUMN && is_named_as_label(roles->columns[column].name))
+        if (found.named == NO_COLUMN && is_named_as_label(name))
             found.named = column;
-        if (!trend->changes && !trend->differs_between_logs)
+        if ((!trend->changes && !trend->differs_between_logs) || is_named_as_identifier(name))
             continue;
         if (trend->words > trend->numbers + trend->moments) {
             *(trend->changes ? &found.changing : &found.fixed) = column;
-        } else if (column == roles_last_free(roles) && !trend->fractions && trend->numbers > trend->moments &&
-                   LEAST_ROWS_OF_A_LABEL * trend->changes <= trend->steps) {
+            found.is_restless = trend->changes ? 4 * trend->changes > trend->steps : found.is_restless;
+        } else if (column == roles_last_free(roles) && holds_codes(trend)) {
             found.numbered = column;
             found.numbered_changes = trend->changes > 0;
+        } else if (strcmp(name, "column1") == 0 && holds_codes(trend) && trend->falls) {
+            found.leading = column;
         }
     }
     return found;
@@ -141,14 +167,25 @@ static bool is_clock(const char *name, const ColumnTrend *trend) {
     return trend->moments > trend->numbers || clock_name_kind(name) == CLOCK_BY_NAME ||
            (trend->steps && 10 * trend->rises >= 9 * trend->steps) ||
            (trend->rises && never_falls &&
-            (clock_name_kind(name) == CLOCK_IF_RISING || clock_unit("", trend->largest)));
+            (clock_name_kind(name) == CLOCK_IF_RISING || clock_unit("", trend->largest) || trend->logs_in_days));
+}
+
+/* In seconds, or 0. Where 07:31 repeats, it may be minutes and seconds. */
+static double unit_of_clock(const LogSample *sample, const Column *column) {
+    const ColumnTrend *trend = &sample->trends[column->position];
+    if (trend->moments > trend->numbers)
+        return trend->is_terse && 2 * trend->changes < trend->steps ? 0 : 1;
+    double seconds = clock_unit(
+        path_format("%s %s", column->name, sheet_unit(&sample->files->sheet, column->position)).text, trend->largest);
+    if (!seconds && 2 * trend->logs_in_days > sample->count)
+        return DAY_SECONDS;
+    return !seconds && trend->fractions && clock_name_kind(column->name) != CLOCK_UNLIKELY ? 1 : seconds;
 }
 
 /* Of several clocks, one whose unit is known, and then the finest. */
-static void offer_clock(const Column *column, const ColumnTrend *trends, LogLayout *layout) {
-    const ColumnTrend *trend = &trends[column->position];
-    double seconds = trend->moments > trend->numbers ? 1 : clock_unit(column->name, trend->largest);
-    seconds = !seconds && trend->fractions && clock_name_kind(column->name) != CLOCK_UNLIKELY ? 1 : seconds;
+static void offer_clock(const LogSample *sample, const Column *column, LogLayout *layout) {
+    const ColumnTrend *trends = sample->trends, *trend = &trends[column->position];
+    double seconds = unit_of_clock(sample, column);
     if (layout->time == NO_COLUMN || (seconds && !layout->time_seconds && trend->rises) ||
         ((seconds || !layout->time_seconds) && trend->rises > trends[layout->time].rises)) {
         layout->time = column->position;
@@ -174,6 +211,44 @@ static bool changes_with_label(const LogSample *sample, const Roles *roles, cons
            LEAST_ROWS_OF_A_LABEL * trend->changes <= trend->steps;
 }
 
+/* Whether it differs somewhere, but only between logs or where the label changes. All rows count, since a person's may
+ * be very many. */
+static bool varies_only_with_label(const LogSample *sample, size_t label, size_t column) {
+    bool varies = sample->trends[column].differs_between_logs;
+    for (const TableFile *file = sample->files; file < sample->files + sample->count; file++)
+        for (size_t row = file->has_header + 1; row < file->sheet.row_count; row++) {
+            const Sheet *sheet = &file->sheet;
+            if (strcmp(sheet_cell(sheet, row, column), sheet_cell(sheet, row - 1, column)) == 0)
+                continue;
+            if (strcmp(sheet_cell(sheet, row, label), sheet_cell(sheet, row - 1, label)) == 0)
+                return false;
+            varies = true;
+        }
+    return varies;
+}
+
+/* A model that leans on the number of a person or a device is of no use on the next one. */
+static bool drops_identifier(const LogSample *sample, const DataOptions *options, const Roles *roles,
+                             const Column *column) {
+    const ColumnTrend *trend = &sample->trends[column->position];
+    if (!holds_codes(trend) || trend->numbers <= trend->words || trend->steps < LEAST_ROWS_OF_A_LABEL * sample->count)
+        return false;
+    if (is_named_as_identifier(column->name)) {
+        notify_warning(
+            options->notifier, WARNING_LEFT_OUT,
+            "column \"%s\" is dropped, since it is an identifier; as data.group it keeps each one's rows in one split",
+            column->name);
+        return true;
+    }
+    if (options->rule == SPLIT_RULE_RANDOM || !varies_only_with_label(sample, roles->label, column->position))
+        return false;
+    notify_warning(options->notifier, WARNING_LEAK,
+                   "column \"%s\" changes only with the label or the log, as an identifier does, so it is dropped; "
+                   "data.split=random keeps it",
+                   column->name);
+    return true;
+}
+
 bool layout_choose_channels(const LogSample *sample, const DataOptions *options, LogLayout *layout, Error *error) {
     const Notifier *notifier = options->notifier;
     Roles *roles = &layout->roles;
@@ -183,13 +258,15 @@ bool layout_choose_channels(const LogSample *sample, const DataOptions *options,
             continue;
         if (is_clock(column->name, trend)) {
             column->kind = COLUMN_TIMES;
-            offer_clock(column, sample->trends, layout);
+            offer_clock(sample, column, layout);
             notify(notifier, "data: column \"%s\" counts the time, and is no feature", column->name);
         } else if (trend->changes && changes_with_label(sample, roles, trend) && options->rule != SPLIT_RULE_RANDOM) {
             notify_warning(notifier, WARNING_LEAK,
                            "column \"%s\" is dropped, since it changes just where the label does, and would give the "
                            "label away; data.split=random keeps it",
                            column->name);
+        } else if (drops_identifier(sample, options, roles, column)) {
+            continue;
         } else if (trend->numbers > trend->words) {
             column->kind = COLUMN_NUMBERS;
             column->mark = mark_of(sample, column->position);
@@ -243,6 +320,7 @@ bool layout_read_stored(json_t *description, const DataOptions *options, LogLayo
     roles_set_label(roles, stored_position(description, "label", roles->count));
     layout->time = stored_position(log, "time", roles->count);
     layout->time_seconds = json_get_number(log, "time_seconds");
+    layout->step = json_get_number(log, "step");
     for (; layout->channel_count < json_array_size(channels); layout->channel_count++) {
         Column column = plan_column(json_array_get(channels, layout->channel_count));
         if (column.position >= roles->count || column.kind != COLUMN_NUMBERS || layout->needed[column.position])

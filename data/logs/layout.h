@@ -9,6 +9,7 @@ typedef struct {
     size_t channel_count;
     size_t time;         /* or NO_COLUMN */
     double time_seconds; /* of one unit of that column; 0 if the logs do not tell */
+    double step;         /* between the rows of a model's training; else 0 */
     bool *needed;        /* the columns that every log must have */
 } LogLayout;
 
@@ -18,6 +19,8 @@ typedef struct {
     size_t changing, fixed; /* the last column of texts that changes within a log, and only between logs */
     size_t numbered;        /* the last column, if it holds whole numbers that change seldom */
     bool numbered_changes;  /* within a log */
+    size_t leading;         /* one like that which changes within a log, has no name, and comes before the channels */
+    bool is_restless;       /* `changing` changes about every row */
 } LabelColumns;
 
 typedef struct ColumnTrend ColumnTrend;

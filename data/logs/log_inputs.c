@@ -1,5 +1,6 @@
 #include "data/logs/log_inputs.h"
 
+#include "data/logs/gather.h"
 #include "data/logs/resample.h"
 
 static bool take_windows(InputReader *reader, const LogRecording *recording, const char *place, float *values,
@@ -18,6 +19,14 @@ static bool take_windows(InputReader *reader, const LogRecording *recording, con
     return true;
 }
 
+bool log_gather_inputs(const InputReader *reader, Source *source, Error *error) {
+    Gathered gathered = {0};
+    bool ok = logs_gather(source, &(DataOptions){.front_end = reader->front_end, .notifier = reader->notifier},
+                          &gathered, error);
+    json_decref(gathered.sensors);
+    return ok;
+}
+
 bool log_read_inputs(InputReader *reader, Buffer *content, const char *place, float *values, Error *error) {
     json_t *description = reader->front_end->description;
     DataOptions options = {.group = json_string_value(json_object_get(json_object_get(description, "data"), "group"))};
@@ -27,6 +36,7 @@ bool log_read_inputs(InputReader *reader, Buffer *content, const char *place, fl
     if (ok && log_read(content, &layout, true, &recording, error) &&
         log_resample(&recording, &layout, json_get_number(json_object_get(description, "log"), "step"), error) &&
         log_check_length(&recording, (size_t)reader->front_end->shape.width, error)) {
+        repairs_tell_of(&recording.repairs, place, reader->notifier);
         if (recording.filled)
             notify_warning(reader->notifier, WARNING_READING, "%s: %zu empty cells get the value before them", place,
                            recording.filled);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 static bool recognizes(const Source *source) {
-    return table_filter(source) != NULL;
+    return table_filter(source) || payloads_are_meant(source);
 }
 
 bool logs_are_meant(const Source *source, const DataOptions *options) {
@@ -12,7 +12,7 @@ bool logs_are_meant(const Source *source, const DataOptions *options) {
         return false;
     if (options->front_end)
         return options->front_end->kind == FRONT_END_LOGS;
-    return options->window || options->hop ||
+    return options->window || options->hop || (source->kind != SOURCE_FILE && payloads_are_meant(source)) ||
            !table_find_files(source, (const SourceFile *[SPLIT_COUNT]){0}, &(Error){0});
 }
 
@@ -47,7 +47,41 @@ static bool decode_all(const Labelling *labelling, Logs *logs, Error *error) {
                  labelling->source->path.text, label_bytes((double)decoder.most_bytes).text));
 }
 
+static void tell_repairs(const Logs *logs) {
+    RepairTally tally = {0};
+    for (size_t i = 0; i < logs->files.count; i++)
+        repairs_count(&tally, &logs->recordings[i].repairs, logs->files.items[i].file->name);
+    repairs_tell(&tally, logs->options->notifier);
+}
+
+static bool check_rate_is_known(const Logs *logs, const Source *source, Error *error) {
+    const DataOptions *options = logs->options;
+    return options->front_end || logs->step || !logs->layout.time_seconds ||
+           !(json_is_string(options->window) || json_is_string(options->hop)) ||
+           fail(error, ERROR_INPUT,
+                "%s: the clock ticks too seldom to tell the rate, so give data.window and data.hop as numbers of rows",
+                source->path.text);
+}
+
+/* One short table for each class may well hold separate readings, and has too few windows to learn from anyway. */
+static bool check_enough_windows(const Logs *logs, const Source *source, Error *error) {
+    enum { FEWEST_WINDOWS = 8, FEWEST_WITH_A_CLOCK = 3 };
+    if (logs->options->window || data_options_are_bound(logs->options) || logs->layout.roles.label != NO_COLUMN ||
+        !logs_are_too_few(logs))
+        return true;
+    size_t fewest = logs->layout.time == NO_COLUMN ? FEWEST_WINDOWS : FEWEST_WITH_A_CLOCK;
+    for (size_t i = 0; i < logs->files.count; i++)
+        if (logs->files.items[i].label && logs->recordings[i].rows >= logs->window + (fewest - 1) * logs->hop)
+            return true;
+    return fail(
+        error, ERROR_INPUT,
+        "%s has one table for each class, and each has fewer than %zu windows of %zu rows. Set data.window=1 if "
+        "each row is a reading of its own, or else a shorter window",
+        source->path.text, fewest, logs->window);
+}
+
 static void logs_free(Logs *logs) {
+    json_decref(logs->gathered.sensors);
     for (size_t i = 0; logs->recordings && i < logs->files.count; i++)
         log_free(&logs->recordings[i]);
     free(logs->recordings);
@@ -59,14 +93,25 @@ static void logs_free(Logs *logs) {
 
 static bool read_logs(Source *source, const DataOptions *options, Collection *collection, Error *error) {
     Logs logs = {.options = options};
-    FileKind kind = {.singular = "log", .plural = "logs", .matches = table_filter(source)};
+    static const char *const extensions[] = {".csv", ".tsv",  ".tab",  ".txt",  ".log",
+                                             ".dat", ".data", ".json", ".cbor", NULL};
+    bool ok = logs_gather(source, options, &logs.gathered, error);
+    FileKind kind = {.singular = "log",
+                     .plural = "logs",
+                     .extensions = extensions,
+                     .matches = table_filter(source),
+                     .are_tables = true};
     Labelling labelling = {
         .source = source, .kind = &kind, .options = options, .notifier = options->notifier, .files = &logs.files};
-    bool ok = logs_find(&labelling, &logs.layout, error) && decode_all(&labelling, &logs, error) &&
-              logs_choose_rate(&logs, source, error) && logs_choose_window(&logs, source, error) &&
-              logs_survey_labels(&logs, error) && logs_drop_short(&logs, source, error) &&
-              (logs.layout.roles.group != NO_COLUMN || labelled_group(&labelling, error)) &&
-              logs_collect(&logs, collection, error);
+    ok = ok && (kind.matches || fail(error, ERROR_INPUT, "%s holds no logs", source->path.text)) &&
+         logs_find(&labelling, &logs, error) && decode_all(&labelling, &logs, error);
+    if (ok)
+        tell_repairs(&logs);
+    ok = ok && logs_choose_rate(&logs, source, error) && check_rate_is_known(&logs, source, error) &&
+         logs_choose_window(&logs, source, error) && check_enough_windows(&logs, source, error) &&
+         logs_survey_labels(&logs, error) && logs_drop_short(&logs, source, error) &&
+         (logs.layout.roles.group != NO_COLUMN || labelled_group(&labelling, error)) &&
+         logs_collect(&logs, collection, error);
     logs_free(&logs);
     return ok;
 }

@@ -1,15 +1,11 @@
 #include "data/logs/recording.h"
 
 #include "base/hash.h"
-#include "base/numbers.h"
 #include "data/logs/clock.h"
+#include "data/logs/pace.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-/* A gap is a step of this many times the one that nine in ten stay within. Rows that arrive in bursts, and one or two
- * that were lost, make none. */
-#define GAP_IN_STEPS 3.5
 
 void log_free(LogRecording *recording) {
     free(recording->values);
@@ -75,22 +71,13 @@ static void read_labels(const TableFile *file, size_t column, LogRecording *reco
     }
 }
 
-/* `steps` has room for one for each row. */
-static double longest_step(const double *times, size_t rows, double *steps) {
-    size_t count = 0;
-    for (size_t i = 1; i < rows; i++)
-        if (times[i] > times[i - 1])
-            steps[count++] = times[i] - times[i - 1];
-    numbers_sort(steps, count);
-    return count ? GAP_IN_STEPS * steps[(count - 1) * 9 / 10] : INFINITY;
-}
-
 /* The clock may start again with the label or the group, as it does in recordings that were joined. */
-static bool find_stretches(const TableFile *file, const LogLayout *layout, double *times, LogRecording *recording,
+static bool find_stretches(const TableFile *file, const LogLayout *layout, Stamps stamps, LogRecording *recording,
                            Error *error) {
     const Roles *roles = &layout->roles;
     size_t rows = recording->rows;
-    double longest = longest_step(times, rows, times + rows), total = 0, steps = 0;
+    const double *times = stamps.times;
+    double longest = pace_longest_step(stamps), total = 0, steps = 0;
     for (size_t start = 0, end = 1; start < rows; start = end++) {
         for (; end < rows && !changes_at(file, roles->group, end); end++, steps++) {
             double step = times[end] - times[end - 1];
@@ -107,7 +94,7 @@ static bool find_stretches(const TableFile *file, const LogLayout *layout, doubl
                    &(Stretch){.start = start, .end = end, .file_row = start, .group = hash_text(0, group)},
                    sizeof(Stretch));
     }
-    recording->step = steps && isfinite(total) ? total / steps : 0;
+    recording->step = steps && isfinite(total) && !pace_is_too_coarse(stamps) ? total / steps : 0;
     double even = 0;
     for (size_t i = 1; i < rows; i++)
         even += fabs(times[i] - times[i - 1] - recording->step) <= 0.6 * recording->step;
@@ -129,25 +116,57 @@ static const char *find_clock(TableFile *file, const LogLayout *layout) {
     return NULL;
 }
 
-/* Into the layout's unit. Where the name of a clock tells none, it is taken to have that. */
-static void convert_times(const TableFile *file, const LogLayout *layout, const char *name, double *times,
-                          size_t rows) {
-    bool are_moments =
-        !clock_read_number(table_cell(row_at(file, 0), layout->time), file->sheet.decimal_comma, &(double){0});
-    double unit = are_moments ? 1 : clock_unit(name, times[0]);
-    for (size_t i = 0; unit && layout->time_seconds && unit != layout->time_seconds && i < rows; i++)
-        times[i] *= unit / layout->time_seconds;
+/* A fall that is none of these stays, and is refused later. */
+static size_t unwrap(const TableFile *file, const Roles *roles, Stamps stamps) {
+    double *times = stamps.times, period = 0, before = times[0];
+    size_t wraps = 0;
+    for (size_t i = 1; i < stamps.rows; i++) {
+        double drop = before - times[i];
+        before = times[i];
+        if (drop > 0 && !changes_at(file, roles->label, i) && !changes_at(file, roles->group, i)) {
+            if (!wraps && !(period = pace_find_period(stamps, drop)))
+                break;
+            wraps += drop > period / 2;
+        }
+        times[i] += (double)wraps * period;
+    }
+    return wraps;
 }
 
-static bool read_times(TableFile *file, const LogLayout *layout, LogRecording *recording, Error *error) {
-    double *times = calloc(2 * recording->rows, sizeof *times);
+/* In seconds, or 0. A clock that takes the steps of the training has its unit, even if it looks like one of days. */
+static double unit_of(const TableFile *file, const LogLayout *layout, const char *name, Stamps stamps) {
+    double first = stamps.times[0], last = stamps.times[stamps.rows - 1],
+           unit = clock_unit(path_format("%s %s", name, sheet_unit(&file->sheet, file->columns[layout->time])).text,
+                             first);
+    if (!clock_read_number(table_cell(row_at(file, 0), layout->time), file->sheet.decimal_comma, &(double){0}))
+        return 1;
+    if (unit || fabs(log2((last - first) / (double)stamps.rows / layout->step)) < 1)
+        return unit;
+    return clock_counts_days(first, last, stamps.rows - 1) ? DAY_SECONDS : 0;
+}
+
+/* Into the layout's unit. Where a clock tells none, it is taken to have that. */
+static void mend_times(const TableFile *file, const LogLayout *layout, const char *name, Stamps stamps,
+                       LogRecording *recording) {
+    recording->repairs.counts[REPAIR_CLOCK_WRAPS] = unwrap(file, &layout->roles, stamps);
+    double unit = unit_of(file, layout, name, stamps);
+    for (size_t i = 0; unit && layout->time_seconds && unit != layout->time_seconds && i < stamps.rows; i++)
+        stamps.times[i] *= unit / layout->time_seconds;
+    recording->repairs.counts[REPAIR_CLOCK_BUNCHES] =
+        pace_spread_bunches(stamps, layout->time_seconds, &recording->stamped_step);
+}
+
+static bool read_times(TableFile *file, const LogLayout *layout, LogRecording *recording, double **times,
+                       Error *error) {
+    if (!(*times = calloc(2 * recording->rows, sizeof **times)))
+        return fail_memory(error);
+    Stamps stamps = {.times = *times, .steps = *times + recording->rows, .rows = recording->rows};
     const char *clock = find_clock(file, layout);
-    bool ok = (times || fail_memory(error)) && (!clock || clock_read(file, layout->time, clock, times, error));
-    if (ok && clock)
-        convert_times(file, layout, clock, times, recording->rows);
-    ok = ok && find_stretches(file, layout, times, recording, error);
-    free(times);
-    return ok;
+    if (clock && !clock_read(file, layout->time, clock, *times, error))
+        return false;
+    if (clock)
+        mend_times(file, layout, clock, stamps, recording);
+    return find_stretches(file, layout, stamps, recording, error);
 }
 
 static bool match_columns(TableFile *file, const LogLayout *layout, bool for_prediction, Error *error) {
@@ -164,17 +183,32 @@ static bool match_columns(TableFile *file, const LogLayout *layout, bool for_pre
     return file->sheet.row_count > file->has_header || fail(error, ERROR_INPUT, "it has a header, but no rows");
 }
 
+bool log_read_table(TableFile *file, const LogLayout *layout, bool for_prediction, LogRecording *recording,
+                    double **times, Error *error) {
+    Path place = file->place;
+    file->place.text[0] = '\0';
+    bool ok = match_columns(file, layout, for_prediction, error);
+    recording->rows = ok ? file->sheet.row_count - file->has_header : 0;
+    recording->file_rows_per_row = 1;
+    recording->repairs = file->sheet.repairs;
+    ok = ok && read_channels(file, layout, recording, error) && read_times(file, layout, recording, times, error);
+    file->place = place;
+    if (!ok)
+        return table_file_fail_at(file, error);
+    if (!for_prediction && layout->roles.label != NO_COLUMN)
+        read_labels(file, layout->roles.label, recording);
+    return !(recording->stretches.failed || recording->label_runs.failed || recording->label_texts.failed) ||
+           fail_memory(error);
+}
+
 bool log_read(Buffer *content, const LogLayout *layout, bool for_prediction, LogRecording *recording, Error *error) {
     TableFile file = {0};
-    bool ok = sheet_parse(content, NULL, &file.sheet, error) && match_columns(&file, layout, for_prediction, error);
-    recording->rows = ok ? file.sheet.row_count - file.has_header : 0;
-    recording->file_rows_per_row = 1;
-    ok = ok && read_channels(&file, layout, recording, error) && read_times(&file, layout, recording, error);
-    if (ok && !for_prediction && layout->roles.label != NO_COLUMN)
-        read_labels(&file, layout->roles.label, recording);
+    double *times = NULL;
+    bool ok = sheet_parse_readings(content, SHEET_LOG, NULL, &file.sheet, error) &&
+              log_read_table(&file, layout, for_prediction, recording, &times, error);
     table_file_free(&file);
-    return ok && (!(recording->stretches.failed || recording->label_runs.failed || recording->label_texts.failed) ||
-                  fail_memory(error));
+    free(times);
+    return ok;
 }
 
 size_t log_longest(const LogRecording *recording) {

@@ -23,14 +23,20 @@ typedef struct {
     Buffer stretches, label_runs, label_texts;
     double step; /* the mean time between rows, in the layout's unit; 0 without a clock */
     double first_time, last_time;
+    double stamped_step;      /* the mean as it was stamped, if the rows came in bunches; else 0 */
     bool is_regular;          /* nearly all steps are about the mean */
     double file_rows_per_row; /* 1 unless it was resampled */
     size_t filled;            /* how many empty cells got the value before them */
+    Repairs repairs;
 } LogRecording;
 
 /* For a prediction it needs just the channels; else all the columns, and no others. Errors give place and cause within
  * the file. Free the recording whatever this returns. */
 bool log_read(Buffer *content, const LogLayout *layout, bool for_prediction, LogRecording *recording, Error *error);
+/* The same for a file that has been parsed, whose place the errors have. `*times` gets one for each row, and the caller
+ * frees them. */
+bool log_read_table(TableFile *file, const LogLayout *layout, bool for_prediction, LogRecording *recording,
+                    double **times, Error *error);
 void log_free(LogRecording *recording);
 
 static inline const Stretch *log_stretches(const LogRecording *recording, size_t *count) {

@@ -80,7 +80,8 @@ bool log_resample(LogRecording *recording, const LogLayout *layout, double step,
                            : !recording->is_regular ? "its clock is not regular"
                            : factor > FARTHEST_RATE ? "the rates are too far apart, or the clock has another unit"
                                                     : NULL;
-    if (factor <= (obstacle ? NEAR_RATE : SAME_RATE))
+    bool stamps_agree = fmax(step / recording->stamped_step, recording->stamped_step / step) <= NEAR_RATE;
+    if (factor <= (obstacle || recording->stamped_step ? NEAR_RATE : SAME_RATE) || stamps_agree)
         return true;
     return obstacle
                ? fail(error, ERROR_INPUT,

@@ -90,8 +90,7 @@ static void cut_recording(Cutting *cutting, size_t index) {
     recording->values = NULL;
 }
 
-/* Whether no training log can be spared: there are one or two, or each class has one. */
-static bool are_too_few(const Logs *logs) {
+bool logs_are_too_few(const Logs *logs) {
     json_auto_t *labels = json_object();
     size_t count = 0;
     for (size_t i = 0; i < logs->files.count; i++) {
@@ -136,7 +135,7 @@ static bool cut_all(Cutting *cutting, Error *error) {
         validated |= logs->files.items[i].label && logs->files.items[i].split == SPLIT_VALIDATION;
     cutting->by_clock = follow_each_other(logs);
     if ((cutting->in_parts =
-             logs->options->rule == SPLIT_RULE_RANDOM && !logs->options->group && !validated && are_too_few(logs)))
+             logs->options->rule == SPLIT_RULE_RANDOM && !logs->options->group && !validated && logs_are_too_few(logs)))
         notify_warning(notifier, WARNING_LEAK,
                        "no whole log can be spared to score the model, so each is cut into %d parts, which are dealt "
                        "at random. That flatters the score (data.split)",
@@ -195,6 +194,9 @@ bool logs_collect(Logs *logs, Collection *collection, Error *error) {
     collection->recipe = layout_describe(&logs->layout, logs->hop, logs->step);
     if (json_array_size(logs->events))
         json_object_set(json_object_get(collection->recipe, "log"), "events", logs->events);
+    json_object_update_new(json_object_get(collection->recipe, "log"),
+                           json_pack("{sO* so*}", "sensors", logs->gathered.sensors, "labels",
+                                     *logs->labels.text ? json_from_text(logs->labels.text) : NULL));
     collection->examples.are_files = true;
     collection->numeric_labels = logs->files.numeric_labels || roles->label != NO_COLUMN;
     collection->label_name = path_format("%s", roles->label == NO_COLUMN ? "" : roles->columns[roles->label].name);

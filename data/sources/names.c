@@ -81,6 +81,20 @@ static size_t word_length(const char *text, size_t most) {
     return length;
 }
 
+void name_remove_words(char *name, const char *const *words, Buffer *removed) {
+    char *out = name;
+    for (size_t left = strlen(name), size; left; name += size, left -= size) {
+        size = word_length(name, left);
+        bool is_kept = !size || !is_among(name, size, words);
+        size += !size;
+        if (is_kept)
+            out = (char *)memmove(out, name, size) + size;
+        else if (removed)
+            buffer_add(removed, name, size);
+    }
+    *out = '\0';
+}
+
 SplitKind split_in_name(const char *name, size_t length) {
     SplitKind found = SPLIT_COUNT;
     for (size_t at = 0, size; at < length; at += size ? size : 1) {

@@ -12,6 +12,8 @@ size_t name_compression_length(const char *name);
 /* In any case, and before such a last extension. `extensions` ends with NULL. */
 bool name_has_extension(const char *name, const char *const *extensions);
 bool name_is_archive(const char *name);
+/* Takes these words out of the name, in any case, and appends them to `removed` unless that is NULL. */
+void name_remove_words(char *name, const char *const *words, Buffer *removed);
 
 /* These give SPLIT_COUNT for no split, and take any case. */
 

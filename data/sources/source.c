@@ -168,6 +168,36 @@ void source_close(Source *source) {
     *source = (Source){0};
 }
 
+void source_replace(const SourceFile *file, FileState state, Buffer *content) {
+    SourceFile *changed = (SourceFile *)file;
+    buffer_free(&changed->held);
+    changed->held = *content;
+    changed->state = state;
+    *content = (Buffer){0};
+}
+
+void source_mark_broken(const SourceFile *file, const char *failure) {
+    Buffer text = {0};
+    buffer_add_text(&text, failure);
+    source_replace(file, FILE_BROKEN, &text);
+}
+
+bool source_check_made(const Source *source, size_t bytes, Error *error) {
+    return bytes <= source->most_bytes ||
+           fail(error, ERROR_INPUT, "%s: its recordings take more than %s as text, a third of the memory",
+                source->path.text, label_bytes((double)source->most_bytes).text);
+}
+
+void source_compact(Source *source) {
+    size_t kept = 0;
+    for (size_t i = 0; i < source->count; i++)
+        if (source->files[i].state == FILE_GONE)
+            free_file(&source->files[i]);
+        else
+            source->files[kept++] = source->files[i];
+    source->count = kept;
+}
+
 const SourceFile *source_find(const Source *source, const char *name) {
     const SourceFile *found = NULL;
     size_t length = strlen(name);
@@ -224,6 +254,11 @@ static bool decompress(const Source *source, Buffer *content, Error *error) {
 }
 
 bool source_read(Source *source, const SourceFile *file, Buffer *content, Error *error) {
+    if (file->state == FILE_BROKEN)
+        return fail(error, ERROR_INPUT, "%s", buffer_text(&file->held));
+    if (file->state != FILE_AS_IT_IS)
+        return file->held.failed ? fail_memory(error)
+                                 : source_append(source, content, buffer_text(&file->held), file->held.size, error);
     Path place = source_place(source, file);
     bool ok = source->kind == SOURCE_ARCHIVE
                   ? member_read(source, file, content, error) || fail_at(error, "%s", place.text)

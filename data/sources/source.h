@@ -8,10 +8,21 @@
 
 enum { HEAD_BYTES = 8 };
 
+/* A reader may put a table of its own making in a file's place. See source_replace. */
+typedef enum {
+    FILE_AS_IT_IS,
+    FILE_TABLE,
+    FILE_JOINED, /* a table of several files */
+    FILE_LIST,   /* a table that may name other files */
+    FILE_BROKEN, /* it should have become a table, and reading it gives the cause */
+    FILE_GONE,
+} FileState;
+
 typedef struct {
     char *name;      /* below the path, with slashes; a folder's ends with one */
     size_t position; /* in the order that is quickest to read */
-    Buffer held;     /* an archive's file, while there is room */
+    Buffer held;     /* an archive's file, while there is room; or what stands in its place */
+    FileState state;
     bool is_held, is_link;
     char head[HEAD_BYTES];
 } SourceFile;
@@ -34,6 +45,14 @@ bool source_open(const char *path, Source *source, Error *error);
 /* Replaces the source by the archive that is one of its files. */
 bool source_enter(Source *source, const SourceFile *file, Error *error);
 void source_close(Source *source);
+/* From now on the file has this content, which it takes. Threads may replace different files at once. */
+void source_replace(const SourceFile *file, FileState state, Buffer *content);
+/* The same with a place and a cause. */
+void source_mark_broken(const SourceFile *file, const char *failure);
+/* Fails if tables of so many bytes in all do not fit in memory. */
+bool source_check_made(const Source *source, size_t bytes, Error *error);
+/* Removes the files that are FILE_GONE, which moves the others. */
+void source_compact(Source *source);
 
 /* The file of this name, compressed or not, that lies least deep. NULL if there is none. */
 const SourceFile *source_find(const Source *source, const char *name);

@@ -5,7 +5,7 @@
 #include "data/dataset.h"
 
 /* Goes up with any mend after which a reader sees other examples in the same files. */
-enum { READERS_REVISION = 1 };
+enum { READERS_REVISION = 2 };
 
 typedef struct {
     uint64_t values; /* see split_record_hash; 0 if not known */

@@ -80,7 +80,7 @@ static bool read_decorated_number(const char *text, bool decimal_comma, double *
     return end != plain && !*end && !*skip_units(text + rest);
 }
 
-bool cell_number(const char *text, bool decimal_comma, double *number) {
+static bool read_signed_number(const char *text, bool decimal_comma, double *number) {
     if (read_short_number(text, decimal_comma ? ',' : '.', number))
         return true;
     size_t plain = decimal_comma ? 0 : strspn(text, "0123456789.eE+-");
@@ -91,7 +91,8 @@ bool cell_number(const char *text, bool decimal_comma, double *number) {
     return !*end || read_decorated_number(text, decimal_comma, number);
 }
 
-bool cell_debit(const char *text, bool decimal_comma, double *number) {
+/* A number below zero as bookkeepers write it. */
+static bool read_debit(const char *text, bool decimal_comma, double *number) {
     text = skip_units(text);
     bool bracketed = *text == '(';
     const char *end = strrchr(text += bracketed, bracketed ? ')' : '-');
@@ -99,10 +100,14 @@ bool cell_debit(const char *text, bool decimal_comma, double *number) {
     if (!end || *skip_units(end + 1) || (size_t)(end - text) >= sizeof amount)
         return false;
     *(char *)mempcpy(amount, text, (size_t)(end - text)) = '\0';
-    if (!cell_number(amount, decimal_comma, number) || signbit(*number))
+    if (!read_signed_number(amount, decimal_comma, number) || signbit(*number))
         return false;
     *number = -*number;
     return true;
+}
+
+bool cell_number(const char *text, bool decimal_comma, double *number) {
+    return read_signed_number(text, decimal_comma, number) || read_debit(text, decimal_comma, number);
 }
 
 bool cell_is_number(const char *text) {

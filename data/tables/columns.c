@@ -19,8 +19,7 @@ bool column_read_cell(const Column *column, TableRow row, double *number) {
         return true;
     }
     bool comma = column->mark == MARK_OF_FILE ? row.file->sheet.decimal_comma : column->mark == MARK_COMMA;
-    if (column->kind != COLUMN_TIMES && (cell_number(cell, comma, number) || cell_debit(cell, comma, number)) &&
-        isfinite(*number))
+    if (column->kind != COLUMN_TIMES && cell_number(cell, comma, number) && isfinite(*number))
         return true;
     *number = NAN;
     return cell_is_gap(cell);

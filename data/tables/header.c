@@ -7,11 +7,13 @@
 #include <string.h>
 #include <strings.h>
 
-bool table_file_read(Source *source, const SourceFile *file, Progress *progress, TableFile *table, Error *error) {
+bool table_file_read(Source *source, const SourceFile *file, SheetKind kind, Progress *progress, TableFile *table,
+                     Error *error) {
     Buffer content = {0};
     table->place = source_place(source, file);
     bool ok = source_read(source, file, &content, error) &&
-              (sheet_parse(&content, progress, &table->sheet, error) || fail_at(error, "%s", table->place.text));
+              (sheet_parse_readings(&content, kind, progress, &table->sheet, error) ||
+               fail_at(error, "%s", table->place.text));
     buffer_free(&content);
     return ok;
 }

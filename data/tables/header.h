@@ -21,7 +21,8 @@ typedef struct {
 } TableRow;
 
 /* Fills in the sheet and the place. Free the file whatever this returns. */
-bool table_file_read(Source *source, const SourceFile *file, Progress *progress, TableFile *table, Error *error);
+bool table_file_read(Source *source, const SourceFile *file, SheetKind kind, Progress *progress, TableFile *table,
+                     Error *error);
 /* Puts the place before the error, unless it is empty. Returns false. */
 bool table_file_fail_at(const TableFile *file, Error *error);
 void table_file_free(TableFile *file);

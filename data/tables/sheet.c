@@ -2,28 +2,30 @@
 
 #include "base/unicode.h"
 #include "data/tables/cell.h"
+#include "data/tables/lines.h"
+#include "data/tables/margins.h"
 #include "data/tables/splitting.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { SAMPLED_ROWS = 200, SAMPLED_CELLS = 100000 };
+enum { SAMPLED_ROWS = 200, SAMPLED_CELLS = 100000, ROWS_OF_A_FORM = 32 };
 /* Shares of rows that differ by less are a title or two apart. */
 #define SAME_SHARE 0.02
 
 void sheet_free(Sheet *sheet) {
     buffer_free(&sheet->text);
     buffer_free(&sheet->cells);
+    buffer_free(&sheet->units);
     free(sheet->rows);
     *sheet = (Sheet){0};
 }
 
-/* The number of cells that most of the first rows have, and how many have it. */
-static size_t usual_width(const Sheet *sheet, size_t *votes) {
+size_t sheet_usual_width(const Sheet *sheet, size_t *votes) {
     size_t count = sheet->row_count < SAMPLED_ROWS ? sheet->row_count : SAMPLED_ROWS, width = 0;
     *votes = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && 2 * *votes <= count; i++) {
         size_t same = 0;
         for (size_t j = 0; j < count; j++)
             same += sheet->rows[j].cell_count == sheet->rows[i].cell_count;
@@ -47,7 +49,7 @@ static Cut try_delimiter(const Buffer *content, char delimiter) {
     Cut cut = {.delimiter = delimiter};
     size_t votes;
     split_cells(content, delimiter, SAMPLED_ROWS, NULL, &sample, &(Error){0});
-    if (usual_width(&sample, &votes) > 1)
+    if (sheet_usual_width(&sample, &votes) > 1)
         cut.share = (double)votes / (double)sample.row_count;
     for (size_t row = sample.row_count / 2; row < sample.row_count; row++)
         for (size_t column = 0; column < sample.rows[row].cell_count; column++)
@@ -68,6 +70,8 @@ static bool finds_numbers(Cut cut, Cut other) {
 static char find_delimiter(const Buffer *content) {
     Cut best = {.delimiter = ','};
     for (const char *delimiter = "\t;|,"; *delimiter; delimiter++) {
+        if (!strchr(buffer_text(content), *delimiter))
+            continue;
         Cut cut = try_delimiter(content, *delimiter);
         if (cut.share > best.share + SAME_SHARE || finds_numbers(cut, best))
             best = cut;
@@ -76,8 +80,7 @@ static char find_delimiter(const Buffer *content) {
     return ((blanks.share > 0.5 && !best.share) || finds_numbers(blanks, best) ? blanks : best).delimiter;
 }
 
-/* The number of cells up to the last that holds something. */
-static size_t used_width(const Sheet *sheet, size_t row) {
+size_t sheet_used_width(const Sheet *sheet, size_t row) {
     size_t end = sheet->rows[row].cell_count;
     while (end && !*sheet_cell(sheet, row, end - 1))
         end--;
@@ -85,7 +88,7 @@ static size_t used_width(const Sheet *sheet, size_t row) {
 }
 
 static bool is_title(const Sheet *sheet, size_t row, size_t width) {
-    size_t end = used_width(sheet, row), filled = 0, cells = sheet->rows[row].cell_count;
+    size_t end = sheet_used_width(sheet, row), filled = 0, cells = sheet->rows[row].cell_count;
     for (size_t column = 0; column < end; column++)
         filled += *sheet_cell(sheet, row, column) != '\0';
     const char *first = sheet_cell(sheet, row, 0);
@@ -122,7 +125,7 @@ static bool check_quotes(const Sheet *sheet, size_t width, Error *error) {
 /* R leaves the column of row names out of the header. */
 static bool name_row_names(Sheet *sheet, size_t width, Error *error) {
     SheetRow *header = sheet->rows;
-    if (sheet->row_count < 2 || header->cell_count + 1 != width || used_width(sheet, 1) != width)
+    if (sheet->row_count < 2 || header->cell_count + 1 != width || sheet_used_width(sheet, 1) != width)
         return true;
     for (size_t column = 0; column < header->cell_count; column++)
         if (cell_is_number(sheet_cell(sheet, 0, column)))
@@ -141,7 +144,7 @@ static bool name_row_names(Sheet *sheet, size_t width, Error *error) {
 }
 
 static bool square_up(Sheet *sheet, Error *error) {
-    size_t width = usual_width(sheet, &(size_t){0});
+    size_t width = sheet_usual_width(sheet, &(size_t){0});
     while (sheet->title_rows < sheet->row_count && is_title(sheet, sheet->title_rows, width))
         sheet->title_rows++;
     sheet->row_count -= sheet->title_rows;
@@ -152,12 +155,12 @@ static bool square_up(Sheet *sheet, Error *error) {
         return false;
     /* Empty cells at the end of every row are no column. */
     for (size_t row = 0; row < sheet->row_count && sheet->columns < width; row++) {
-        size_t end = used_width(sheet, row);
+        size_t end = sheet_used_width(sheet, row);
         sheet->columns = end > sheet->columns && end <= width ? end : sheet->columns;
     }
     for (size_t row = 0; row < sheet->row_count; row++) {
         size_t cells = sheet->rows[row].cell_count;
-        if ((cells > width && used_width(sheet, row) > width) || cells < sheet->columns)
+        if ((cells > width && sheet_used_width(sheet, row) > width) || cells < sheet->columns)
             return fail(error, ERROR_INPUT, "line %zu has %zu cells, but most lines have %zu", sheet->rows[row].line,
                         cells, width);
     }
@@ -180,19 +183,79 @@ static void find_decimal_mark(Sheet *sheet) {
     sheet->decimal_comma = for_comma != for_point ? for_comma > for_point : commas && sheet->delimiter != ',';
 }
 
-bool sheet_parse(Buffer *content, Progress *progress, Sheet *sheet, Error *error) {
+static bool decode(Buffer *content, Error *error) {
     if (!unicode_decode(content, error))
         return false;
     if (content->size && content->bytes[content->size - 1] == '\x1a') /* the end of a DOS file */
         content->bytes[--content->size] = '\0';
-    bool is_text = strlen(buffer_text(content)) == content->size;
-    if (is_text && !unicode_check_unmixed(content, error))
+    return true;
+}
+
+static bool check_text(Buffer *content, Error *error) {
+    size_t length = strlen(buffer_text(content)), line = 1;
+    if (length == content->size && !unicode_check_unmixed(content, error))
         return false;
-    if (!is_text || !unicode_from_windows(content))
-        return fail(error, ERROR_INPUT, "no table, since it is not text in UTF-8, UTF-16 or Windows-1252");
+    if (length == content->size && unicode_from_windows(content))
+        return true;
+    for (size_t i = 0; length < content->size && i < length; i++)
+        line += content->bytes[i] == '\n';
+    return line > 1 ? fail(error, ERROR_INPUT, "line %zu has bytes of 0, and so is not text", line)
+                    : fail(error, ERROR_INPUT, "no table, since it is not text in UTF-8, UTF-16 or Windows-1252");
+}
+
+/* `added` is the number of a line that the file does not have, or 0. */
+static bool cut_up(const Buffer *content, char delimiter, size_t added, Progress *progress, Sheet *sheet,
+                   Error *error) {
     buffer_reserve(&sheet->text, content->size + 1);
-    if (!split_cells(content, find_delimiter(content), SIZE_MAX, progress, sheet, error) || !square_up(sheet, error))
+    if (!split_cells(content, delimiter, SIZE_MAX, progress, sheet, error))
+        return false;
+    for (size_t row = 0; added && row < sheet->row_count; row++)
+        sheet->rows[row].line -= sheet->rows[row].line > added;
+    if (!square_up(sheet, error))
         return false;
     find_decimal_mark(sheet);
     return true;
+}
+
+bool sheet_parse(Buffer *content, Progress *progress, Sheet *sheet, Error *error) {
+    return decode(content, error) && check_text(content, error) &&
+           cut_up(content, find_delimiter(content), 0, progress, sheet, error);
+}
+
+bool sheet_parse_column(Buffer *content, Sheet *sheet, Error *error) {
+    if (!decode(content, error) || !check_text(content, error))
+        return false;
+    char delimiter = find_delimiter(content);
+    return cut_up(content, delimiter == ' ' ? '\t' : delimiter, 0, NULL, sheet, error);
+}
+
+/* A table's header helps to tell its delimiter. Before a log's there may be more lines than it has rows. */
+bool sheet_parse_readings(Buffer *content, SheetKind kind, Progress *progress, Sheet *sheet, Error *error) {
+    if (!decode(content, error))
+        return false;
+    size_t added = lines_unwrap(content, &sheet->repairs);
+    if (content->failed || !content->size)
+        return content->failed ? fail_memory(error) : fail(error, ERROR_INPUT, "the table is empty");
+    Buffer rows = {.bytes = lines_find_rows(content)};
+    rows.size = content->size - (size_t)(rows.bytes - content->bytes);
+    char delimiter = find_delimiter(kind == SHEET_LOG ? &rows : content);
+    Sheet sample = {0};
+    split_cells(&rows, delimiter, ROWS_OF_A_FORM, NULL, &sample, &(Error){0});
+    margins_trim(content, &sample, kind, sheet);
+    sheet_free(&sample);
+    return check_text(content, error) && cut_up(content, delimiter, added, progress, sheet, error);
+}
+
+const char *sheet_unit(const Sheet *sheet, size_t column) {
+    size_t at = 0;
+    for (; column && at < sheet->units.size; column--)
+        at += strlen(sheet->units.bytes + at) + 1;
+    return at < sheet->units.size ? sheet->units.bytes + at : "";
+}
+
+void sheet_write_cell(Buffer *out, const char *text) {
+    buffer_add(out, "\"", 1);
+    for (; *text; text++)
+        buffer_add(out, *text == '"' ? "\"\"" : text, *text == '"' ? 2 : 1);
+    buffer_add(out, "\"", 1);
 }

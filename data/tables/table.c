@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "data/labels/gaps.h"
+#include "data/tables/label_files.h"
 #include "data/tables/plans.h"
 
 #include <stdlib.h>
@@ -19,7 +20,9 @@ static void release(void *state) {
 
 /* Unless no other is left to learn from. */
 static void set_aside(Collection *collection, size_t column) {
-    Roles *roles = &((Table *)collection->state)->roles;
+    Table *table = collection->state;
+    Roles *roles = &table->roles;
+    table->group_name = column == collection->clock_column ? table->group_name : roles->columns[column].name;
     for (size_t other = 0; other < roles->count; other++)
         if (other != column && column_is_feature(&roles->columns[other]))
             roles->columns[column].kind = COLUMN_SET_ASIDE;
@@ -27,6 +30,8 @@ static void set_aside(Collection *collection, size_t column) {
 
 static bool is_delimited(const Source *source, const SourceFile *file) {
     static const char *const extensions[] = {".csv", ".tsv", ".tab", NULL};
+    if (file->state != FILE_AS_IT_IS)
+        return file->state != FILE_LIST && file->state != FILE_GONE;
     return source->kind == SOURCE_FILE || name_has_extension(file->name, extensions);
 }
 
@@ -34,6 +39,8 @@ static bool is_candidate(const Source *source, const SourceFile *file) {
     static const char *const extensions[] = {".txt",  ".data", ".dat", ".log", ".train", ".trn",
                                              ".test", ".tst",  ".tes", ".tra", NULL};
     static const char *const notes[] = {"readme", "licen", "copying", "citation", "info", "description"};
+    if (file->state != FILE_AS_IT_IS)
+        return is_delimited(source, file);
     for (size_t i = 0; i < COUNT_OF(notes) && source->count > 1; i++)
         if (strncasecmp(name_base(file->name), notes[i], strlen(notes[i])) == 0)
             return false;
@@ -47,8 +54,17 @@ static size_t count_files(const Source *source, FileFilter *matches) {
     return count;
 }
 
+/* One table for each split, as opposed to logs that each have a file of labels. */
+static bool have_label_files(const Source *source) {
+    const SourceFile *files[SPLIT_COUNT];
+    return count_files(source, is_table_with_label_file) &&
+           source_find_splits(source, is_table_with_label_file, files, "", &(Error){0});
+}
+
 /* Beside CSV files, other text files are notes, unless they are very many. */
 FileFilter *table_filter(const Source *source) {
+    if (have_label_files(source))
+        return is_table_with_label_file;
     size_t delimited = count_files(source, is_delimited), all = count_files(source, is_candidate);
     return delimited && 10 * delimited >= all ? is_delimited : all ? is_candidate : NULL;
 }
@@ -66,7 +82,9 @@ static bool recognizes(const Source *source) {
 static bool find_label(Table *table, Error *error) {
     const DataOptions *options = table->options;
     Roles *roles = &table->roles;
-    size_t label = roles_named_label(roles) != NO_COLUMN ? roles_named_label(roles) : roles_last_free(roles);
+    size_t label = table->has_label_file                   ? roles->count - 1
+                   : roles_named_label(roles) != NO_COLUMN ? roles_named_label(roles)
+                                                           : roles_last_free(roles);
     if (options->front_end)
         label = (size_t)json_get_integer(options->front_end->description, "label");
     else if (options->label_setting && !header_find(roles->names, "data.label", options->label_setting, &label, error))
@@ -92,6 +110,10 @@ static bool name_columns(Table *table, Error *error) {
                                        : header_names(file);
     if (!roles_start(&table->roles, names, options, error) || !find_label(table, error))
         return fail_at(error, "%s", file->place.text);
+    bool is_guess = !options->front_end && !options->label_setting && !options->run.outputs && !table->has_label_file &&
+                    !column_is_named_as_label(table->roles.columns[table->roles.label].name);
+    if (is_guess && !table_check_label_guess(table, error))
+        return false;
     if (file->sheet.title_rows)
         notify(options->notifier, "data: the table starts on line %zu, below a title", file->sheet.rows[0].line);
     notify(options->notifier, "data: %sthe label is column \"%s\" (data.label)",
@@ -144,8 +166,16 @@ static bool add_rows(Table *table, SplitKind split, Error *error) {
 
 static bool read_file(Source *source, const SourceFile *file, Table *table, SplitKind split, Error *error) {
     bool usable = true, matched = split != SPLIT_TRAIN || table->options->front_end;
-    return table_file_read(source, file, &table->progress, &table->files[split], error) &&
-           (split != SPLIT_TRAIN || name_columns(table, error)) &&
+    TableFile *read = &table->files[split];
+    const SourceFile *labels = label_file_of(source, file);
+    if (!table_file_read(source, file, SHEET_TABLE, &table->progress, read, error) ||
+        (labels && !label_file_attach(source, &labels, read, error)))
+        return false;
+    repairs_tell_of(&read->sheet.repairs, read->place.text, table->options->notifier);
+    if (labels)
+        notify(table->options->notifier, "data: %s has the labels of %s", labels->name, file->name);
+    table->has_label_file = labels;
+    return (split != SPLIT_TRAIN || name_columns(table, error)) &&
            (!matched || match_columns(table, split, &usable, error)) && (!usable || add_rows(table, split, error));
 }
 

@@ -11,6 +11,8 @@ typedef struct {
     Roles roles;
     TableRow *rows; /* those with a label */
     size_t count, capacity;
+    bool has_label_file;
+    const char *group_name; /* of the column that the split found to tell the groups */
 } Table;
 
 static inline TableRows table_rows(const Table *table) {
@@ -22,6 +24,8 @@ bool table_find_files(const Source *source, const SourceFile *files[SPLIT_COUNT]
 /* What tells the source's tables from its other files, such as notes. NULL if it has none. */
 FileFilter *table_filter(const Source *source);
 
+/* Once the label has been taken to be the last column: fails if the first is as likely. */
+bool table_check_label_guess(const Table *table, Error *error);
 /* Decides the kind of each column that the settings leave open, and says what it decided. With a model's front end
  * the columns only serve as clues, so one that cannot be read is none. */
 bool table_judge_columns(Table *table, Error *error);

@@ -27,8 +27,9 @@ bool table_read_inputs(InputReader *reader, Buffer *content, const char *place, 
     bool ok = encoder_open(&encoder, json_object_get(front_end->description, "columns"), json_array_size(names), error);
     Expected expected = {
         .names = names, .needed = encoder.needed, .label = (size_t)json_get_integer(front_end->description, "label")};
-    ok = ok && (sheet_parse(content, NULL, &file.sheet, error) || fail_at(error, "%s", place)) &&
-         header_match(&file, expected, error) && take_rows(reader, &file, &encoder, values, error);
+    ok = ok && (sheet_parse_readings(content, SHEET_TABLE, NULL, &file.sheet, error) || fail_at(error, "%s", place));
+    repairs_tell_of(&file.sheet.repairs, place, reader->notifier);
+    ok = ok && header_match(&file, expected, error) && take_rows(reader, &file, &encoder, values, error);
     table_file_free(&file);
     encoder_close(&encoder);
     return ok;
