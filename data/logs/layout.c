@@ -11,7 +11,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { SAMPLED_ROWS = 20000, LEAST_ROWS_OF_A_LABEL = 20 };
+enum { SAMPLED_ROWS = 20000, LEAST_ROWS_OF_A_LABEL = 20, MOST_ROWS_OF_A_TICK = 64 };
 
 /* How a column behaves from row to row, over the whole sample. */
 struct ColumnTrend {
@@ -123,7 +123,8 @@ static LabelColumns find_label_columns(const Roles *roles, const ColumnTrend *tr
         } else if (column == roles_last_free(roles) && holds_codes(trend)) {
             found.numbered = column;
             found.numbered_changes = trend->changes > 0;
-        } else if (strcmp(name, "column1") == 0 && holds_codes(trend) && trend->falls) {
+        } else if (strcmp(name, "column1") == 0 && holds_codes(trend) &&
+                   (trend->falls || (trend->rises && MOST_ROWS_OF_A_TICK * trend->rises < trend->steps))) {
             found.leading = column;
         }
     }
@@ -159,7 +160,8 @@ bool layout_survey(LogSample *sample, const DataOptions *options, LogLayout *lay
     return true;
 }
 
-/* A counter of rows is a clock too. A coarse one rises only now and then. */
+/* A counter of rows is a clock too. A coarse one rises only now and then, so it needs more signs: its name, its size,
+ * or that it comes first where there is no header. */
 static bool is_clock(const char *name, const ColumnTrend *trend) {
     bool never_falls = 20 * trend->falls <= trend->rises;
     if (trend->words > trend->numbers + trend->moments)
@@ -167,7 +169,8 @@ static bool is_clock(const char *name, const ColumnTrend *trend) {
     return trend->moments > trend->numbers || clock_name_kind(name) == CLOCK_BY_NAME ||
            (trend->steps && 10 * trend->rises >= 9 * trend->steps) ||
            (trend->rises && never_falls &&
-            (clock_name_kind(name) == CLOCK_IF_RISING || clock_unit("", trend->largest) || trend->logs_in_days));
+            (clock_name_kind(name) == CLOCK_IF_RISING || clock_unit("", trend->largest) || trend->logs_in_days ||
+             (strcmp(name, "column1") == 0 && MOST_ROWS_OF_A_TICK * trend->rises >= trend->steps)));
 }
 
 /* In seconds, or 0. Where 07:31 repeats, it may be minutes and seconds. */

@@ -18,7 +18,6 @@ SampleRange sample_range_widen(SampleRange found, double least_filled) {
 #include "base/files.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <tiffio.h>
 #include <unistd.h>
 
@@ -57,6 +56,10 @@ static void read_tags(Tiff *tiff) {
     tiff->colours = tiff->samples < 3 ? 1 : 3;
 }
 
+static bool is_lab(const Tiff *tiff) {
+    return tiff->photometric == PHOTOMETRIC_CIELAB && tiff->colours == 3 && (tiff->bits == 8 || tiff->bits == 16);
+}
+
 static bool has_own_range(const Tiff *tiff) {
     bool is_whole = tiff->format == SAMPLEFORMAT_INT || tiff->format == SAMPLEFORMAT_UINT;
     return tiff->photometric <= PHOTOMETRIC_RGB &&
@@ -65,6 +68,8 @@ static bool has_own_range(const Tiff *tiff) {
 }
 
 static float sample_at(const Tiff *tiff, const void *block, size_t at) {
+    if (is_lab(tiff))
+        return tiff->bits == 8 ? (float)((const uint8_t *)block)[at] : (float)((const uint16_t *)block)[at];
     if (tiff->format == SAMPLEFORMAT_IEEEFP)
         return tiff->bits == 32 ? ((const float *)block)[at] : (float)((const double *)block)[at];
     if (tiff->format == SAMPLEFORMAT_INT)
@@ -115,26 +120,34 @@ static void to_bytes(const Tiff *tiff, const float *values, SampleRange wanted, 
     }
 }
 
+/* Under the daylight D50 that TIFF assumes, to sRGB. */
+static void from_lab(const Tiff *tiff, const float *lab, uint8_t *rgb) {
+    static const double white[] = {0.96422, 1, 0.82521}, to_rgb[][3] = {{3.13386, -1.61687, -0.49061},
+                                                                        {-0.97877, 1.91614, 0.03345},
+                                                                        {0.07195, -0.22899, 1.40524}};
+    double levels = exp2(tiff->bits), y = (100 * lab[0] / (levels - 1) + 16) / 116, xyz[] = {y, y, y};
+    for (size_t i = 1; i < 3; i++)
+        xyz[2 * i - 2] += (lab[i] < levels / 2 ? lab[i] : lab[i] - levels) * 256 / levels / (i == 1 ? 500 : -200);
+    for (size_t i = 0; i < 3; i++)
+        xyz[i] = white[i] * (xyz[i] > 6.0 / 29 ? xyz[i] * xyz[i] * xyz[i] : (116 * xyz[i] - 16) * 27 / 24389);
+    for (size_t i = 0; i < 3; i++) {
+        double light = fmin(fmax(to_rgb[i][0] * xyz[0] + to_rgb[i][1] * xyz[1] + to_rgb[i][2] * xyz[2], 0), 1);
+        rgb[i] = (uint8_t)round(255 * (light > 0.0031308 ? 1.055 * pow(light, 1 / 2.4) - 0.055 : 12.92 * light));
+    }
+}
+
 static bool decode_samples(const Tiff *tiff, SampleRange range, Picture *picture, Error *error) {
     if (!picture_allocate(picture, tiff->height, tiff->width, tiff->colours, error))
         return false;
-    float *values = calloc((size_t)shape_size(picture->shape) + 1, sizeof *values);
+    size_t count = (size_t)shape_size(picture->shape);
+    float *values = calloc(count + 1, sizeof *values);
     bool ok = values ? read_samples(tiff, values, error) : fail_memory(error);
-    if (ok)
+    for (size_t i = 0; ok && is_lab(tiff) && i < count; i += 3)
+        from_lab(tiff, values + i, picture->pixels + i);
+    if (ok && !is_lab(tiff))
         to_bytes(tiff, values, range, picture);
     free(values);
     return ok;
-}
-
-static bool decode_lab(const Tiff *tiff, Picture *picture, Error *error) {
-    if (!picture_allocate(picture, tiff->height, tiff->width, 4, error))
-        return false;
-    uint32_t *packed = (uint32_t *)picture->pixels;
-    if (!TIFFReadRGBAImageOriented(tiff->file, tiff->width, tiff->height, packed, tiff->orientation, 1))
-        return refuse(error);
-    for (size_t i = 0; i < (size_t)tiff->width * tiff->height; i++)
-        memcpy(packed + i, (uint8_t[]){TIFFGetR(packed[i]), TIFFGetG(packed[i]), TIFFGetB(packed[i]), 255}, 4);
-    return true;
 }
 
 bool tiff_decode(const void *bytes, size_t size, SampleRange range, Picture *picture, int *orientation, Error *error) {
@@ -153,9 +166,8 @@ bool tiff_decode(const void *bytes, size_t size, SampleRange range, Picture *pic
     if (ok) {
         read_tags(&tiff);
         *orientation = tiff.orientation;
-        ok = tiff.photometric == PHOTOMETRIC_CIELAB ? decode_lab(&tiff, picture, error)
-             : has_own_range(&tiff)                 ? decode_samples(&tiff, range, picture, error)
-                                                    : magick_decode(bytes, size, picture, orientation, error);
+        ok = is_lab(&tiff) || has_own_range(&tiff) ? decode_samples(&tiff, range, picture, error)
+                                                   : magick_decode(bytes, size, picture, orientation, error);
         TIFFCleanup(tiff.file);
     }
     if (descriptor >= 0)

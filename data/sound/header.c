@@ -167,7 +167,8 @@ static bool check_size(SoundBytes *sound, const Header *header, Repairs *repairs
          is_whole = promised == sound->size || promised == sound->size - 8 ||
                     (header->of_file.bytes && size_in(sound, header->of_file) == sound->size - header->of_file.origin);
     if (promised > found && !is_unknown && !is_whole)
-        return refuse_cut((double)promised, found, error);
+        return refuse_cut((double)promised - (double)(header->start - field.origin), sound->size - header->start,
+                          error);
     set_end(sound, field, end_of_sound(sound, header));
     set_end(sound, header->of_file, sound->size);
     repairs->counts[REPAIR_SOUND_SIZE] = !is_unknown;

@@ -50,7 +50,8 @@ const SourceFile *label_file_of(const Source *source, const SourceFile *file) {
 bool is_table_with_label_file(const Source *source, const SourceFile *file) {
     if (label_file_of(source, file))
         return true;
-    if (source->count > MOST_FILES || split_in_path(file->name) != SPLIT_TEST || is_named_as_labels(file->name))
+    if (source->count > MOST_FILES || !is_text(file) || split_in_path(file->name) != SPLIT_TEST ||
+        is_named_as_labels(file->name))
         return false;
     static const char *const splits[] = {"train", "training", "test", "testing", NULL};
     Path own = name_stem(file->name);

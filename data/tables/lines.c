@@ -141,6 +141,15 @@ static bool peel_level(Span *line, Span model) {
     return at < end && *at == '>' && start_at(line, at + 1);
 }
 
+/* The colons of a time follow a number. */
+static bool has_name(Span span) {
+    for (char *at = span.start; (at = find_any(at, span.end, ":=")) < span.end; at++)
+        if (*at == '=' || at == span.start || !isdigit((unsigned char)at[-1]) || at - span.start < 2 ||
+            isalpha((unsigned char)at[-2]))
+            return true;
+    return false;
+}
+
 /* The same word before each row, as in "imu: 1,2,3". Where it changes, the rows are of several sensors. */
 static bool peel_tag(Span *line, Span model) {
     char *colon = find_any(model.start, model.end, ":=,;\t|\"");
@@ -149,9 +158,9 @@ static bool peel_tag(Span *line, Span model) {
         span_size(*line) <= length || memcmp(line->start, model.start, length) != 0)
         return false;
     Span rest = trimmed((Span){line->start + length, line->end});
-    bool has_names = has_any(rest, ":=");
-    return has_names == (isalpha((unsigned char)*rest.start) || *rest.start == '{') && has_any(rest, ",;\t| ") &&
-           start_at(line, rest.start);
+    Span first = {rest.start, find_any(rest.start, rest.end, ",;\t|")};
+    bool is_value = has_name(rest) && !((isalpha((unsigned char)*rest.start) || *rest.start == '{') && has_name(first));
+    return !is_value && has_any(rest, ",;\t| ") && start_at(line, rest.start);
 }
 
 static bool peel_semicolon(Span *line, Span model) {

@@ -68,15 +68,19 @@ typedef enum {
 typedef struct {
     LineKind kind;
     size_t names, units; /* how many of its cells may be such */
+    bool has_units;      /* most of those above the values are */
 } Verdict;
 
 static void count_names(const Sheet *line, const Form *form, Verdict *verdict) {
+    int for_units = 0;
     for (size_t column = 0; column < form->columns && column < JUDGED_COLUMNS; column++) {
         const char *cell = sheet_cell(line, 0, column);
-        bool repeats = column && strcmp(cell, sheet_cell(line, 0, column - 1)) == 0;
-        verdict->units += repeats || is_unit(cell);
-        verdict->names += !repeats && !is_unit(cell) && !strpbrk(cell, ":=!") && !cell_is_number(cell);
+        bool may_be_unit = is_unit(cell) || (column && strcmp(cell, sheet_cell(line, 0, column - 1)) == 0);
+        verdict->units += may_be_unit;
+        verdict->names += !may_be_unit && !strpbrk(cell, ":=!");
+        for_units += !form->holds_values[column] ? 0 : may_be_unit ? 1 : -1;
     }
+    verdict->has_units = for_units >= 0;
 }
 
 static Verdict judge_cells(const Sheet *line, const Form *form) {
@@ -161,7 +165,7 @@ static void trim_head(Buffer *text, const Form *form, Sheet *sheet) {
         Verdict verdict = line.start == head.header ? (Verdict){.kind = LINE_BLANK} : judge(line, form, NULL);
         bool is_below = head.header && line.start > head.header,
              has_row_names = !head.header && at == head.end && *line.start == '"';
-        if (is_below && verdict.kind == LINE_WORDS && 2 * verdict.units >= judged_columns(form)) {
+        if (is_below && verdict.has_units) {
             judge(line, form, sheet->units.size ? NULL : &sheet->units);
             blank(line, REPAIR_UNITS_ROW, sheet);
         } else if (verdict.kind != LINE_BLANK && !has_row_names &&
@@ -188,18 +192,20 @@ static Span last_cell(Span line, const Form *form) {
     return cell;
 }
 
-/* The length of a number from its decimal mark on, or of all if `whole`. */
+/* The digits of a number, with its decimal mark, from that on; or all if `whole`. */
 static size_t written_length(Span cell, bool whole) {
-    char *mark = cell.start;
-    while (!whole && mark < cell.end && *mark != '.' && *mark != ',')
-        mark++;
-    return (size_t)(cell.end - mark);
+    size_t length = 0;
+    for (const char *at = cell.start; at < cell.end; at++)
+        length += *at == '.' || *at == ',' || ((whole || length) && isdigit((unsigned char)*at));
+    return length;
 }
 
-/* A last line without an end may be whole. It is not if its last cell is the start of the word above it, or shorter
- * than a number of that column ever is. */
+/* A last line without an end may be whole. It is not if it lacks the delimiter that closes the others, or its last cell
+ * is the start of the word above it, or shorter than a number of that column ever is. */
 static bool ends_early(const Buffer *text, Span last, const Form *form) {
     Span cell = last_cell(last, form), line = line_before(text, last.start), above = last_cell(line, form);
+    if (form->cells > form->columns)
+        return span_size(cell) > 0;
     if (!form->holds_values[judged_columns(form) - 1])
         return span_size(cell) < span_size(above) && memcmp(cell.start, above.start, span_size(cell)) == 0;
     bool whole = !written_length(above, false);

@@ -191,7 +191,8 @@ static bool decode(Buffer *content, Error *error) {
     return true;
 }
 
-static bool check_text(Buffer *content, Error *error) {
+/* `added` is the number of a line that the file does not have, or 0. */
+static bool check_text(Buffer *content, size_t added, Error *error) {
     size_t length = strlen(buffer_text(content)), line = 1;
     if (length == content->size && !unicode_check_unmixed(content, error))
         return false;
@@ -199,11 +200,11 @@ static bool check_text(Buffer *content, Error *error) {
         return true;
     for (size_t i = 0; length < content->size && i < length; i++)
         line += content->bytes[i] == '\n';
-    return line > 1 ? fail(error, ERROR_INPUT, "line %zu has bytes of 0, and so is not text", line)
-                    : fail(error, ERROR_INPUT, "no table, since it is not text in UTF-8, UTF-16 or Windows-1252");
+    return line > 1
+               ? fail(error, ERROR_INPUT, "line %zu has bytes of 0, and so is not text", line - (added && line > added))
+               : fail(error, ERROR_INPUT, "no table, since it is not text in UTF-8, UTF-16 or Windows-1252");
 }
 
-/* `added` is the number of a line that the file does not have, or 0. */
 static bool cut_up(const Buffer *content, char delimiter, size_t added, Progress *progress, Sheet *sheet,
                    Error *error) {
     buffer_reserve(&sheet->text, content->size + 1);
@@ -218,12 +219,12 @@ static bool cut_up(const Buffer *content, char delimiter, size_t added, Progress
 }
 
 bool sheet_parse(Buffer *content, Progress *progress, Sheet *sheet, Error *error) {
-    return decode(content, error) && check_text(content, error) &&
+    return decode(content, error) && check_text(content, 0, error) &&
            cut_up(content, find_delimiter(content), 0, progress, sheet, error);
 }
 
 bool sheet_parse_column(Buffer *content, Sheet *sheet, Error *error) {
-    if (!decode(content, error) || !check_text(content, error))
+    if (!decode(content, error) || !check_text(content, 0, error))
         return false;
     char delimiter = find_delimiter(content);
     return cut_up(content, delimiter == ' ' ? '\t' : delimiter, 0, NULL, sheet, error);
@@ -243,7 +244,7 @@ bool sheet_parse_readings(Buffer *content, SheetKind kind, Progress *progress, S
     split_cells(&rows, delimiter, ROWS_OF_A_FORM, NULL, &sample, &(Error){0});
     margins_trim(content, &sample, kind, sheet);
     sheet_free(&sample);
-    return check_text(content, error) && cut_up(content, delimiter, added, progress, sheet, error);
+    return check_text(content, added, error) && cut_up(content, delimiter, added, progress, sheet, error);
 }
 
 const char *sheet_unit(const Sheet *sheet, size_t column) {

@@ -13,14 +13,18 @@ from harness import BUILD
 
 
 def load(path, status=0, **settings):
-    """The fields of tests/data/dump.c, with `values` and what it `said`."""
+    """The fields of tests/data/dump.c, with `values` and what it `said`; of a refusal just that. None allows either."""
     assignments = [f"data.{key}={json.dumps(value)}" for key, value in settings.items()]
     with tempfile.TemporaryDirectory() as folder:
         values = Path(folder) / "values"
         done = subprocess.run([BUILD / "tests/dump", path, values, *assignments], capture_output=True, check=False)
         said = done.stderr.decode(errors="replace")
-        assert done.returncode == status, said
-        return said if status else SimpleNamespace(**json.loads(done.stdout), values=values.read_bytes(), said=said)
+        assert done.returncode in ((0, 2) if status is None else (status,)), said
+        return (
+            said
+            if done.returncode
+            else SimpleNamespace(**json.loads(done.stdout), values=values.read_bytes(), said=said)
+        )
 
 
 def refusal(path, **settings):
