@@ -31,7 +31,7 @@ double recording_choose_full_scale(const FloatRange *ranges, size_t count) {
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_VALUES = 1 << 14, LAST_SAMPLES = 256, ALL_CHANNELS = -1 };
+enum { BLOCK_VALUES = 1 << 14, LAST_SAMPLES = 256, LEAST_OFFSET = 32, ALL_CHANNELS = -1 };
 
 typedef struct {
     SoundBytes content;
@@ -195,12 +195,12 @@ static bool read_channels(SoundFile *sound, size_t most, Buffer *values, Repairs
 }
 
 /* The mean of the last samples, if it stands out of their noise, and the whole sound has it too. Else 0. */
-static float offset_of(const float *values, size_t count) {
+static float offset_of(const float *values, size_t count, float gain) {
     size_t last = count < LAST_SAMPLES ? count : LAST_SAMPLES;
     Level end = {0}, whole = {0};
     level_add(&end, values + count - last, last, 1);
     double mean = end.sum / (double)last;
-    if (16 * mean * mean <= variance_of(end, last))
+    if (fabs(mean) * gain < LEAST_OFFSET || 16 * mean * mean <= variance_of(end, last))
         return 0;
     level_add(&whole, values, count, 1);
     return whole.sum / (double)count / mean > 0.5 ? (float)mean : 0;
@@ -264,10 +264,11 @@ bool recording_decode(const Buffer *content, int rate, double full_scale, Record
                             &values, &recording->repairs, error);
     sound_close(&sound);
     recording->floats = range_of(&sound.info, (const float *)values.bytes, values.size / sizeof(float));
-    float offset = ok ? offset_of((const float *)values.bytes, values.size / sizeof(float)) : 0;
+    float gain = gain_of(recording->floats, (float)full_scale),
+          offset = ok ? offset_of((const float *)values.bytes, values.size / sizeof(float), gain) : 0;
     ok = ok &&
          (sound.info.samplerate == rate || resample_around(&values, offset, sound.info.samplerate, rate, error)) &&
-         quantize(&values, offset, gain_of(recording->floats, (float)full_scale), recording, error);
+         quantize(&values, offset, gain, recording, error);
     buffer_free(&values);
     return ok;
 }

@@ -10,7 +10,7 @@
 
 bool cell_is_gap(const char *text) {
     static const char *const gaps[] = {"", "na", "n/a", "nan", "null", "none", "?", "-", "#n/a", "<na>"};
-    for (size_t i = 0; i < COUNT_OF(gaps) && !isdigit((unsigned char)*text); i++)
+    for (size_t i = 0; i < COUNT_OF(gaps) && !isdigit((unsigned char)text[*text == '-']); i++)
         if (strcasecmp(text, gaps[i]) == 0)
             return true;
     return false;

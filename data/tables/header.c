@@ -49,7 +49,7 @@ bool sheet_has_header(const Sheet *sheet, const char *label) {
             recurs |= strcmp(cell, first) == 0;
         }
         bool numeric = 2 * numbers > filled, is_number = cell_number(first, sheet->decimal_comma, &number);
-        bool word = !is_number && !cell_is_gap(first);
+        bool word = !cell_is_number(first) && !cell_is_gap(first);
         if (word && (numeric ? !recurs || 10 * numbers > 9 * filled
                              : !recurs && (column_is_named_as_label(first) || (label && strcmp(first, label) == 0))))
             return true;

@@ -107,6 +107,24 @@ static bool is_moment(const char *start, const char *end) {
     return end - start <= MOST_STAMP_BYTES && moment_parse(text, DATES_DAY_FIRST, &(Moment){0});
 }
 
+/* The colons of a time follow a number. */
+static bool has_name(Span span) {
+    for (char *at = span.start; (at = find_any(at, span.end, ":=")) < span.end; at++)
+        if (*at == '=' || at == span.start || !isdigit((unsigned char)at[-1]) || at - span.start < 2 ||
+            isalpha((unsigned char)at[-2]))
+            return true;
+    return false;
+}
+
+/* Whether a blank parts the time from a row, and is no delimiter between cells, which may have decimal commas. */
+static bool row_follows(Span line, char *blank) {
+    char *cut = find_any(blank, line.end, ",;\t");
+    Span first = trimmed((Span){blank, cut}), second = {cut, find_any(cut + (cut < line.end), line.end, ",")};
+    if (cut + 1 >= line.end || !is_moment(line.start, blank) || is_moment(line.start, cut))
+        return false;
+    return has_name(first) || !(has_any(first, " ") || (*cut == ',' && cut[1] != ' ' && has_any(second, " ")));
+}
+
 /* "[10:00:00.020] ", "10:00:00.020 -> " or "10:00:00.020 > ". Without such marks the time is a column, unless a blank
  * follows it and the cells have another delimiter. */
 static bool peel_stamp(Span *line, Span model) {
@@ -121,12 +139,8 @@ static bool peel_stamp(Span *line, Span model) {
         return false;
     if (end < line->end && *end == '>')
         return start_at(line, end + 1);
-    char *blank = find_any(find_any(line->start, end, ":"), end, " "), *cut = find_any(blank, line->end, ",;\t");
-    return blank < end && cut < line->end && is_moment(line->start, blank) && !is_moment(line->start, cut) &&
-           !has_any(trimmed((Span){blank, cut}), " ") &&
-           !(cut + 1 < line->end && *cut == ',' && cut[1] != ' ' &&
-             has_any((Span){cut, find_any(cut + 1, line->end, ",")}, " ")) &&
-           start_at(line, blank);
+    char *blank = find_any(find_any(line->start, end, ":"), end, " ");
+    return blank < end && row_follows(*line, blank) && start_at(line, blank);
 }
 
 /* A message's level, as in "I (1234) " or "<inf> ", or a prompt. */
@@ -139,15 +153,6 @@ static bool peel_level(Span *line, Span model) {
     }
     at += end - at > 5 && *at == '<' && isalpha((unsigned char)at[1]) ? 4 : 0;
     return at < end && *at == '>' && start_at(line, at + 1);
-}
-
-/* The colons of a time follow a number. */
-static bool has_name(Span span) {
-    for (char *at = span.start; (at = find_any(at, span.end, ":=")) < span.end; at++)
-        if (*at == '=' || at == span.start || !isdigit((unsigned char)at[-1]) || at - span.start < 2 ||
-            isalpha((unsigned char)at[-2]))
-            return true;
-    return false;
 }
 
 /* The same word before each row, as in "imu: 1,2,3". Where it changes, the rows are of several sensors. */

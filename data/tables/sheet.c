@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SAMPLED_ROWS = 200, SAMPLED_CELLS = 100000, ROWS_OF_A_FORM = 32 };
+enum { SAMPLED_ROWS = 200, SAMPLED_CELLS = 100000, TELLING_CELLS = 1000, ROWS_OF_A_FORM = 32 };
 /* Shares of rows that differ by less are a title or two apart. */
 #define SAME_SHARE 0.02
 
@@ -69,6 +69,8 @@ static bool finds_numbers(Cut cut, Cut other) {
  * so they are taken only if nothing else cuts, or if they find numbers. */
 static char find_delimiter(const Buffer *content) {
     Cut best = {.delimiter = ','};
+    if (!strpbrk(buffer_text(content), "\t;| "))
+        return best.delimiter;
     for (const char *delimiter = "\t;|,"; *delimiter; delimiter++) {
         if (!strchr(buffer_text(content), *delimiter))
             continue;
@@ -172,7 +174,7 @@ static bool square_up(Sheet *sheet, Error *error) {
 static void find_decimal_mark(Sheet *sheet) {
     size_t for_comma = 0, for_point = 0, commas = 0, most_cells = SAMPLED_CELLS;
     const char *cell = sheet->text.bytes, *end = cell + sheet->text.size;
-    for (; cell < end && most_cells--; cell += strlen(cell) + 1) {
+    for (; cell < end && most_cells-- && (for_comma || for_point < TELLING_CELLS); cell += strlen(cell) + 1) {
         if (!strpbrk(cell, ".,"))
             continue;
         bool comma = cell_number(cell, true, &(double){0}), point = cell_number(cell, false, &(double){0});
