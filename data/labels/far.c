@@ -26,6 +26,10 @@ static bool is_all_nines(double value) {
     return strspn(digits.text, "9.") == strlen(digits.text) && fabs(value) >= 99;
 }
 
+bool label_is_usual_code(double value) {
+    return is_all_nines(value) || (value < 0 && fmod(value, 100) == 0);
+}
+
 /* Whether the levels from `first` up to `end` lie far from the one `next` to them. */
 static bool are_far(const Level *levels, size_t first, size_t end, size_t next, double range, size_t count) {
     double nearest = levels[next < first ? first : end - 1].value, gap = fabs(nearest - levels[next].value),
@@ -43,7 +47,9 @@ static bool is_code(const Level *levels, size_t at, size_t next, size_t far_end,
            range = fabs(levels[far_end].value - levels[next].value);
     if (!value || value != floor(value) || rows < LEAST_FAR_VALUES || (double)rows < MOST_SHARE / 10 * (double)count)
         return false;
-    bool is_usual = value == -1 || is_all_nines(value) || (value < 0 && fmod(value, 100) == 0);
+    bool is_usual = value == -1 || label_is_usual_code(value);
+    if ((at < next ? far_end - at : at - far_end) <= FEW_VALUES)
+        return label_is_usual_code(value) && gap > GAP * range;
     if (is_usual && value < 0 && levels[next].value >= 0 && at < next)
         return gap > GAP_OF_NINES * range || gap > levels[next + FEW_VALUES - 1].value - levels[next].value;
     return (is_usual && value != -1 && gap > GAP_OF_NINES * range) || (gap > GAP * range && 2 * rows <= count);
@@ -51,7 +57,7 @@ static bool is_code(const Level *levels, size_t at, size_t next, size_t far_end,
 
 /* Takes codes off both ends of the levels from `*low` up to `*end`. */
 static void pass_codes(const Level *levels, size_t *low, size_t *end, size_t count) {
-    for (int codes = 0; codes<LEAST_FAR_VALUES && * end - *low> FEW_VALUES + 1; codes++)
+    for (int codes = 0; codes < LEAST_FAR_VALUES && (*end - *low) > LEAST_FAR_VALUES; codes++)
         if (is_code(levels, *low, *low + 1, *end - 1, count))
             ++*low;
         else if (is_code(levels, *end - 1, *end - 2, *low, count))

@@ -8,6 +8,8 @@ typedef struct {
     double least, most;
 } Reach;
 
+/* Such as -200 or 999, which usually stand for "unknown". */
+bool label_is_usual_code(double value);
 /* False if memory runs out. */
 bool far_labels_find(const double *values, size_t count, Reach *reach);
 /* Names them, and returns how many there are. */

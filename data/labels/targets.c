@@ -1,6 +1,7 @@
 #include "data/labels/targets.h"
 
 #include "base/numbers.h"
+#include "data/labels/far.h"
 
 #include <stdlib.h>
 
@@ -22,6 +23,9 @@ static Histogram histogram_of(const Collection *collection, const Tally *tally) 
             found.words += count > 0;
             continue;
         }
+        /* A code for "unknown" says nothing of the others. */
+        if (!found.distinct && value < 0 && label_is_usual_code(value))
+            continue;
         found.first_count = found.distinct++ ? found.first_count : count;
         found.singles += count == 1;
         found.examples += count;

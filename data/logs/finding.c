@@ -121,7 +121,11 @@ static bool guess_label_column(const Labelling *labelling, const Roles *roles, L
              : columns.fixed != NO_COLUMN                ? columns.fixed
              : columns.numbered_changes || !by_names     ? columns.numbered
                                                          : NO_COLUMN;
-    return *label != NO_COLUMN || by_folders || !by_names || columns.leading == NO_COLUMN || !may_refuse ||
+    if (by_folders || !by_names || !may_refuse)
+        return true;
+    if (*label == columns.fixed && columns.fixed_has_digits)
+        return refuse_guess(labelling, roles, *label, "though it looks like the code of a person or a device", error);
+    return *label != NO_COLUMN || columns.leading == NO_COLUMN ||
            refuse_guess(labelling, roles, columns.leading, "which has whole numbers that seldom change", error);
 }
 

@@ -21,6 +21,7 @@ bool payloads_are_meant(const Source *source);
 bool payloads_convert(Source *source, const Notifier *notifier, Error *error);
 /* Small tables about a recording go, and those that may list the logs become FILE_LIST. Returns whether some went. */
 bool notes_set_aside(Source *source, const Notifier *notifier);
+bool is_named_as_sensor(const char *name);
 /* Where a recording has a file for each sensor, joins them in the place of the first. */
 bool sensors_join(Source *source, const DataOptions *options, json_t **sensors, Error *error);
 

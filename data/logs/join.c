@@ -28,15 +28,17 @@ bool joiner_add(Joiner *joiner, const char *name, const SourceFile *file, double
     DataOptions keep_all = {.rule = SPLIT_RULE_RANDOM, .notifier = &(Notifier){0}};
     LogLayout *layout = &joiner->layouts[joiner->count];
     joiner->names[joiner->count++] = name;
-    LogSample sample = {.count = 1};
+    LogSample sample = {.count = 1, .trusts_first_clock = true};
     LabelColumns labels;
     bool ok = table_file_read(joiner->source, file, SHEET_LOG, NULL, sample.files, error) &&
               layout_survey(&sample, &keep_all, layout, &labels, error);
     if (ok)
         roles_set_label(&layout->roles, labels.named);
     Track track = {.layout = layout};
-    ok = ok && (layout_choose_channels(&sample, &keep_all, layout, error) || table_file_fail_at(sample.files, error)) &&
-         track_read(joiner->source, file, &track, error);
+    if (ok && layout_choose_channels(&sample, &keep_all, layout, &(Error){0}))
+        ok = track_read(joiner->source, file, &track, error);
+    else
+        log_layout_free(&joiner->layouts[--joiner->count]);
     *seconds = track.recording.step * (layout->time_seconds ? layout->time_seconds : 1);
     track_free(&track);
     log_sample_free(&sample);

@@ -13,7 +13,8 @@ typedef struct {
     LogLayout layouts[MOST_SENSORS];
 } Joiner;
 
-/* Adds a sensor, whose name it borrows, with the columns that this file has. `*seconds` lie between its rows, or 0. */
+/* Adds a sensor, whose name it borrows, with the columns that this file has, unless none is a channel. `*seconds` lie
+ * between its rows, or 0. */
 bool joiner_add(Joiner *joiner, const char *name, const SourceFile *file, double *seconds, Error *error);
 /* `files` has one for each sensor. Errors name the file. */
 bool joiner_join(const Joiner *joiner, const SourceFile *const *files, Buffer *table, Repairs *repairs, Error *error);

@@ -18,7 +18,7 @@ struct ColumnTrend {
     size_t numbers, moments, words;
     size_t steps, changes, rises, falls;
     uint64_t changed_at; /* a hash of the rows where it changes */
-    bool differs_between_logs, fractions, is_terse;
+    bool differs_between_logs, fractions, is_terse, has_digits;
     double largest;
     size_t logs_in_days;
 };
@@ -44,6 +44,7 @@ static void follow_column(const TableFile *file, size_t column, const char **fir
         start = before ? start : value;
         trend->rises += value > last;
         trend->falls += value < last;
+        trend->has_digits |= !before && strpbrk(cell, "0123456789");
         *first = *first ? *first : cell;
         trend->differs_between_logs |= !before && strcmp(cell, *first) != 0;
         trend->steps += before != NULL;
@@ -90,14 +91,16 @@ static bool is_named_as_label(const char *name) {
 
 /* Such as "subject", "device_id" or "trial". A "name" or a "group" may well be the label, and so may "activity_id". */
 static bool is_named_as_identifier(const char *name) {
-    static const char *const numbers[] = {"id", "no", "nr", "number", "serial", NULL};
+    static const char *const marks[] = {"id", "serial", "mac", "address", "uuid", NULL};
+    static const char *const things[] = {"device", "machine", "board", "session", "recording",
+                                         "trial",  "batch",   "file",  NULL};
+    static const char *const fillers[] = {"no", "nr", "number", "name", NULL};
     static const char *const labels[] = {"label",  "class", "activity", "gesture", "target",
                                          "action", "state", "fault",    NULL};
-    ClueKind kind = clue_kind_of_name(name);
-    return kind == CLUE_PERSON ||
-           (kind == CLUE_IDENTIFIER && !text_count_words(name, labels) &&
-            (text_count_words(name, numbers) ||
-             (text_count_words(name, NULL) == 1 && strcasecmp(name, "name") != 0 && strcasecmp(name, "group") != 0)));
+    size_t of_things = text_count_words(name, things);
+    return clue_kind_of_name(name) == CLUE_PERSON ||
+           (text_count_words(name, marks) && !text_count_words(name, labels)) ||
+           (of_things && of_things + text_count_words(name, fillers) == text_count_words(name, NULL));
 }
 
 static bool holds_codes(const ColumnTrend *trend) {
@@ -119,6 +122,7 @@ static LabelColumns find_label_columns(const Roles *roles, const ColumnTrend *tr
             continue;
         if (trend->words > trend->numbers + trend->moments) {
             *(trend->changes ? &found.changing : &found.fixed) = column;
+            found.fixed_has_digits = trend->changes ? found.fixed_has_digits : trend->has_digits;
             found.is_restless = trend->changes ? 4 * trend->changes > trend->steps : found.is_restless;
         } else if (column == roles_last_free(roles) && holds_codes(trend)) {
             found.numbered = column;
@@ -259,7 +263,9 @@ bool layout_choose_channels(const LogSample *sample, const DataOptions *options,
         const ColumnTrend *trend = &sample->trends[column->position];
         if (column->kind == COLUMN_SET_ASIDE)
             continue;
-        if (is_clock(column->name, trend)) {
+        bool may_count_time =
+            !sample->trusts_first_clock || layout->time == NO_COLUMN || clock_name_kind(column->name) != CLOCK_UNLIKELY;
+        if (may_count_time && is_clock(column->name, trend)) {
             column->kind = COLUMN_TIMES;
             offer_clock(sample, column, layout);
             notify(notifier, "data: column \"%s\" counts the time, and is no feature", column->name);

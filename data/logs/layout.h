@@ -20,6 +20,7 @@ typedef struct {
     size_t numbered;        /* the last column, if it holds whole numbers that change seldom */
     bool numbered_changes;  /* within a log */
     size_t leading;         /* one like that which changes within a log, has no name, and comes before the channels */
+    bool fixed_has_digits;  /* as the code of a person or a device has */
     bool is_restless;       /* `changing` changes about every row */
 } LabelColumns;
 
@@ -31,6 +32,7 @@ typedef struct {
     TableFile files[SAMPLED_LOGS];
     size_t count;
     ColumnTrend *trends;
+    bool trusts_first_clock; /* the sample is too small to take a second column for one just because it rises */
 } LogSample;
 
 /* Names the columns as most of the sample does, and drops the other logs from it. Sets `*labels`. */

@@ -6,7 +6,14 @@
 
 #include <string.h>
 
-enum { PEEKED_BYTES = 8 << 10, FEWEST_ROWS = 16, MOST_KINDS = 64, MOST_LISTS = 8, TRIED_LOGS = 8 };
+enum {
+    PEEKED_BYTES = 8 << 10,
+    FEWEST_ROWS = 16,
+    FEWEST_SLOW_ROWS = 3,
+    MOST_KINDS = 64,
+    MOST_LISTS = 8,
+    TRIED_LOGS = 8
+};
 
 typedef struct {
     Source *source;
@@ -48,10 +55,12 @@ static json_t *usual_names(Search *search) {
     return search->names;
 }
 
-/* A short log has the columns of the others. */
+/* A short log has the columns of the others, or is that of a slow sensor. */
 static bool is_note(Search *search, const SourceFile *file) {
     TableFile table = {0};
-    bool is_table = log_peek(search->source, file, PEEKED_BYTES, &table), is_log = is_table && has_log_rows(&table);
+    bool is_table = log_peek(search->source, file, PEEKED_BYTES, &table),
+         is_log = is_table && (has_log_rows(&table) || (table.sheet.row_count > FEWEST_SLOW_ROWS &&
+                                                        is_named_as_sensor(name_stem(file->name).text)));
     json_auto_t *names = is_table && !is_log ? header_names(&table) : NULL;
     table_file_free(&table);
     return !is_log && usual_names(search) && !json_equal(names, search->names);

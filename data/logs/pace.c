@@ -78,8 +78,12 @@ static bool find_bunches(Stamps stamps, double seconds, Bunches *found) {
             return false;
         double period = steps[(first + all - 1) / 2], rows = (double)all / (double)(all - first),
                share = inside / (double)(all - first) / period;
-        bool are_packets = period * (seconds ? seconds : 1e-3) <= LONGEST_PACKET_SECONDS &&
-                           share <= (rows <= SMALL_PACKET_ROWS ? MOST_SHARE_OF_A_SMALL_PACKET : MOST_SHARE_OF_A_PACKET);
+        /* Without a unit a short period shows only by being steady, as pauses between takes are not. */
+        bool is_steady = steps[first + (all - first - 1) * 9 / 10] <= 1.5 * steps[first + (all - first) / 10];
+        bool is_short = period * (seconds ? seconds : 1e-3) <= LONGEST_PACKET_SECONDS ||
+                        (!seconds && is_steady && rows <= SMALL_PACKET_ROWS);
+        bool are_packets =
+            is_short && share <= (rows <= SMALL_PACKET_ROWS ? MOST_SHARE_OF_A_SMALL_PACKET : MOST_SHARE_OF_A_PACKET);
         *found = (Bunches){.within = steps[first - 1],
                            .longest = GAP_IN_STEPS * steps[first + (all - first - 1) * 9 / 10],
                            .step = period / rows};

@@ -32,6 +32,10 @@ typedef enum {
     SCHEME_COUNT,
 } Scheme;
 
+bool is_named_as_sensor(const char *name) {
+    return text_count_words(name, sensor_words) > 0;
+}
+
 /* Punctuation counts only between digits, since it is left over where a word was taken out. */
 static void add_to_key(Buffer *key, const char *part) {
     for (const char *at = part; *at; at++)
@@ -46,7 +50,7 @@ static void take_apart(const char *path, Scheme scheme, Buffer *key, Buffer *sen
     buffer_drop(sensor, sensor->size);
     for (const char *at = path; at < base; at = strchr(at, '/') + 1) {
         Path folder = path_format("%.*s", (int)strcspn(at, "/"), at);
-        if (scheme == BY_REST && text_count_words(folder.text, sensor_words) &&
+        if (scheme == BY_REST && is_named_as_sensor(folder.text) &&
             text_count_words(folder.text, all_words) == text_count_words(folder.text, NULL))
             name_remove_words(folder.text, all_words, sensor);
         buffer_printf(key, "%s/", folder.text);
@@ -54,7 +58,7 @@ static void take_apart(const char *path, Scheme scheme, Buffer *key, Buffer *sen
     Path stem = name_stem(path);
     if (scheme == BY_STEM) {
         buffer_add_text(sensor, stem.text);
-    } else if (text_count_words(stem.text, sensor_words)) {
+    } else if (is_named_as_sensor(stem.text)) {
         buffer_drop(sensor, sensor->size);
         name_remove_words(stem.text, all_words, sensor);
     }
@@ -188,11 +192,19 @@ static bool check_unmixed(const Source *source, FileFilter *is_table, Error *err
 static bool add_sensors(Joiner *joiner, json_t *sensors, const SourceFile **files, bool may_reorder, Error *error) {
     size_t fastest = 0;
     double seconds[MOST_SENSORS];
-    for (size_t i = 0; i < json_array_size(sensors); i++) {
-        if (!joiner_add(joiner, sensor_at(sensors, i), files[i], &seconds[i], error))
+    for (size_t i = 0; i < json_array_size(sensors); files++) {
+        if (!joiner_add(joiner, sensor_at(sensors, i), *files, &seconds[i], error))
             return false;
-        fastest = may_reorder && 1.25 * seconds[i] < seconds[fastest] ? i : fastest;
+        if (joiner->count == i) {
+            json_array_remove(sensors, i);
+            continue;
+        }
+        fastest = may_reorder && seconds[i] && 1.25 * seconds[i] < seconds[fastest] ? i : fastest;
+        i++;
     }
+    if (!joiner->count)
+        return fail(error, ERROR_INPUT, "%s: the logs have no column of numbers to learn from",
+                    joiner->source->path.text);
     for (size_t i = fastest; i > 0; i--) {
         LogLayout layout = joiner->layouts[i];
         joiner->layouts[i] = joiner->layouts[i - 1];

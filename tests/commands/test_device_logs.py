@@ -129,6 +129,8 @@ def test_a_column_that_may_be_the_label_or_not_is_refused(tmp_path):
             [[i // 2, "AG"[i % 2], row[0]] for i, row in enumerate(rows)],
         )
         write_rows(tmp_path / f"first/{name}{take}.csv", "", [[i // 40 % 2, *row] for i, row in enumerate(rows)])
+        write_rows(tmp_path / f"codes/{name}{take}.csv", "", [[f"AB-{take}", *row] for row in rows])
+    assert 'column "column1" may, though it looks like the code' in refusal(tmp_path / "codes")
     assert 'column "sensor" may, though it changes from row to row' in refusal(tmp_path / "turns")
     assert 'column "column1" may, which has whole numbers' in refusal(tmp_path / "first")
     assert load(tmp_path / "first", label=1).names == ["0", "1"]
@@ -154,7 +156,7 @@ def test_a_name_may_have_a_hash_after_its_label(tmp_path, place):
 
 
 def write_sensors(folder, place, sensors=("Accelerometer", "Gyroscope")):
-    """The second has half the rate, starts 5 ms later, and its channel is a parabola's chord: a line in time."""
+    """The second has half the rate, starts 5 ms later, and its channel falls evenly at first."""
     for name, take, rows in each_take():
         start = 17 * 10**17 + (10 * len(name + CLASSES[0] * (name == "slow")) + take) * 10**11
         paths = [folder / place.format(name=name, take=take, sensor=sensor) for sensor in sensors]
@@ -188,6 +190,17 @@ def test_the_files_of_sensors_are_joined_by_their_clocks(tmp_path, place, sensor
     values = floats(data)
     assert [value for i, value in enumerate(values) if i % 4 < 3] == pytest.approx(written(), abs=1e-6)
     assert values[3 : 4 * 50 : 4] == pytest.approx([30.5 - max(20 * i - 5, 0) / 40 for i in range(50)], abs=1e-3)
+
+
+def test_a_slow_sensor_is_joined_and_one_without_numbers_left_out(tmp_path):
+    for path in list(write_sensors(tmp_path, "{name}/take{take}/{sensor}.csv").glob("*/*/Gyroscope.csv")):
+        header, *rows = path.read_text().splitlines()
+        put(path.with_stem("AirPressure"), [header, *rows[::10]])
+        put(path.with_stem("Network"), [header, *(row.rpartition(",")[0] + ",wifi" for row in rows)])
+    data = load(tmp_path, window=40)
+    assert channels(data) == [*(f"Accelerometer.{axis}" for axis in "xyz"), "AirPressure.x", "Gyroscope.x"]
+    assert floats(data)[3:250:5] == pytest.approx(floats(data)[4:250:5], abs=1e-3)
+    assert "8 tables are of none of those sensors" in data.said
 
 
 def test_sensors_that_do_not_fit_are_refused_by_name(tmp_path):

@@ -69,6 +69,14 @@ def test_a_code_for_unknown_is_no_value(tmp_path, code, every, low, high):
     assert f"{code} (a.csv, line 2)" in data.said
 
 
+@pytest.mark.parametrize(("deviation", "settings"), [(1, {"task": "regression"}), (5, {})])
+def test_such_a_code_is_known_among_whole_numbers_too(tmp_path, deviation, settings):
+    draws = random.Random(2)
+    rows = [join(round(draws.random(), 3), round(draws.gauss(20, deviation)) if i % 6 else -200) for i in range(3000)]
+    data = load(put(tmp_path / "a.csv", ["x,level", *rows]), **settings)
+    assert (data.task["head"], sum(map(len, data.splits))) == ("regression", 2500)
+
+
 @pytest.mark.parametrize(
     "draw", [lambda g: max(round(g.gauss(0, 1), 2), -1), lambda g: round((g.random() < 0.7) * g.uniform(100, 105), 2)]
 )
