@@ -1,6 +1,7 @@
 #include "data/labelled/labelled.h"
 
 #include "base/hash.h"
+#include "data/labelled/dotted.h"
 #include "data/labelled/folders.h"
 #include "data/labelled/lists.h"
 #include "data/labelled/pattern.h"
@@ -148,7 +149,11 @@ static bool label_unasked(const Labelling *labelling, const Lists *lists, Error 
         notify_warning(labelling->notifier, WARNING_READING,
                        "the folders give the classes, though %s lists these %s; data.label takes one of its columns",
                        lists_name(lists), labelling->kind->plural);
-    return folders_label(labelling, error);
+    if (!dotted_names_give_classes(labelling->files, false) || labelled_count_in_class_folders(labelling))
+        return folders_label(labelling, error);
+    notify(labelling->notifier, "data: a %s's label is its name, up to the first full stop (data.label)",
+           labelling->kind->singular);
+    return dotted_label(labelling, error);
 }
 
 static bool label_files(const Labelling *labelling, const Lists *lists, Error *error) {

@@ -1,4 +1,5 @@
 /* Which files are logs, and where their labels are. */
+#include "data/labelled/dotted.h"
 #include "data/labelled/folders.h"
 #include "data/labelled/lists.h"
 #include "data/labelled/pattern.h"
@@ -184,7 +185,12 @@ static bool label_files(const Labelling *labelling, const Lists *lists, Logs *lo
         tell_labels(logs, "its folder");
         return folders_label(labelling, error);
     }
-    if (!names_give_classes(labelling->files, false))
+    bool by_stems = names_give_classes(labelling->files, false);
+    if (dotted_names_give_classes(labelling->files, by_stems)) {
+        tell_labels(logs, "its name, up to the first full stop");
+        return dotted_label(labelling, error);
+    }
+    if (!by_stems)
         return fail(
             error, ERROR_INPUT,
             "%s holds %zu tables. If they are logs, set data.label to their labels' column or to a pattern that "

@@ -145,6 +145,7 @@ bool deal_rows(const Dataset *examples, SplitOptions options, const Placement *p
                   examples->groups ? "too few groups (data.group): none can be spared to validate"
                   : placed         ? "too few examples: none can be spared to validate"
                                    : "too few examples: no class has two, so none can validate");
+        ok = ok && (counts[SPLIT_TRAIN] || fail(error, ERROR_INPUT, "too few examples: none is left to train on"));
     }
     free(places);
     free(classes);

@@ -138,7 +138,8 @@ static bool only_names_classes(const TableFile *labels, const TableFile *table) 
         set_add(&names, hash_text(0, sheet_cell(sheet, row, sheet->columns - 1)));
     bool all_differ = names.count == sheet->row_count;
     set_free(&names);
-    return all_differ && !cell_is_number(sheet_cell(sheet, sheet->row_count - 1, sheet->columns - 1));
+    return all_differ && names.count > 1 &&
+           !cell_is_number(sheet_cell(sheet, sheet->row_count - 1, sheet->columns - 1));
 }
 
 bool label_file_attach(Source *source, const SourceFile **file, TableFile *table, Error *error) {

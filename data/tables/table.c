@@ -167,13 +167,16 @@ static bool add_rows(Table *table, SplitKind split, Error *error) {
 static bool read_file(Source *source, const SourceFile *file, Table *table, SplitKind split, Error *error) {
     bool usable = true, matched = split != SPLIT_TRAIN || table->options->front_end;
     TableFile *read = &table->files[split];
-    const SourceFile *labels = label_file_of(source, file);
+    const Notifier *notifier = table->options->notifier;
+    const SourceFile *found = label_file_of(source, file), *labels = found;
     if (!table_file_read(source, file, SHEET_TABLE, &table->progress, read, error) ||
         (labels && !label_file_attach(source, &labels, read, error)))
         return false;
-    repairs_tell_of(&read->sheet.repairs, read->place.text, table->options->notifier);
+    repairs_tell_of(&read->sheet.repairs, read->place.text, notifier);
     if (labels)
-        notify(table->options->notifier, "data: %s has the labels of %s", labels->name, file->name);
+        notify(notifier, "data: %s has the labels of %s", labels->name, file->name);
+    else if (found)
+        notify_warning(notifier, WARNING_LEFT_OUT, "%s only names classes, and is left out", found->name);
     table->has_label_file = labels;
     return (split != SPLIT_TRAIN || name_columns(table, error)) &&
            (!matched || match_columns(table, split, &usable, error)) && (!usable || add_rows(table, split, error));

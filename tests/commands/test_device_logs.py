@@ -155,6 +155,18 @@ def test_a_name_may_have_a_hash_after_its_label(tmp_path, place):
     assert load(tmp_path).names == CLASSES
 
 
+def test_such_a_label_may_have_digits(tmp_path):
+    for number, (name, _, rows) in enumerate(each_take()):
+        put(tmp_path / f"turn{90 * len(set(name) - set('st'))}.4a{number}f.csv", Log().content(rows))
+    assert load(tmp_path).names == ["turn180", "turn270"]
+
+
+def test_a_split_that_leaves_nothing_to_train_on_is_refused(tmp_path):
+    for name in ("sit_1", "sit_2", "walk_1"):
+        put(tmp_path / f"{name}.csv", ["time_ms,x,y", "160,1.9,0.5", "200,-1.1,-1.9", "220,-1.8,0.2"])
+    assert "none is left to train on" in refusal(tmp_path, window=2)
+
+
 def write_sensors(folder, place, sensors=("Accelerometer", "Gyroscope")):
     """The second has half the rate, starts 5 ms later, and its channel falls evenly at first."""
     for name, take, rows in each_take():

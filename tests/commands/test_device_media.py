@@ -153,6 +153,12 @@ def test_info_labels_labels_pictures_too(tmp_path):
     }
 
 
+def test_a_sounds_name_may_have_its_label_before_a_hash(tmp_path, plain):
+    for path in list(write_clips(tmp_path).glob("*/*")):
+        path.rename(tmp_path / f"{path.parent.name}.{path.stem}a7f.wav")
+    assert heard(tmp_path).fingerprint == plain.fingerprint
+
+
 def bmp(levels):
     pixels = b"".join(bytes([level] * 3 + [0]) for row in range(3, -1, -1) for level in levels[4 * row :][:4])
     return b"BM" + struct.pack("<IIIIiiHHIIiiII", 54 + 64, 0, 54, 40, 4, 4, 1, 32, 0, 64, 2835, 2835, 0, 0) + pixels
