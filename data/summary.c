@@ -95,7 +95,7 @@ static void add_groups(Buffer *out, const Dataset *data, const json_t *descripti
         buffer_add_text(out, "groups: none; the split is by time\n");
     else if (*setting || *column)
         buffer_printf(out, "groups: %zu, by \"%s\"\n", groups.count, *setting ? setting : column);
-    else if (groups.count && groups.count < data->count)
+    else if (data->manner == SPLIT_BY_GROUPS)
         buffer_printf(out, "groups: %zu, of examples that stay in one split\n", groups.count);
     else
         buffer_add_text(out, "groups: none\n");

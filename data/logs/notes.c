@@ -40,13 +40,18 @@ static bool has_log_rows(const TableFile *file) {
     return has_numbers;
 }
 
+static bool is_named_as_list(const char *name) {
+    static const char *const words[] = {"label", "labels", "annotations", "classes", "targets", NULL};
+    return text_count_words(name_stem(name).text, words) && !strpbrk(name_base(name), "0123456789");
+}
+
 /* Of the first that is plainly a log, among some that are spread over the source. */
 static json_t *usual_names(Search *search) {
     const Source *source = search->source;
     for (size_t i = 0; !search->has_sought_names && !search->names && i < TRIED_LOGS * MOST_KINDS; i++) {
         const SourceFile *file = &source->files[(source->count / 2 + i) % source->count];
         TableFile table = {0};
-        if (i < source->count && search->is_table(source, file) &&
+        if (i < source->count && search->is_table(source, file) && !is_named_as_list(file->name) &&
             log_peek(search->source, file, PEEKED_BYTES, &table) && has_log_rows(&table))
             search->names = header_names(&table);
         table_file_free(&table);
@@ -55,20 +60,15 @@ static json_t *usual_names(Search *search) {
     return search->names;
 }
 
-/* A short log has the columns of the others, or is that of a slow sensor. */
+/* A short log has the columns of the others, or is that of a slow sensor. A list may be all numbers, as a log is. */
 static bool is_note(Search *search, const SourceFile *file) {
     TableFile table = {0};
     bool is_table = log_peek(search->source, file, PEEKED_BYTES, &table),
-         is_log = is_table && (has_log_rows(&table) || (table.sheet.row_count > FEWEST_SLOW_ROWS &&
-                                                        is_named_as_sensor(name_stem(file->name).text)));
+         is_slow = table.sheet.row_count > FEWEST_SLOW_ROWS && is_named_as_sensor(name_stem(file->name).text),
+         is_log = is_table && !is_named_as_list(file->name) && (is_slow || has_log_rows(&table));
     json_auto_t *names = is_table && !is_log ? header_names(&table) : NULL;
     table_file_free(&table);
     return !is_log && usual_names(search) && !json_equal(names, search->names);
-}
-
-static bool is_named_as_list(const char *name) {
-    static const char *const words[] = {"label", "labels", "annotations", "classes", "targets", NULL};
-    return text_count_words(name_stem(name).text, words) && !strpbrk(name_base(name), "0123456789");
 }
 
 static bool is_named_as_note(const char *name) {
@@ -125,6 +125,7 @@ static void keep_as_list(Source *source, const SourceFile *file) {
 bool notes_set_aside(Source *source, const Notifier *notifier) {
     Search search = {.source = source, .is_table = table_filter(source)};
     json_auto_t *kinds = find_kinds(&search);
+    bool most_have_digits = json_object_size(kinds) <= 2 * MOST_LISTS;
     judge_kinds(&search, kinds);
     size_t usual_depth = depth_of(source->files[source->count / 2].name), lists = 0, notes = 0;
     const SourceFile *first = NULL;
@@ -132,9 +133,9 @@ bool notes_set_aside(Source *source, const Notifier *notifier) {
         if (file->state != FILE_AS_IT_IS || !search.is_table(source, file))
             continue;
         const json_t *verdict = json_object_get(kinds, name_base(file->name));
-        bool is_apart = depth_of(file->name) < usual_depth || !strpbrk(name_base(file->name), "0123456789"),
-             has_room = lists < MOST_LISTS;
-        if (has_room && (is_named_as_list(file->name) || (!verdict && is_apart && is_note(&search, file)))) {
+        bool is_apart =
+            depth_of(file->name) < usual_depth || (most_have_digits && !strpbrk(name_base(file->name), "0123456789"));
+        if (lists < MOST_LISTS && (is_named_as_list(file->name) || (!verdict && is_apart)) && is_note(&search, file)) {
             keep_as_list(source, file);
             lists++;
         } else if (verdict ? json_is_true(verdict) : is_named_as_note(file->name) && is_note(&search, file)) {

@@ -66,6 +66,8 @@ static bool write_table(const json_t *payload, const json_t *entry, bool with_la
     double interval = json_get_number(payload, "interval_ms");
     if (!json_array_size(sensors) || !json_array_size(rows))
         return fail(error, ERROR_INPUT, "it is no recording, since it has no payload with sensors and values");
+    if (strcmp(json_get_text(json_array_get(sensors, 0), "units"), "wav") == 0)
+        return fail(error, ERROR_INPUT, "it holds sound, which would be misread as a sensor's log; export it as WAV");
     buffer_add_text(table, interval > 0 ? "time_ms," : "");
     for (size_t i = 0; i < json_array_size(sensors); i++) {
         const char *name = json_get_text(json_array_get(sensors, i), "name");

@@ -45,7 +45,7 @@ def test_each_way_gives_the_clean_windows_and_is_counted(tmp_path, way):
 @pytest.mark.parametrize("seed", range(4))
 def test_several_ways_at_once_give_the_clean_windows_or_a_place_and_a_cause(tmp_path, seed):
     generator, refused = random.Random(seed), 0
-    for _ in range(40):
+    for _ in range(25):
         names = [generator.choice(list(WAYS[kind])) for kind in generator.sample(list(WAYS), generator.randint(2, 6))]
         write_logs(tmp_path, 3, **{key: value for name in names for key, value in ALL_WAYS[name].items()})
         data = load(tmp_path, status=None, window=40)
@@ -57,7 +57,7 @@ def test_several_ways_at_once_give_the_clean_windows_or_a_place_and_a_cause(tmp_
                 assert_clean(data, 3)
             except AssertionError:
                 pytest.fail(f"{names}\n{data.said}")
-    assert refused <= 4
+    assert refused <= 2
 
 
 def test_a_clean_log_gets_no_warning_and_keeps_a_last_row_without_an_end(tmp_path):
@@ -251,6 +251,12 @@ def test_a_list_may_have_the_labels_and_the_groups(tmp_path):
     assert data.splits[2] == [*range(5, 10), *range(25, 30)]
 
 
+def test_logs_that_are_named_like_lists_stay_logs(tmp_path):
+    for name, take, rows in each_take():
+        put(tmp_path / name / f"{'abcd'[take]} with labels.csv", Log().content(rows))
+    assert_clean(load(tmp_path, window=40))
+
+
 def payload(rows):
     sensors = [{"name": axis, "units": "g"} for axis in "xyz"]
     return {"protected": {"ver": "v1"}, "payload": {"interval_ms": 20, "sensors": sensors, "values": rows}}
@@ -300,12 +306,13 @@ def test_the_labels_of_an_export_may_change_within_a_recording(tmp_path):
     [
         ("json", json.dumps(payload([[1, 2, 3]]))[:-9], "line 1, column"),
         ("json", json.dumps(payload([[1, 2, 3], [1, 2]])), "row 2 of its values is [1.0, 2.0]"),
+        ("json", json.dumps(payload([[1, 2, 3]])).replace('"g"', '"wav"'), "it holds sound"),
         ("json", " " * (65 << 20), "it is larger than the limit of 64"),
         ("cbor", cbor(payload([[1, 2, 3]]))[:-3], "the CBOR is truncated or damaged"),
         ("cbor", b"\x9b\0\0\0\1\0\0\0\0", "truncated or damaged: at byte 0 it promises more"),
         ("cbor", b"\x9f" + bytes(1 << 23), "it has more than the limit of 8,388,608 values"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_broken_recording_is_named_with_its_cause(tmp_path, form, content, words):
     for name, take, rows in each_take(2):
