@@ -67,7 +67,7 @@ bool dry_run(const Oracle *oracle, Sampler *sampler, Buffer *out, Error *error) 
     const Dataset *data = oracle_data(oracle);
     json_auto_t *nested = settings_to_json(settings);
     json_write_pretty(out, nested);
-    if (data && data->count)
+    if (!settings->oracle.command)
         summary_add_guesses(out, data);
     Situation situation = situation_of(oracle);
     int64_t trials = situation_most_trials(&situation),

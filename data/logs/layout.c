@@ -103,6 +103,12 @@ static bool is_named_as_identifier(const char *name) {
            (of_things && of_things + text_count_words(name, fillers) == text_count_words(name, NULL));
 }
 
+static bool may_name_a_label(const char *name) {
+    static const char *const words[] = {"label",  "labels", "class",    "activity", "gesture",
+                                        "action", "kind",   "category", NULL};
+    return strcmp(name, "column1") == 0 || text_count_words(name, words);
+}
+
 static bool holds_codes(const ColumnTrend *trend) {
     return !trend->fractions && trend->numbers > trend->moments &&
            LEAST_ROWS_OF_A_LABEL * trend->changes <= trend->steps;
@@ -127,7 +133,7 @@ static LabelColumns find_label_columns(const Roles *roles, const ColumnTrend *tr
         } else if (column == roles_last_free(roles) && holds_codes(trend)) {
             found.numbered = column;
             found.numbered_changes = trend->changes > 0;
-        } else if (strcmp(name, "column1") == 0 && holds_codes(trend) &&
+        } else if (may_name_a_label(name) && holds_codes(trend) &&
                    (trend->falls || (trend->rises && MOST_ROWS_OF_A_TICK * trend->rises < trend->steps))) {
             found.leading = column;
         }

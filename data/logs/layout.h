@@ -19,9 +19,10 @@ typedef struct {
     size_t changing, fixed; /* the last column of texts that changes within a log, and only between logs */
     size_t numbered;        /* the last column, if it holds whole numbers that change seldom */
     bool numbered_changes;  /* within a log */
-    size_t leading;         /* one like that which changes within a log, has no name, and comes before the channels */
-    bool fixed_has_digits;  /* as the code of a person or a device has */
-    bool is_restless;       /* `changing` changes about every row */
+    size_t
+        leading; /* one like that which changes within a log, and comes first without a name, or has one like "kind" */
+    bool fixed_has_digits; /* as the code of a person or a device has */
+    bool is_restless;      /* `changing` changes about every row */
 } LabelColumns;
 
 typedef struct ColumnTrend ColumnTrend;

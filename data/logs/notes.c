@@ -12,7 +12,8 @@ enum {
     FEWEST_SLOW_ROWS = 3,
     MOST_KINDS = 64,
     MOST_LISTS = 8,
-    TRIED_LOGS = 8
+    TRIED_LOGS = 512,
+    FEW_NAMES = 16
 };
 
 typedef struct {
@@ -48,7 +49,7 @@ static bool is_named_as_list(const char *name) {
 /* Of the first that is plainly a log, among some that are spread over the source. */
 static json_t *usual_names(Search *search) {
     const Source *source = search->source;
-    for (size_t i = 0; !search->has_sought_names && !search->names && i < TRIED_LOGS * MOST_KINDS; i++) {
+    for (size_t i = 0; !search->has_sought_names && !search->names && i < TRIED_LOGS; i++) {
         const SourceFile *file = &source->files[(source->count / 2 + i) % source->count];
         TableFile table = {0};
         if (i < source->count && search->is_table(source, file) && !is_named_as_list(file->name) &&
@@ -125,7 +126,7 @@ static void keep_as_list(Source *source, const SourceFile *file) {
 bool notes_set_aside(Source *source, const Notifier *notifier) {
     Search search = {.source = source, .is_table = table_filter(source)};
     json_auto_t *kinds = find_kinds(&search);
-    bool most_have_digits = json_object_size(kinds) <= 2 * MOST_LISTS;
+    bool most_have_digits = json_object_size(kinds) <= FEW_NAMES;
     judge_kinds(&search, kinds);
     size_t usual_depth = depth_of(source->files[source->count / 2].name), lists = 0, notes = 0;
     const SourceFile *first = NULL;

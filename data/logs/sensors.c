@@ -147,7 +147,7 @@ static bool start_together(Period a, Period b) {
 
 /* A folder's files were recorded at one time, and those of the next folder at another. */
 static bool clocks_agree(Source *source, json_t *recordings, const json_t *sensors) {
-    const SourceFile *first[MOST_SENSORS], *second[MOST_SENSORS];
+    const SourceFile *first[MOST_SENSORS] = {0}, *second[MOST_SENSORS] = {0};
     if (!text_count_words(sensor_at(sensors, 0), NULL) || !find_whole(source, recordings, sensors, 0, first) ||
         !find_whole(source, recordings, sensors, 1, second))
         return false;

@@ -6,7 +6,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { ALIKE_LINES = 16, MOST_STAMP_BYTES = 40, MOST_TAG_BYTES = 32, ESCAPE = 0x1b };
+enum { ALIKE_LINES = 16, LONG_RUN = 64, MOST_STAMP_BYTES = 40, MOST_TAG_BYTES = 32, ESCAPE = 0x1b };
 
 Span line_take(const Buffer *text, char **at) {
     char *end = text->bytes + text->size;
@@ -41,8 +41,7 @@ char *lines_find_rows(const Buffer *text) {
     char *best = text->bytes, *start = best, *at = best;
     size_t longest = 0, length = 0;
     uint64_t last = 0;
-    for (size_t count = 0;
-         at < text->bytes + text->size && count < MOST_LEADING_LINES + 4 * ALIKE_LINES && longest < 4 * ALIKE_LINES;
+    for (size_t count = 0; at < text->bytes + text->size && count < MOST_LEADING_LINES + LONG_RUN && longest < LONG_RUN;
          count++) {
         Span line = line_take(text, &at);
         if (!span_size(line))
@@ -200,7 +199,7 @@ static const struct {
               {peel_level, REPAIR_PREFIX},    {peel_tag, REPAIR_PREFIX},    {peel_semicolon, REPAIR_CLOSING},
               {peel_brackets, REPAIR_CLOSING}};
 
-/* One cell of such a row: "x:1.5", "x = 1.5 g" or, before the first of those, a number without a name. */
+/* One cell of such a row: "x:1.5", "x = 1.5 g", "x:1.5g" or, before the first of those, a number without a name. */
 static bool take_pair(Span *rest, bool may_be_bare, Span *name, Span *value) {
     char *at = rest->start, *mark = find_any(at, rest->end, ":=,;\t|");
     bool is_bare = may_be_bare && strchr("0123456789-", *at);
@@ -216,6 +215,9 @@ static bool take_pair(Span *rest, bool may_be_bare, Span *name, Span *value) {
     bool has_unit = !is_bare && (next == rest->end || !strchr(":=", *next)) &&
                     !isdigit((unsigned char)*skip_any(value->end, rest->end, " -"));
     rest->start = skip_any(has_unit ? next : value->end, rest->end, ",;\t| '\"");
+    char *unit = skip_any(value->start, value->end, "0123456789.+-");
+    if (unit < value->end && !strchr("eE,:", *unit) && has_any((Span){value->start, unit}, "."))
+        value->end = unit;
     return span_size(*value) > 0;
 }
 
@@ -247,7 +249,7 @@ typedef struct {
 } Wrapping;
 
 static Wrapping find_wrapping(const Buffer *text) {
-    Span rows[ALIKE_LINES], peeled[ALIKE_LINES];
+    Span rows[ALIKE_LINES] = {{0}}, peeled[ALIKE_LINES] = {{0}};
     size_t count = 0, agreeing = 0;
     for (char *at = lines_find_rows(text); at < text->bytes + text->size && count < ALIKE_LINES;)
         count += span_size(rows[count] = trimmed(line_take(text, &at))) > 0;

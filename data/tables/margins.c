@@ -68,6 +68,7 @@ typedef enum {
 typedef struct {
     LineKind kind;
     size_t names, units; /* how many of its cells may be such */
+    size_t phrases;      /* those of the names that have a blank, as the parts of a message do */
     bool has_units;      /* most of those above the values are */
 } Verdict;
 
@@ -78,9 +79,15 @@ static void count_names(const Sheet *line, const Form *form, Verdict *verdict) {
         bool may_be_unit = is_unit(cell) || (column && strcmp(cell, sheet_cell(line, 0, column - 1)) == 0);
         verdict->units += may_be_unit;
         verdict->names += !may_be_unit && !strpbrk(cell, ":=!");
+        verdict->phrases += !may_be_unit && strchr(cell, ' ');
         for_units += !form->holds_values[column] ? 0 : may_be_unit ? 1 : -1;
     }
     verdict->has_units = for_units >= 0;
+}
+
+/* As in "offsets: 1,2,3". */
+static bool is_remark(const char *cell) {
+    return isalpha((unsigned char)*cell) && strpbrk(cell, ":=") && !is_value(cell);
 }
 
 static Verdict judge_cells(const Sheet *line, const Form *form) {
@@ -91,6 +98,8 @@ static Verdict judge_cells(const Sheet *line, const Form *form) {
         if (form->holds_values[column] && !cell_is_gap(sheet_cell(line, 0, column)))
             ++*(is_value(sheet_cell(line, 0, column)) ? &values : &words);
     Verdict verdict = {.kind = !words ? LINE_ROW : values ? LINE_SPOILT : LINE_WORDS};
+    if (verdict.kind == LINE_SPOILT && form->is_log && form->holds_values[0] && is_remark(sheet_cell(line, 0, 0)))
+        verdict.kind = LINE_OTHER;
     if (verdict.kind == LINE_WORDS)
         count_names(line, form, &verdict);
     return verdict;
@@ -122,8 +131,13 @@ typedef struct {
     char *end, *header; /* NULL for none */
 } Head;
 
-/* The header is the line with the most names. Among equals it is a table's first, and a log's last, since a board may
- * start twice. One with few names has to stand right above the rows. */
+/* Among equals a table's first line wins, and a log's last, since a board may start twice. */
+static bool is_better_header(Verdict later, Verdict earlier, const Form *form) {
+    return later.names != earlier.names ? later.names > earlier.names
+                                        : form->is_log && later.phrases <= earlier.phrases;
+}
+
+/* The header is the line with the most names. One with few has to stand right above the rows. */
 static Head find_head(const Buffer *text, const Form *form) {
     Head head = {0};
     Verdict best = {0};
@@ -140,7 +154,7 @@ static Head find_head(const Buffer *text, const Form *form) {
         head.end = is_row && !rows ? line.start : head.end;
         rows = is_row ? rows + 1 : 0;
         above = is_row ? above : line.start;
-        if (verdict.kind == LINE_WORDS && (!head.header || verdict.names + form->is_log > best.names)) {
+        if (verdict.kind == LINE_WORDS && (!head.header || is_better_header(verdict, best, form))) {
             best = verdict;
             head.header = line.start;
         }

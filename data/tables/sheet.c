@@ -229,7 +229,9 @@ bool sheet_parse_column(Buffer *content, Sheet *sheet, Error *error) {
     if (!decode(content, error) || !check_text(content, 0, error))
         return false;
     char delimiter = find_delimiter(content);
-    return cut_up(content, delimiter == ' ' ? '\t' : delimiter, 0, NULL, sheet, error);
+    if (delimiter == ' ')
+        delimiter = '\t';
+    return cut_up(content, delimiter, 0, NULL, sheet, error);
 }
 
 /* A table's header helps to tell its delimiter. Before a log's there may be more lines than it has rows. */

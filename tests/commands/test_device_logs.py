@@ -84,6 +84,10 @@ def test_damage_among_the_rows_is_refused_with_its_line(tmp_path, line, words):
     assert f"take1.csv: {words}" in refusal(tmp_path)
 
 
+def test_named_values_may_have_units(tmp_path):
+    assert_clean(load(write_logs(tmp_path, pair="{}:{}", cell=lambda value: f"{value:.3f}g"), window=40))
+
+
 def test_a_row_of_units_tells_the_clocks(tmp_path):
     write_logs(tmp_path, clock_name="time", below=("ms,g,g,g",))
     assert_clean(load(tmp_path, window="0.8s"))

@@ -97,6 +97,10 @@ WAYS = {
         "wrong baud rate": {"before": ("r\x02l\x9c\x81\xff|\x00\x8cl\xe0", "ready")},
         "joined in mid-row": {"before": ("17,0.25",), "has_header": False},
         "message below the header": {"below": ("calibrating...", "offset = 12")},
+        "messages like rows": {
+            "before": ("offsets: 1,2,3,4",),
+            "below": ("sensor found, range set, filter on, go on",),
+        },
         "units": {"units": True},
     },
     "prefix": {
