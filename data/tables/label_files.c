@@ -37,6 +37,13 @@ static bool is_text(const SourceFile *file) {
     return name_has_extension(file->name, (const char *const[]){".csv", ".tsv", ".tab", ".txt", ".dat", ".data", NULL});
 }
 
+bool source_may_have_label_files(const Source *source) {
+    for (size_t i = 0; source->count <= MOST_FILES && i < source->count; i++)
+        if (is_text(&source->files[i]) && is_named_as_labels(source->files[i].name))
+            return true;
+    return false;
+}
+
 const SourceFile *label_file_of(const Source *source, const SourceFile *file) {
     if (source->count > MOST_FILES || !is_text(file) || is_named_as_labels(file->name))
         return NULL;

@@ -3,6 +3,8 @@
 
 #include "data/tables/header.h"
 
+/* Quick, and false for most sources. */
+bool source_may_have_label_files(const Source *source);
 /* The file with this one's labels, or NULL. */
 const SourceFile *label_file_of(const Source *source, const SourceFile *file);
 /* Whether it has such a file, or is the test beside a table that has. */

@@ -57,7 +57,7 @@ static size_t count_files(const Source *source, FileFilter *matches) {
 /* One table for each split, as opposed to logs that each have a file of labels. */
 static bool have_label_files(const Source *source) {
     const SourceFile *files[SPLIT_COUNT];
-    return count_files(source, is_table_with_label_file) &&
+    return source_may_have_label_files(source) &&
            source_find_splits(source, is_table_with_label_file, files, "", &(Error){0});
 }
 
