@@ -7,11 +7,13 @@
 #include <string.h>
 #include <strings.h>
 
-bool table_file_read(Source *source, const SourceFile *file, Progress *progress, TableFile *table, Error *error) {
+bool table_file_read(Source *source, const SourceFile *file, SheetKind kind, Progress *progress, TableFile *table,
+                     Error *error) {
     Buffer content = {0};
     table->place = source_place(source, file);
     bool ok = source_read(source, file, &content, error) &&
-              (sheet_parse(&content, progress, &table->sheet, error) || fail_at(error, "%s", table->place.text));
+              (sheet_parse_readings(&content, kind, progress, &table->sheet, error) ||
+               fail_at(error, "%s", table->place.text));
     buffer_free(&content);
     return ok;
 }
@@ -47,7 +49,7 @@ bool sheet_has_header(const Sheet *sheet, const char *label) {
             recurs |= strcmp(cell, first) == 0;
         }
         bool numeric = 2 * numbers > filled, is_number = cell_number(first, sheet->decimal_comma, &number);
-        bool word = !is_number && !cell_is_gap(first);
+        bool word = !cell_is_number(first) && !cell_is_gap(first);
         if (word && (numeric ? !recurs || 10 * numbers > 9 * filled
                              : !recurs && (column_is_named_as_label(first) || (label && strcmp(first, label) == 0))))
             return true;
