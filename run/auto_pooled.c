@@ -26,6 +26,19 @@ static bool is_left_open(const Settler *settler) {
            !settings->oracle.command && settings->search.optimizer != OPTIMIZER_TLBO;
 }
 
+/* A measured value may be a place or a size. And AdamW could not take the rates that suit Muon's convolutions. */
+static void settle_usual(Settler *settler, json_t *usual, Shape input) {
+    static const char *const moves[] = {"training.warp", "training.crop", NULL};
+    const Settings *settings = settler->settings;
+    const char *key;
+    json_t *value;
+    json_object_foreach (usual, key, value)
+        if (text_find(moves, key) >= 0 ? head_of(settings->data.task)->targets_survive_moves
+                                       : strcmp(key, "training.learning_rate") != 0 || input.flat ||
+                                             settings->training.optimizer == TRAINING_MUON)
+            settle(settler, key, json_incref(value));
+}
+
 json_t *settle_pooling(Settler *settler, const Space *space, json_t **designs) {
     const Settings *settings = settler->settings;
     Circumstances circumstances = settler->circumstances;
@@ -35,7 +48,9 @@ json_t *settle_pooling(Settler *settler, const Space *space, json_t **designs) {
         (!space->input.flat && circumstances.examples >= MOST_EXAMPLES))
         return NULL;
     json_t *usual = json_object_get(portfolio, "usual");
-    double steps = json_get_number(portfolio, "steps"), batch = json_get_number(usual, "training.batch");
+    double steps = json_get_number(portfolio, "steps"), batch = settings->training.batch > 0
+                                                                    ? (double)settings->training.batch
+                                                                    : json_get_number(usual, "training.batch");
     double effort =
         timed ? POOLED_TRIAL_SHARE * settings->search.seconds * circumstances.speed / steps / batch : INFINITY;
     json_auto_t *own = !settings_is_auto(settings, "space.seeds") ? json_incref(settings->space.seeds)
@@ -50,14 +65,7 @@ json_t *settle_pooling(Settler *settler, const Space *space, json_t **designs) {
     settle(settler, "data.folds", json_integer(folded ? FOLDS : 1));
     settle(settler, "training.steps",
            json_integer((json_int_t)ceil(fmax(share, LEAST_STEP_SHARE) * steps / (double)settings->data.folds)));
-    const char *key;
-    json_t *value;
-    json_object_foreach (usual, key, value) {
-        /* A measured value may be a place or a size. */
-        bool moves = strcmp(key, "training.warp") == 0 || strcmp(key, "training.crop") == 0;
-        if (!moves || head_of(settings->data.task)->targets_survive_moves)
-            settle(settler, key, json_incref(value));
-    }
+    settle_usual(settler, usual, space->input);
     double epochs = (double)(settings->training.steps * settings->training.batch) / (double)circumstances.examples;
     settle(settler, "training.epochs", json_integer((json_int_t)fmin(ceil(epochs), 1e6)));
     settle(settler, "training.keep", json_string(keep_names[KEEP_LAST]));

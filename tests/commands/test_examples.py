@@ -1,6 +1,7 @@
 import itertools
 import json
 import re
+import re
 import subprocess
 import sys
 
@@ -43,8 +44,7 @@ def test_the_library_exports_its_header_and_nothing_else():
     )
     header = (ROOT / "include/nas/nas.h").read_text()
     names = [line.split()[-1] for line in listed.stdout.splitlines()]
-    assert len(names) == 26
-    assert all(name.startswith("nas_") and f"{name}(" in header for name in names)
+    assert set(names) == set(re.findall(r"^\w[^(\n]*\b(nas_\w+)\(", header, re.MULTILINE))
 
 
 def test_the_table_worker_serves_custom_layers(out, tmp_path):

@@ -179,7 +179,7 @@ def test_pictures_whose_class_is_a_side_are_not_flipped(tmp_path, bars):
 
 def test_the_rate_grows_with_the_batch_unless_one_is_given(bars):
     def rates(**values):
-        config = settled("--data", bars, *sets(training__batch=32, **values))
+        config = settled("--data", bars, *sets(training__batch=32, final__epochs=30, **values))
         return config["training"]["learning_rate"], config["final"]["learning_rate"]
 
     assert rates(final__batch=64) == (0.01, 0.015)

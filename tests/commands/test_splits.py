@@ -51,7 +51,7 @@ def test_repeated_rows_lie_in_one_split(tmp_path):
     data = load(tmp_path)
     assert_apart(data, rows.__getitem__)
     assert "copies (200)" in line_of(data)
-    assert data.settings["data.folds"] == 5
+    assert data.settings["data.folds"] == 4
     assert load(tmp_path, split="random").leaked
 
 

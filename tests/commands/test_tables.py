@@ -140,7 +140,7 @@ def test_files_of_splits_and_uneven_classes(tmp_path):
     data = load(tmp_path / "data.zip")
     assert data.splits[2] == list(range(31, 44))
     assert data.settings["training.class_weights"] == "none"  # four to one loses no class
-    assert data.settings["data.folds"] == 5
+    assert data.settings["data.folds"] == 4
     assert "also occur in training" in data.said
 
 

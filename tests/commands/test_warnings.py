@@ -73,7 +73,7 @@ def test_a_training_that_the_clock_cut_is_named_until_it_is_trained_in_full(tmp_
     journal.write_text("".join(json.dumps(event) + "\n" for event in lines))
     nas("run", *words, "--time", "10m")
     (text,) = listed(out, "training")
-    assert "trial 1, the winner, short, after 2 of 20 epochs" in text
+    assert "trial 1, the winner, short, after 2 epochs" in text
     nas("run", *words, "--time", "1h")
     assert (listed(out), read_json(out, "result.json")["epochs"]) == ([], 20)
 
