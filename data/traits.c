@@ -5,10 +5,10 @@
 #include <string.h>
 
 /* At 3 to 1, balancing cost the table `adult` 4.5 points of accuracy. */
-enum { RARE_CLASS_RATIO = 10 };
+enum { RARE_CLASS_RATIO = 10, MANY_CLASSES = 5 };
 enum { GRID = 12, CELLS = GRID * GRID, MOST_COMPARED = 1500 };
 
-bool traits_uneven(const Dataset *data) {
+Evenness traits_evenness(const Dataset *data) {
     size_t *counts = calloc((size_t)data->stratum_count, sizeof *counts), least = SIZE_MAX, most = 0;
     Split train = data->splits[SPLIT_TRAIN];
     for (size_t i = 0; counts && i < train.count; i++)
@@ -18,7 +18,9 @@ bool traits_uneven(const Dataset *data) {
         most = counts[i] > most ? counts[i] : most;
     }
     free(counts);
-    return head_of(data->task.head)->balance && most > 0 && most > RARE_CLASS_RATIO * least;
+    if (!head_of(data->task.head)->balance || !most || most <= RARE_CLASS_RATIO * least)
+        return CLASSES_EVEN;
+    return data->stratum_count >= MANY_CLASSES && 3 * most <= 2 * train.count ? CLASSES_TAIL_OFF : CLASSES_UNEVEN;
 }
 
 typedef struct {

@@ -3,8 +3,13 @@
 
 #include "data/dataset.h"
 
-/* Whether the largest class has over ten times the examples of the smallest. */
-bool traits_uneven(const Dataset *data);
+typedef enum {
+    CLASSES_EVEN,
+    CLASSES_TAIL_OFF, /* one is rare, but as one of many, of which none has over two thirds of the examples */
+    CLASSES_UNEVEN    /* one is rare otherwise */
+} Evenness;
+
+Evenness traits_evenness(const Dataset *data);
 /* Whether mirror images could pass for examples of their class. Digits and text could not. */
 bool traits_mirrorable(const Dataset *data);
 /* Whether its examples can be moved by so many pixels or steps without looking like those of another class. */

@@ -144,7 +144,10 @@ static void settle_metric(Settler *settler, Circumstances circumstances) {
 
 static void settle_class_weights(Settler *settler, Circumstances circumstances, const Notifier *notifier) {
     Metric metric = settler->settings->training.metric;
-    bool for_rare_classes = metric == METRIC_LOSS && circumstances.uneven;
+    /* A network that fits all of its few examples keeps the tail of many classes. */
+    bool keeps_them = circumstances.tails_off && settings_pool(settler->settings) &&
+                      json_array_size(settler->settings->space.input) > 1;
+    bool for_rare_classes = metric == METRIC_LOSS && circumstances.uneven && !keeps_them;
     if (for_rare_classes && settings_is_auto(settler->settings, "training.class_weights"))
         notify(notifier, "training.class_weights is balanced, since a rare class would be lost");
     ClassWeights weights =

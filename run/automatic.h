@@ -9,6 +9,7 @@
 typedef struct {
     int64_t examples; /* in the training split */
     bool uneven;      /* a class is so rare that a plain training would lose it */
+    bool tails_off;   /* but only as the last of many */
     bool mirrorable;  /* a picture's mirror image looks like its class */
     /* Whether an example keeps its class if it is moved so far. NULL if there is no data set. */
     bool (*is_movable)(const void *data, int shift);

@@ -34,8 +34,10 @@ static Circumstances circumstances_of(const Site *site, Purpose purpose) {
     bool pictures = data->shape.height > 1 && data->shape.width > 1;
     bool asks_flip =
         settings_is_auto(&site->settings, "training.flip") || settings_is_auto(&site->settings, "final.flip");
+    Evenness evenness = data->count ? traits_evenness(data) : CLASSES_EVEN;
     return (Circumstances){.examples = (int64_t)data->splits[SPLIT_TRAIN].count,
-                           .uneven = data->count && traits_uneven(data),
+                           .uneven = evenness != CLASSES_EVEN,
+                           .tails_off = evenness == CLASSES_TAIL_OFF,
                            .mirrorable = asks_flip && pictures && traits_mirrorable(data),
                            .is_movable = data->count ? is_movable : NULL,
                            .data = data,
