@@ -17,6 +17,8 @@ enum { SMALLER_SIZES = 50 };
 #define WIDE_SIZE 3.0
 #define HANDICAP 1.1
 #define NARROWING_STEP 0.9
+#define BINDING_SHARE 0.7
+#define MOST_SLOWING 1.05
 enum { MOST_NARROWINGS = 40, MOST_WIDENINGS = 6 };
 
 typedef struct {
@@ -94,6 +96,23 @@ static Measured measure(const Architecture *network) {
     return measured;
 }
 
+/* Where the limit on parameters decides a design's size, what is left of it goes to the last layers, whose weights cost
+ * the least time. */
+static void use_spare_parameters(const Space *space, Architecture *network) {
+    Measured before = measure(network);
+    if (space->limits.parameters < 0 || before.parameters < BINDING_SHARE * (double)space->limits.parameters)
+        return;
+    for (int i = network->layer_count - 1; i >= network->layer_count / 2; i--) {
+        const Layer layer = network->layers[i];
+        for (int steps = 1; steps <= MOST_WIDENINGS; steps++) {
+            Layer fitting = network->layers[i];
+            network->layers[i] = narrowed(space, layer, -steps);
+            if (!fits(network, space->limits) || measure(network).effort.padded > MOST_SLOWING * before.effort.padded)
+                network->layers[i] = fitting;
+        }
+    }
+}
+
 Measured designs_measure(const Space *space, const json_t *layers) {
     Architecture network = {.input = space->input, .classes = space->classes};
     return architecture_read_layers(layers, "space.seeds", &network, &(Error){0}) ? measure(&network) : (Measured){0};
@@ -160,6 +179,8 @@ json_t *designs_of_family(const Space *space, const json_t *family, double most_
         if (!scale_design(space, &design, scale, &network))
             continue;
         designs_narrow(space, &network);
+        if (most_size > 0)
+            use_spare_parameters(space, &network);
         size_t at = json_array_size(fills);
         while (at > 0 && json_real_value(json_array_get(fills, at - 1)) < fill)
             at--;
