@@ -10,5 +10,6 @@ typedef struct {
     bool doubles;        /* a float cannot hold those numbers */
     bool streamed;       /* it comes piece by piece, so the caller needs no room for all of it */
     int64_t frame, step; /* of sound's spectrogram, in samples; else 0 */
+    int64_t hop;         /* from one window of a stream to the next, in samples or rows; else 0 */
     bool gives_values;   /* its last tensor is scaled, and does not go through a softmax */
 } InputForm;

@@ -8,9 +8,13 @@ InputForm input_form_of(const FrontEnd *front_end) {
         break;
     case FRONT_END_LOGS:
         form.streamed = true;
+        form.hop = front_end->hop;
         break;
     case FRONT_END_SOUND:
-        return (InputForm){.streamed = true, .frame = front_end->sound.frame, .step = front_end->sound.step};
+        return (InputForm){.streamed = true,
+                           .frame = front_end->sound.frame,
+                           .step = front_end->sound.step,
+                           .hop = front_end->sound.hop};
     }
     return form;
 }

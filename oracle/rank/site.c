@@ -130,7 +130,8 @@ static bool put_input_form(Settings *settings, const Dataset *data, Error *error
            settings_put(settings, "input.doubles", json_boolean(form.doubles), error) &&
            settings_put(settings, "input.streamed", json_boolean(form.streamed), error) &&
            settings_put(settings, "input.frame", json_integer(form.frame), error) &&
-           settings_put(settings, "input.step", json_integer(form.step), error);
+           settings_put(settings, "input.step", json_integer(form.step), error) &&
+           settings_put(settings, "input.hop", json_integer(form.hop), error);
 }
 
 bool site_read_data(Site *site, const char *path, const Notifier *notifier, Error *error) {
