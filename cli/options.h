@@ -24,6 +24,7 @@ typedef enum {
     OPTION_THREADS,
     OPTION_ONNX,
     OPTION_C,
+    OPTION_LIBRARY,
     OPTION_TFLITE,
     OPTION_PREFIX,
     OPTION_CSV,
@@ -60,7 +61,7 @@ extern const Option option_table[OPTION_COUNT];
 
 typedef struct {
     const char *name, *summary;
-    const char *usages[4]; /* each list ends with a zero */
+    const char *usages[5]; /* each list ends with a zero */
     const char *description;
     OptionId options[OPTION_COUNT];
     int most_operands;

@@ -84,10 +84,11 @@ int nas_predict_files(const nas_model *model, const char *const *paths,
 /* The scores on all examples of `data` as JSON, such as "accuracy" or "rmse", for the caller to free(). */
 char *nas_score(const nas_model *model, const nas_data *data, nas_error *error);
 
-/* nas-export's options of the same names. At least one of the first three is needed. */
+/* nas-export's options of the same names. At least one of onnx, c, tflite and library is needed. */
 typedef struct nas_export_options {
     const char *onnx, *c, *tflite, *prefix;
     const nas_data *data; /* optional: to calibrate int8 on, in place of the ranges that the model holds */
+    const char *library;
 } nas_export_options;
 
 int nas_export(const nas_model *model, const nas_export_options *options, nas_error *error);
