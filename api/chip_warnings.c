@@ -1,8 +1,10 @@
 #include "api/search.h"
 
 #include "data/front_end.h"
+#include "nn/model.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* The windows of a stream. Without a stream, or a known unit of time, both are 0. */
 typedef struct {
@@ -25,8 +27,23 @@ static Pace pace_of(const FrontEnd *front_end) {
     return (Pace){0};
 }
 
+/* By the layers that keep what two windows share. */
+static double cycles_saved(const char *folder, Limits limits) {
+    Model model;
+    ChipPlan *plan = malloc(sizeof *plan);
+    double saved = 0;
+    if (model_load(folder, &model, &(Error){0}) && plan) {
+        chip_plan_steps(model.graph->input, limits.form, model.graph->ops, model.graph->op_count, true, plan);
+        saved = listening_saving(plan->steps, &plan->listening, cycle_prices(limits.processor.core));
+    }
+    model_free(&model);
+    free(plan);
+    return saved;
+}
+
 /* Fed piece by piece, the front end sees each sample once, however much the windows overlap. */
-static void warn_of_pace(const Dataset *data, Limits limits, double latency_seconds, const Notifier *notifier) {
+static void warn_of_pace(const Oracle *oracle, Limits limits, double latency_seconds, const Notifier *notifier) {
+    const Dataset *data = oracle_data(oracle);
     json_auto_t *description = front_end_describe(data);
     FrontEnd made;
     Pace pace = front_end_read(description, data->shape, &made, &(Error){0}) ? pace_of(&made) : (Pace){0};
@@ -36,7 +53,8 @@ static void warn_of_pace(const Dataset *data, Limits limits, double latency_seco
     Processor processor = limits.processor;
     double front_end =
         processor_seconds(processor, front_end_price(data->shape, limits.form, cycle_prices(processor.core)));
-    double needed = latency_seconds + front_end * (fmin(pace.hop_seconds / pace.window_seconds, 1) - 1);
+    double needed = latency_seconds + front_end * (fmin(pace.hop_seconds / pace.window_seconds, 1) - 1) -
+                    processor_seconds(processor, cycles_saved(oracle_folder(oracle), limits));
     if (needed > pace.hop_seconds)
         notify_warning(notifier, WARNING_CHIP,
                        "the winner cannot keep up with its stream on a %s at %s MHz: a new window comes every %s, and "
@@ -56,7 +74,7 @@ static void warn_of_size(const json_t *result, const char *key, int64_t limit, c
 void chip_warn(const Oracle *oracle, const json_t *result, const Notifier *notifier) {
     Limits limits = oracle_space(oracle)->limits;
     if (!oracle_settings(oracle)->oracle.command)
-        warn_of_pace(oracle_data(oracle), limits, json_get_number(result, "latency_seconds"), notifier);
+        warn_of_pace(oracle, limits, json_get_number(result, "latency_seconds"), notifier);
     warn_of_size(result, "ram_bytes", limits.ram_bytes, notifier);
     warn_of_size(result, "flash_bytes", limits.flash_bytes, notifier);
 }

@@ -2,6 +2,7 @@
 #include "data/sources/source.h"
 #include "data/splits/record_files.h"
 #include "export/c_files.h"
+#include "export/c_library.h"
 #include "export/c_timing.h"
 #include "export/calibration.h"
 #include "export/comparison.h"
@@ -25,6 +26,10 @@ typedef struct {
     const Range *ranges;
     const Dataset *data; /* may be NULL */
 } Job;
+
+static bool wants_c(nas_export_options options) {
+    return options.c || options.library;
+}
 
 static void tell(const Job *job, Path line) {
     api_tell(&job->handle->listener, NAS_RESULT, line.text);
@@ -67,14 +72,27 @@ static bool tell_comparison(const Job *job, const Int8Model *int8, Error *error)
     return true;
 }
 
-static bool write_c(const Job *job, Int8Model *int8, Error *error) {
-    const char *folder = job->options.c, *prefix = job->prefix;
+static bool write_sources(const Job *job, const Int8Model *int8, const char *folder, Error *error) {
+    const char *prefix = job->prefix;
     Footprint footprint = int8->chip.plan.footprint;
     if (!c_files_write(int8, folder, prefix, job->data, error) || !c_timing_write(folder, prefix, error))
         return false;
     tell(job, path_format("wrote %s.c and .h, with a test and a timer: %s bytes of RAM and %s of flash",
                           path_join(folder, prefix).text, label_count(footprint.ram_bytes).text,
                           label_count(footprint.flash_bytes).text));
+    return true;
+}
+
+static bool write_c(const Job *job, Int8Model *int8, Error *error) {
+    const char *library = job->options.library;
+    if (job->options.c && !write_sources(job, int8, job->options.c, error))
+        return false;
+    if (!library)
+        return true;
+    if (!write_sources(job, int8, c_library_sources(library).text, error) ||
+        !c_library_write(int8->model, library, job->prefix, error))
+        return false;
+    tell(job, path_format("wrote %s, a library for Arduino, PlatformIO, ESP-IDF, Zephyr and CMake", library));
     return true;
 }
 
@@ -120,7 +138,7 @@ static bool export_int8(Job job, Error *error) {
         given && load_data(handle, given, &data, error) ? calibrate(&handle->model, &data, error) : NULL;
     job.ranges = given ? calibrated : handle->model.ranges;
     job.data = given ? &data : NULL;
-    bool ok = job.ranges && (!job.options.c || write_int8(&job, NULL, write_c, error)) &&
+    bool ok = job.ranges && (!wants_c(job.options) || write_int8(&job, NULL, write_c, error)) &&
               (!job.options.tflite || write_int8(&job, tflite_grid_rule, write_tflite, error));
     if (ok && !given)
         api_tell(&handle->listener, NAS_RESULT, "give --data to see what int8 costs this model");
@@ -146,11 +164,11 @@ static void warn_of_coarse_values(TargetScale target, const Notifier *notifier) 
 static bool export_model(const nas_model *handle, nas_export_options options, Error *error) {
     const Model *model = &handle->model;
     Job job = {.handle = handle, .options = options, .prefix = options.prefix ? options.prefix : "model"};
-    bool wants_int8 = options.c || options.tflite;
+    bool wants_int8 = wants_c(options) || options.tflite;
     if (!wants_int8 && (!options.onnx || options.data || options.prefix))
         return fail(error, ERROR_INPUT,
-                    options.onnx ? "--data and --prefix go with --c or --tflite"
-                                 : "the options name none of onnx, c and tflite");
+                    options.onnx ? "--data and --prefix go with --c or --tflite, or with --library"
+                                 : "the options name none of onnx, c and tflite, and no library");
     bool ok = check_file_name("onnx", options.onnx, error) && check_file_name("tflite", options.tflite, error) &&
               c_files_check_prefix(job.prefix, error) &&
               (!options.onnx || (folder_create_for(options.onnx, error) && onnx_write(model, options.onnx, error)));
@@ -162,7 +180,7 @@ static bool export_model(const nas_model *handle, nas_export_options options, Er
         notify_warning(&handle->notifier, WARNING_PRECISION,
                        "a float cannot hold the differences that matter in this model's input, so give it "
                        "doubles: the ONNX model takes them, and so do the C functions that end in _double");
-    if (model->task.task.scales && (options.onnx || options.c))
+    if (model->task.task.scales && (options.onnx || wants_c(options)))
         warn_of_coarse_values(*model->task.task.scales, &handle->notifier);
     return true;
 }

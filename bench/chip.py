@@ -1,8 +1,10 @@
-"""Exported models on an emulated Cortex-M: their instructions, RAM and flash, beside what the screen predicts.
+"""Exported models on an emulated core: their instructions, RAM and flash, beside what the screen predicts.
 
     chip.py networks    the networks in networks/, at -O2 and -Os
     chip.py random      random networks of preset mcu, for pictures, sound and logs
     chip.py layers      the instructions for each MAC in single layers
+    chip.py listening   the spectrogram, and a second of listening with a hop of 100 ms
+    chip.py goals       all that has a goal, beside it
     chip.py prices      fit the rows of encoding/prices.h again, after a kernel has changed
 
 It needs `scripts/packages chip` and NumPy. QEMU counts the instructions, so the machine's load does not matter.
@@ -15,19 +17,22 @@ import statistics
 import sys
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from chip_tasks import BARE, TASKS, Task, export, logs, pictures, settled, write_network
+from chip_tasks import BARE, TASKS, Task, export, logs, pictures, settled, sound, write_network
 from common import FIVE, ROOT, command, run, settings
 
 sys.path.append(str(ROOT / "tests" / "support"))
-from chip_prices import TRACE, calls_in_trace, print_prices  # noqa: E402
+from chip_prices import TRACE, calls_in_trace, print_prices, trace_ends  # noqa: E402
 from emulator import CORES, Measured, measure_model  # noqa: E402
+from streams import instructions_of_listening  # noqa: E402
 
-TARGETS = {"resnet8": 24_000_000, "separable": 14_000_000}
+INVERTED, RESNET8, SOUND = (ROOT / "networks" / f"{name}.json" for name in ("inverted", "resnet8", "sound"))
+# What release ec018ef takes on the Cortex-M4, by the same measures.
+RELEASE = {"inverted": 11_661_200, "inverted RAM": 44_432, "listening": 10_386_320}
 LEAST_MACS = 100_000  # below which the two ends of a model outweigh its layers
 
 
@@ -63,12 +68,11 @@ def try_network(folder: Path, network: Path, task: Task, core: str) -> Outcome:
 
 def print_networks(folder: Path, core: str) -> None:
     task = pictures(folder)
-    print("| Network | MACs | Instructions | Target | Per MAC | Predicted | -Os | Estimated ms | RAM | Flash |")
-    for network in FIVE:
+    print("| Network | MACs | Instructions | Per MAC | Predicted | -Os | Estimated ms | RAM | Flash |")
+    for network in [*FIVE, INVERTED]:
         got = try_network(folder, network, task, core)
-        target = f"{TARGETS[network.stem]:,}" if network.stem in TARGETS and core == "cortex-m4" else ""
         print(
-            f"| {network.stem} | {got.predicted['macs']:,} | {got.levels[0].instructions:,} | {target} "
+            f"| {network.stem} | {got.predicted['macs']:,} | {got.levels[0].instructions:,} "
             f"| {got.per_mac():.2f} | {got.error():+.1%} | {got.slowdown():.2f}x "
             f"| {1000 * got.predicted['latency_seconds']:.0f} "
             f"| {got.predicted['ram_bytes']:,} ({got.spare_ram():,} spare) "
@@ -76,10 +80,10 @@ def print_networks(folder: Path, core: str) -> None:
         )
 
 
-def print_layers(folder: Path, core: str) -> None:
-    """Each follows a convolution that gives 32 channels, and is the last call of its kernel in a trace."""
+def measure_layers(folder: Path, core: str) -> dict[str, float]:
+    """Instructions for each MAC. That is all calls of its kernel, on data of 32 channels."""
     same = {"filters": 32, "padding": "same", "activation": "relu"}
-    picture, log = partial(pictures, side=16), partial(logs, rows=256)
+    picture, log = partial(pictures, side=16, channels=32), partial(logs, rows=256, channels=32)
     cases: list[tuple[str, Callable[[Path], Task], dict[str, Any], str, int]] = [
         ("convolution, 3x3", picture, {"type": "conv", "kernel": 3, **same}, "conv", 9 * 32),
         ("convolution, 1x5", log, {"type": "conv", "kernel_w": 5, **same}, "conv", 5 * 32),
@@ -89,14 +93,15 @@ def print_layers(folder: Path, core: str) -> None:
         ("depthwise, 5x5", picture, {"type": "separable", "filters": 4, "kernel": 5}, "depthwise", 25),
         ("depthwise, 1x9", log, {"type": "separable", "filters": 4, "kernel_w": 9}, "depthwise", 9),
     ]
-    print("| Layer, on 256 places of 32 channels | Per MAC |")
+    found = {}
     for name, make, layer, kernel, macs_per_value in cases:
         task = make(Path(tempfile.mkdtemp(dir=folder)))
-        layers = [{"type": "conv", "kernel": 1, **same}, layer]
+        layers = [{"type": "batch_norm"}, layer]
         export(folder, write_network(folder, settled(folder, task)["space"], layers), task, core)
         measure_model(folder, core, ["-O2"], *TRACE)
-        *_, (instructions, _) = calls_in_trace(folder, core, kernel)
-        print(f"| {name} | {instructions / (256 * 32 * macs_per_value):.2f} |", flush=True)
+        calls = [instructions for instructions, _ in calls_in_trace(folder, core, kernel)]
+        found[name] = sum(calls) / (256 * 32 * macs_per_value)
+    return found
 
 
 def random_networks(folder: Path, task: Task, count: int, seed: int) -> list[dict[str, Any]]:
@@ -145,10 +150,61 @@ def print_random(folder: Path, core: str, kinds: list[str], count: int, seed: in
         )
 
 
+def spectrogram_of_a_second(folder: Path, core: str) -> tuple[int, int]:
+    """Its instructions and cycles: those of a model with hardly any layers, less those of the layers."""
+    task = sound(Path(tempfile.mkdtemp(dir=folder)))
+    export(folder, write_network(folder, settled(folder, task)["space"], BARE), task, core)
+    return trace_ends(folder, core)
+
+
+def second_of_listening(folder: Path, core: str) -> int:
+    """The instructions of networks/sound.json once its first window is full, with an answer every 100 ms."""
+    task = sound(Path(tempfile.mkdtemp(dir=folder)))
+    export(folder, SOUND, replace(task, settings={**task.settings, "data.hop": 1600}), core)
+    return instructions_of_listening(folder, core)
+
+
+def print_goals(folder: Path) -> None:
+    """A figure of the Cortex-M4, unless it names another core."""
+    task = pictures(folder)
+    on_m4, on_m55 = (
+        {path.stem: try_network(folder, path, task, core) for path in (INVERTED, RESNET8)}
+        for core in ("cortex-m4", "cortex-m55")
+    )
+    fast, slow = (spectrogram_of_a_second(folder, core) for core in ("cortex-m4", "cortex-m0plus"))
+    inverted = on_m4["inverted"].levels[0]
+    rows = [
+        *(
+            (f"{name}, for each MAC", value, 2.0)
+            for name, value in measure_layers(folder, "cortex-m4").items()
+            if "depthwise" in name
+        ),
+        ("a second's spectrogram, in millions", fast[0] / 1e6, 0.8),
+        ("its cycles on a Cortex-M0+, over those", slow[1] / fast[1], 8),
+        ("inverted, over the release", inverted.instructions / RELEASE["inverted"], 0.75),
+        ("its RAM, over the release's", (inverted.ram_bytes + task.input_bytes) / RELEASE["inverted RAM"], 0.5),
+        ("listening, over the release", second_of_listening(folder, "cortex-m4") / RELEASE["listening"], 0.5),
+        *(
+            (
+                f"{name} on a Cortex-M55, over the M4",
+                on_m55[name].levels[0].instructions / got.levels[0].instructions,
+                0.35,
+            )
+            for name, got in on_m4.items()
+        ),
+    ]
+    print("| Instructions, or what is named | Measured | Goal |")
+    for name, value, goal in rows:
+        print(f"| {name} | {value:.4f} | {goal} |{'' if value <= goal else ' missed'}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument(
-        "part", nargs="?", choices=["networks", "random", "layers", "prices"], help="the first two by default"
+        "part",
+        nargs="?",
+        choices=["networks", "random", "layers", "listening", "goals", "prices"],
+        help="the first two by default",
     )
     parser.add_argument("--core", choices=CORES, default="cortex-m4")
     parser.add_argument("--kinds", nargs="+", choices=TASKS, default=list(TASKS))
@@ -161,7 +217,14 @@ def main() -> None:
         if arguments.part in ("random", None):
             print_random(Path(name), arguments.core, arguments.kinds, arguments.count, arguments.seed)
         if arguments.part == "layers":
-            print_layers(Path(name), arguments.core)
+            print("| Layer, on 256 places of 32 channels | Per MAC |")
+            for layer, per_mac in measure_layers(Path(name), arguments.core).items():
+                print(f"| {layer} | {per_mac:.2f} |")
+        if arguments.part == "listening":
+            print(f"a second's spectrogram: {spectrogram_of_a_second(Path(name), arguments.core)[0]:,} instructions")
+            print(f"a second of listening: {second_of_listening(Path(name), arguments.core):,}")
+        if arguments.part == "goals":
+            print_goals(Path(name))
         if arguments.part == "prices":
             print_prices(Path(name))
 

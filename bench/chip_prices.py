@@ -1,7 +1,7 @@
-"""Fits the prices of encoding/prices.h to traces from QEMU, which are turned into cycles by Arm's timings.
+"""Fits the prices of encoding/prices.h to traces from QEMU, which are turned into cycles by a table of timings.
 
-The timings are those of the Technical Reference Manuals, for memory without wait states. Where those give a range,
-a taken branch costs the Cortex-M4 two more cycles, and a division seven.
+For the Cortex-M4 and M0+ those are of Arm's Technical Reference Manuals, for memory without wait states. Where they
+give a range, a taken branch costs the Cortex-M4 two more cycles, and a division seven. The other two are assumed.
 """
 
 import json
@@ -18,7 +18,7 @@ from typing import Any
 import numpy
 from chip_tasks import BARE, export, logs, pictures, settled, sound, write_network
 from common import BUILD, run
-from emulator import build_kernel_cases, call, emulate, measure_model
+from emulator import CORES, build_kernel_cases, call, emulate, measure_model
 
 
 @dataclass(frozen=True)
@@ -59,18 +59,31 @@ def m0_cycles(now: Instruction, _: Instruction | None) -> int:
     return 1 + now.registers() if MULTIPLE.match(now.name) else 2 if SINGLE.match(now.name) or now.name == "bl" else 1
 
 
+def m55_cycles(now: Instruction, before: Instruction | None) -> int:
+    """An M4 whose vectors take two cycles, or one for each lane that has its own address, and whose `le` is free."""
+    if re.search(r"\bq\d", now.operands):
+        return 8 if re.search(r"\[\w+, q", now.operands) else 2
+    return -2 if now.name in ("le", "letp") else m4_cycles(now, before)
+
+
+def rv32_cycles(now: Instruction, _: Instruction | None) -> int:
+    """A short pipeline that issues in order."""
+    return 33 if now.name.startswith(("div", "rem")) else 2 if re.fullmatch(r"l[bhw]u?|mulh\w*", now.name) else 1
+
+
+# In the order of the columns of prices.h, each with what a taken branch adds.
 TIMINGS: dict[str, tuple[Callable[[Instruction, Instruction | None], int], int]] = {
     "cortex-m4": (m4_cycles, 2),
     "cortex-m0plus": (m0_cycles, 1),
+    "cortex-m55": (m55_cycles, 2),
+    "rv32imc": (rv32_cycles, 2),
 }
 UNITS = ("instructions", "cycles")
 TRACE = ["-d", "in_asm,exec,nochain", "-D", "trace.log"]
 
 
-def disassemble(folder: Path) -> dict[int, Instruction]:
-    rows = re.findall(
-        r"^ *(\w+):\t([\w ]+?) *\t(\S+)\t?(.*)", call(folder, "arm-none-eabi-objdump", "-d", "board.elf"), re.M
-    )
+def disassemble(folder: Path, core: str) -> dict[int, Instruction]:
+    rows = re.findall(r"^ *(\w+):\t([\w ]+?) *\t(\S+)\t?(.*)", call(folder, *CORES[core].disassemble()), re.M)
     return {
         int(at, 16): Instruction(name, operands, len(code.replace(" ", "")) // 2) for at, code, name, operands in rows
     }
@@ -78,7 +91,7 @@ def disassemble(folder: Path) -> dict[int, Instruction]:
 
 def calls_in_trace(folder: Path, core: str, function: str) -> Iterator[tuple[int, int]]:
     """The instructions and cycles of each call of the function, which lasts until its caller runs again."""
-    program = disassemble(folder)
+    program = disassemble(folder, core)
     cycles_of, refill = TIMINGS[core]
     blocks: dict[str, list[int]] = {}
     translated: list[int] = []
@@ -87,12 +100,14 @@ def calls_in_trace(folder: Path, core: str, function: str) -> Iterator[tuple[int
     with open(folder / "trace.log") as trace:
         for line in trace:
             if line.startswith("0x"):
-                translated.append(int(line[:10], 16))
+                translated.append(int(line.partition(":")[0], 16))
             if not line.startswith("Trace"):
                 continue
             _, _, block, _, symbol = (line + " ?").split(None, 5)[:5]
             if translated:
-                blocks[block], translated = translated, []
+                # QEMU cannot disassemble Helium, so only the ends of its listing are taken.
+                blocks[block] = [at for at in range(translated[0], translated[-1] + 1, 2) if at in program]
+                translated = []
             if last:
                 passes[last, block] += 1
             if not last and not symbol.startswith(function):
@@ -109,12 +124,20 @@ def calls_in_trace(folder: Path, core: str, function: str) -> Iterator[tuple[int
                 passes.clear()
 
 
+def least_squares_above_zero(matrix: Any, wanted: Any) -> Any:
+    """By turns, one unknown at a time."""
+    gram, aims, found = matrix.T @ matrix, matrix.T @ wanted, numpy.zeros(matrix.shape[1])
+    for _ in range(5000):
+        for i, row in enumerate(gram):
+            found[i] = max(found[i] + (aims[i] - row @ found) / row[i], 0)
+    return found
+
+
 def fit(work: list[dict[str, float]], totals: list[int], label: str) -> dict[str, float]:
     """The prices, none below zero, with the least squares of the relative errors."""
     kinds = [kind for kind in work[0] if any(case[kind] for case in work)]
     shares = numpy.array([[case[kind] / total for kind in kinds] for case, total in zip(work, totals, strict=True)])
-    while (prices := numpy.linalg.lstsq(shares, numpy.ones(len(totals)))[0]).min() < -1e-6:
-        shares[:, prices.argmin()] = 0
+    prices = least_squares_above_zero(shares, numpy.ones(len(totals)))
     errors = abs(shares @ prices - 1)
     print(f"{label}: the median error is {numpy.median(errors):.1%}, and the largest {errors.max():.1%}")
     return dict(zip(kinds, abs(prices), strict=True))
@@ -128,13 +151,13 @@ def fit_core(core: str, work: list[dict[str, float]], measured: list[tuple[int, 
 
 
 def fit_kernels(folder: Path) -> Fits:
-    cases = run([BUILD / "tests" / "write_cases", folder / "cases.bin"]).splitlines()
+    cases = run([BUILD / "tests" / "write_cases", folder / "cases.bin", folder / "dsp_cases.bin"]).splitlines()
     columns = []
     for core in TIMINGS:
         build_kernel_cases(folder, core, ["-O2"])
         emulate(folder, core, *TRACE)
         measured = list(calls_in_trace(folder, core, "run_layers"))
-        columns += fit_core(core, [json.loads(line)["work"] for line in cases], measured)
+        columns += fit_core(core, [json.loads(line)["work"][core == "cortex-m4"] for line in cases], measured)
     return columns
 
 
@@ -149,9 +172,17 @@ def work_of_ends(space: dict[str, Any], form: dict[str, Any]) -> dict[str, float
         "LOOP_DOUBLE_INPUT": size if form["doubles"] else 0,
         "LOOP_FRAME_SAMPLE": frames * frame,
         "LOOP_BUTTERFLY": frames * frame * (frame.bit_length() - 3) // 4,
+        "LOOP_LONE_PASS": frames * frame * (frame.bit_length() % 2),
         "LOOP_BAND": size if frame else 0,
         "LOOP_PROBABILITY": space["classes"],
     }
+
+
+def trace_ends(folder: Path, core: str) -> tuple[int, int]:
+    """The instructions and cycles of the folder's model without its layers."""
+    measure_model(folder, core, ["-O2"], *TRACE)
+    (whole,), (layers,) = (calls_in_trace(folder, core, name) for name in ("model_predict", "run_layers"))
+    return whole[0] - layers[0], whole[1] - layers[1]
 
 
 def fit_ends(folder: Path) -> Fits:
@@ -161,7 +192,7 @@ def fit_ends(folder: Path) -> Fits:
         *(partial(logs, rows=rows, origin=origin) for rows in (8, 64) for origin in (0, 1e12)),
         *(
             partial(sound, step=step, bands=bands, steps=4)
-            for step, bands in ((40, 8), (80, 32), (160, 16), (320, 32), (640, 20))
+            for step, bands in ((40, 8), (80, 32), (160, 16), (320, 32), (320, 64), (640, 20))
         ),
     ]
     work = []
@@ -172,13 +203,11 @@ def fit_ends(folder: Path) -> Fits:
         export(folder, write_network(folder, config["space"], BARE), task, "cortex-m4")
         work.append(work_of_ends(config["space"], config["input"]))
         for core in TIMINGS:
-            measure_model(folder, core, ["-O2"], *TRACE)
-            (whole,), (layers,) = (calls_in_trace(folder, core, name) for name in ("model_predict", "run_layers"))
-            measured[core].append((whole[0] - layers[0], whole[1] - layers[1]))
+            measured[core].append(trace_ends(folder, core))
     return [column for core in TIMINGS for column in fit_core(core, work, measured[core])]
 
 
 def print_prices(folder: Path) -> None:
     for columns in fit_kernels(folder), fit_ends(folder):
-        for kind in columns[0]:
-            print(f"    ROW({kind}, {', '.join(f'{round(column[kind], 1):g}' for column in columns)}) \\")
+        for kind in dict.fromkeys(kind for column in columns for kind in column):
+            print(f"    ROW({kind}, {', '.join(f'{round(column.get(kind, 0), 2):g}' for column in columns)}) \\")

@@ -22,8 +22,8 @@ class Task:
     input_bytes: int  # that the caller has to hold, which is none for a stream
 
 
-def pictures(folder: Path, side: int = 32, classes: int = CLASSES) -> Task:
-    pixels = numpy.random.default_rng(1).integers(256, size=(EXAMPLES, side, side, 3), dtype="uint8")
+def pictures(folder: Path, side: int = 32, classes: int = CLASSES, channels: int = 3) -> Task:
+    pixels = numpy.random.default_rng(1).integers(256, size=(EXAMPLES, side, side, channels), dtype="uint8")
     numpy.savez(folder / "data.npz", x=pixels, y=numpy.arange(EXAMPLES) % classes)
     return Task(folder / "data.npz", {}, pixels[0].nbytes)
 
@@ -45,12 +45,17 @@ def sound(folder: Path, step: int = 320, bands: int = 32, steps: int = 50) -> Ta
     return Task(folder / "data", chosen, 0)
 
 
-def logs(folder: Path, rows: int = 100, origin: float = 0) -> Task:
-    """Of six sensors. A far origin makes their model take doubles."""
+def logs(folder: Path, rows: int = 100, origin: float = 0, channels: int = 6) -> Task:
+    """A far origin makes their model take doubles."""
     generator = numpy.random.default_rng(1)
     for path in example_paths(folder, ".csv"):
         numpy.savetxt(
-            path, generator.normal(origin, size=(rows, 6)), "%.3f", ",", header="ax,ay,az,gx,gy,gz", comments=""
+            path,
+            generator.normal(origin, size=(rows, channels)),
+            "%.3f",
+            ",",
+            header=",".join(f"sensor{i}" for i in range(channels)),
+            comments="",
         )
     return Task(folder / "data", {"data.window": rows}, 0)
 

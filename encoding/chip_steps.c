@@ -7,12 +7,22 @@ enum {
     LARGEST_FUSED_WINDOW = 16,
     /* How far the scratch memory of tiles may go above the peak of the tensors. It holds a 3x3 window of 56 channels.
      */
-    SCRATCH_ALLOWANCE_BYTES = 4096
+    SCRATCH_ALLOWANCE_BYTES = 4608,
+    /* The sums of a tile have 24 bits, for which longer windows would need coarser weights. */
+    MOST_TILED_WORDS = 512,
+    /* Helium stores a tile by offsets of 16 bits. */
+    MOST_TILED_CHANNELS = 16384
 };
 
 /* The next op, if it is of this kind and alone reads the tensor that ends the step so far. */
 static const Op *follower(const Op *ops, const int *last_readers, int tensor, OpKind kind) {
     return last_readers[tensor] == tensor && ops[tensor].kind == kind ? &ops[tensor] : NULL;
+}
+
+static bool is_plain_3x3(const Op *op) {
+    Window w = op->window;
+    return w.kernel_h == 3 && w.kernel_w == 3 && w.stride_h == 1 && w.stride_w == 1 && w.pad_top && w.pad_left &&
+           op->in.height > 1 && op->in.width > 1;
 }
 
 static Kernel kernel_of(const Op *op) {
@@ -22,7 +32,7 @@ static Kernel kernel_of(const Op *op) {
     case OP_DENSE:
         return KERNEL_DENSE;
     case OP_DEPTHWISE:
-        return KERNEL_DEPTHWISE;
+        return is_plain_3x3(op) ? KERNEL_DEPTHWISE_3X3 : KERNEL_DEPTHWISE;
     case OP_NORM:
         return KERNEL_AFFINE;
     case OP_ACTIVATION:
@@ -56,9 +66,9 @@ static void fold_followers(const Op *ops, const int *last_readers, ChipStep *ste
 static void start_step(ChipStep *step, Kernel kernel, int index, Shape out) {
     step->kernel = kernel;
     step->op = step->norm = NULL;
-    step->relu = false;
-    step->input = step->other = step->tensor = step->fused = 0;
-    step->runner = step->last_read = index;
+    step->relu = step->looks_up = step->partial = false;
+    step->input = step->other = step->tensor = step->fused = step->turn_rows = step->held_rows = 0;
+    step->runner = step->lead = step->last_read = index;
     step->out = out;
     step->pool_h = step->pool_w = 1;
 }
@@ -77,16 +87,16 @@ static bool can_be_fused(const ChipStep *step) {
 }
 
 static void fuse(ChipStep *steps, int count, int runner) {
-    int last = runner + 1;
-    if (!alone_reads(steps, count, runner))
-        return;
-    last += steps[last].kernel == KERNEL_LOOKUP && alone_reads(steps, count, last);
-    if (!can_be_fused(&steps[last]))
-        return;
-    steps[last].runner = runner;
-    for (ChipStep *step = steps + runner; step < steps + last; step++) {
-        step->runner = runner;
+    steps[runner].looks_up = alone_reads(steps, count, runner) && steps[runner + 1].kernel == KERNEL_LOOKUP;
+    int last = runner + steps[runner].looks_up;
+    bool follows =
+        steps[runner].kernel == KERNEL_CONV && alone_reads(steps, count, last) && can_be_fused(&steps[last + 1]);
+    last += follows;
+    for (ChipStep *step = steps + runner; step <= steps + last; step++) {
+        step->runner = step->lead = runner;
         step->fused = (int)(steps + last - step);
+        if (!follows || !step->fused)
+            continue;
         step->pool_h = steps[last].op->window.kernel_h;
         step->pool_w = steps[last].op->window.kernel_w;
         step->out.height = steps[last].out.height * step->pool_h;
@@ -112,7 +122,8 @@ static int64_t peak_bytes(const ChipStep *steps, int count) {
     return peak;
 }
 
-/* A convolution goes pixel by pixel where it has too few for a tile, or where tiles would cost too much RAM. */
+/* A convolution goes pixel by pixel where tiles cannot hold it, where it has too few for one, or where tiles would cost
+ * too much RAM. */
 static void narrow_convolutions(ChipStep *steps, int count) {
     int64_t peak = -1;
     for (int i = 1; i < count; i++) {
@@ -121,7 +132,8 @@ static void narrow_convolutions(ChipStep *steps, int count) {
         int64_t excess = chip_step_sizes(&steps[i]).scratch_bytes - SCRATCH_ALLOWANCE_BYTES;
         if (excess > 0 && peak < 0)
             peak = peak_bytes(steps, count);
-        if (chip_step_pixels(&steps[i]) < TILE_PIXELS || (excess > 0 && excess > peak - live_bytes(steps, i)))
+        if (chip_step_pixels(&steps[i]) < TILE_PIXELS || chip_step_words(&steps[i]) > MOST_TILED_WORDS ||
+            steps[i].out.channels > MOST_TILED_CHANNELS || (excess > 0 && excess > peak - live_bytes(steps, i)))
             steps[i].kernel = KERNEL_NARROW_CONV;
     }
 }
@@ -152,7 +164,7 @@ int chip_steps_list(Shape input, bool float_input, const Op *ops, int op_count, 
         writers[i] = count++;
     }
     for (int i = 1; i < count; i++)
-        if (steps[i].kernel == KERNEL_CONV)
+        if (steps[i].kernel == KERNEL_CONV || chip_step_is_depthwise(&steps[i]))
             fuse(steps, count, i);
     for (int i = 0; i < count; i++)
         steps[i].last_read = steps[steps[i].last_read].runner;
@@ -164,36 +176,58 @@ int64_t chip_step_words(const ChipStep *step) {
     const Op *op = step->op;
     if (!op || op_type(op)->family != FAMILY_PRODUCT)
         return 0;
-    if (step->kernel == KERNEL_CONV)
-        return size_product(op->window.kernel_h, words_for((int64_t)op->window.kernel_w * op->in.channels));
-    int64_t values = op->weights.count / op->out.channels;
-    return step->kernel == KERNEL_DEPTHWISE ? values : words_for(values);
+    int64_t values = op->kind == OP_DENSE ? shape_size(op->in) : (int64_t)op->window.kernel_h * op->window.kernel_w;
+    return op->kind == OP_DEPTHWISE ? values
+                                    : words_for(op->kind == OP_CONV ? size_product(values, op->in.channels) : values);
 }
 
-/* Kernels take four channels at a time, and tiles four pixels, whether or not that many are left. */
+/* Kernels take up to eight channels at a time, tiles four pixels and 3x3 windows two, whether or not that many are
+ * left. */
 static int64_t output_bytes(const ChipStep *step) {
-    int64_t pixels = step->fused                   ? (int64_t)PIECE_PIXELS * step->pool_h * step->pool_w
-                     : step->kernel == KERNEL_CONV ? words_for(chip_step_pixels(step)) * TILE_PIXELS
-                                                   : chip_step_pixels(step);
+    int64_t pixels = step->held_rows ? (int64_t)step->held_rows * step->out.width : chip_step_pixels(step);
+    if (chip_step_follower(step))
+        pixels = (int64_t)PIECE_PIXELS * step->pool_h * step->pool_w;
+    else if (step->kernel == KERNEL_CONV)
+        pixels = step->partial && (step->out.height == 1 || step->out.width % TILE_PIXELS)
+                     ? pixels + TILE_PIXELS - 1
+                     : words_for(pixels) * TILE_PIXELS;
+    else if (step->kernel == KERNEL_DEPTHWISE_3X3)
+        pixels += step->out.width % 2;
     int64_t bytes = size_product(pixels, step->out.channels);
-    return size_product(words_for(size_sum(bytes, step->out.channels % 4 ? 3 : 0)), 4);
+    return size_product(words_for(size_sum(bytes, -step->out.channels & (DEPTHWISE_CHANNELS - 1))), 4);
+}
+
+/* The zeros and the list of taps; with the DSP instructions also a word for each pixel, and the widened taps and
+ * weights. For 3x3 windows those need only their strip. */
+static int64_t depthwise_scratch_bytes(const ChipStep *step, int64_t channels) {
+    Window w = step->op->window;
+    int64_t pixels = chip_step_stretch(step), taps = size_product((pixels - 1) * w.stride_w + w.kernel_w, w.kernel_h),
+            listed = size_sum(channels, size_product(taps, 4));
+    if (step->kernel == KERNEL_DEPTHWISE)
+        return size_sum(size_sum(listed, 4 * pixels + 44), size_product(size_sum(taps, chip_step_words(step)), 8));
+    int64_t strip = ((int64_t)step->out.width + 3) / 2 * 48;
+    return strip > listed ? strip : listed;
 }
 
 StepSizes chip_step_sizes(const ChipStep *step) {
     StepSizes sizes = {.output_bytes = step->kernel == KERNEL_SCORES ? 0 : output_bytes(step)};
-    int64_t row_bytes = size_product(chip_step_words(step), 4), channels = step->out.channels;
+    int64_t words = chip_step_words(step), row_bytes = size_product(words, 4), channels = step->out.channels;
     switch (step->kernel) {
     case KERNEL_CONV:
+        /* Four columns of int16 and a copy; or, with Helium, of whole vectors, by which it reads the weights too. */
         channels += channels % TILE_CHANNELS;
-        sizes.scratch_bytes = size_product(row_bytes, TILE_PIXELS * sizeof(int16_t));
+        sizes.scratch_bytes =
+            words == 1 ? TILE_PIXELS * 16 : size_product(row_bytes, TILE_PIXELS * sizeof(int16_t) + 1);
+        sizes.weight_bytes = (-words & 3) * 4 * TILE_CHANNELS;
         break;
     case KERNEL_NARROW_CONV:
         sizes.scratch_bytes = row_bytes;
         break;
     case KERNEL_DEPTHWISE:
-        channels = 4 * words_for(channels);
-        sizes.scratch_bytes = size_sum(row_bytes, channels);
-        row_bytes /= 4;
+    case KERNEL_DEPTHWISE_3X3:
+        channels += -channels & (DEPTHWISE_CHANNELS - 1);
+        sizes.scratch_bytes = depthwise_scratch_bytes(step, channels);
+        row_bytes = words;
         break;
     case KERNEL_DENSE:
     case KERNEL_AFFINE:
@@ -212,7 +246,7 @@ StepSizes chip_step_sizes(const ChipStep *step) {
     case KERNEL_MAX_POOL:
         return sizes;
     }
-    sizes.weight_bytes = size_product(row_bytes, channels);
+    sizes.weight_bytes = size_sum(sizes.weight_bytes, size_product(row_bytes, channels));
     sizes.table_bytes = channels * 2 * (int64_t)sizeof(int32_t);
     return sizes;
 }

@@ -2,11 +2,11 @@
 
 /* Measured as the kernels' code is. Doubles bring the compiler's routines for them. */
 enum {
-    BYTES_CODE_BYTES = 60,
+    BYTES_CODE_BYTES = 100,
     FLOATS_CODE_BYTES = 310,
     DOUBLES_CODE_BYTES = 2000,
     WINDOW_CODE_BYTES = 400,
-    SOUND_CODE_BYTES = 1850,
+    SOUND_CODE_BYTES = 2150,
     SOFTMAX_CODE_BYTES = 270,
     VALUE_CODE_BYTES = 48
 };
@@ -20,13 +20,13 @@ static int64_t aligned(int64_t bytes) {
     return size_sum(bytes, 3) / 4 * 4;
 }
 
-/* RAM is a frame's samples, the room to transform them, and the spectrogram. Flash has a cosine for each sample of a
- * frame, and a position for each frequency. */
+/* RAM is a frame's samples, the room to transform them, and the spectrogram. Flash has the window, the transform's
+ * factors, and the share of each frequency. */
 static Footprint sound_footprint(Shape spectrogram, int64_t frame) {
-    int64_t work = 2 * frame + 4 * (frame + spectrogram.channels + 2);
+    int64_t work = 6 * frame;
     return (Footprint){.ram_bytes =
                            size_sum(aligned(shape_size(spectrogram)), work + SOUND_STATE_BYTES + SOUND_STACK_BYTES),
-                       .flash_bytes = SOUND_CODE_BYTES + 4 * (frame + frame / 2)};
+                       .flash_bytes = SOUND_CODE_BYTES + frame * 53 / 6 + 2 * (int64_t)spectrogram.channels};
 }
 
 /* A stream keeps its window in int8. Each channel has an origin and a unit. */

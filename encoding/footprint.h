@@ -9,6 +9,7 @@ typedef struct {
     InputForm form;
     ChipStep steps[MOST_OPS + 1];
     int step_count;
+    ListeningPlan listening;
     unsigned kernels, parts; /* a bit for each that a step uses */
     int64_t arena_bytes;
     Footprint footprint; /* on a Cortex-M4 with its FPU */

@@ -74,6 +74,25 @@ static void finish_header(CFile *file, const Model *model) {
     c_code(file, "\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n");
 }
 
+/* A computer gets those of the Cortex-M4. Without an FPU, they count the compiler's routines for floats. */
+static void add_sizes(CFile *file, const ChipPlan *plan) {
+    static const struct {
+        Core core;
+        const char *condition;
+    } cases[] = {
+        {CORE_M4, "#if !defined __riscv && !defined __AVR__ && !defined __SOFTFP__ && !defined __ARM_FEATURE_MVE"},
+        {CORE_M55, "#elif defined __ARM_FEATURE_MVE && defined __ARM_FP"},
+        {CORE_RV32, "#elif defined __riscv"},
+        {CORE_M0PLUS, "#else /* no FPU */"}};
+    c_code(file, "#define MODEL_ARENA_BYTES %lld\n", (long long)plan->arena_bytes);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Footprint footprint = footprint_on(plan, cases[i].core);
+        c_code(file, "%s\n#define MODEL_RAM_BYTES %lld\n#define MODEL_FLASH_BYTES %lld\n", cases[i].condition,
+               (long long)footprint.ram_bytes, (long long)footprint.flash_bytes);
+    }
+    c_code(file, "#endif\n\n");
+}
+
 static void add_header(CFile *file, const Int8Model *int8) {
     const ChipPlan *plan = &int8->chip.plan;
     c_code(file,
@@ -81,8 +100,7 @@ static void add_header(CFile *file, const Int8Model *int8) {
            " * A prediction %s. */\n",
            what_it_gives(model_head(int8->model)->way_out));
     c_code(file, "#ifndef MODEL_H\n#define MODEL_H\n\n#include <stdint.h>\n\n");
-    c_code(file, "#define MODEL_ARENA_BYTES %lld\n#define MODEL_RAM_BYTES %lld\n#define MODEL_FLASH_BYTES %lld\n\n",
-           (long long)plan->arena_bytes, (long long)plan->footprint.ram_bytes, (long long)plan->footprint.flash_bytes);
+    add_sizes(file, plan);
     finish_header(file, int8->model);
 }
 
@@ -90,11 +108,17 @@ static void start_source(CFile *file) {
     buffer_printf(&file->out, "/* Written by nas-export " NAS_VERSION ". */\n#include \"%s.h\"\n", file->prefix);
 }
 
+static void define_front_end(CFile *file, const Int8Model *int8) {
+    if (int8->model->front_end.type == VALUES_BYTE)
+        c_add_runtime(&file->out, "unsigned_bytes");
+    c_front_end(int8->model)->define(file, int8);
+}
+
 static void add_source(CFile *file, const Int8Model *int8) {
     start_source(file);
-    c_layers_write(&int8->chip, file);
+    c_layers_write(int8, file);
     define_head(file, int8->model);
-    c_front_end(int8->model)->define(file, int8);
+    define_front_end(file, int8);
 }
 
 /* Noise with the training data's mean and spread. */
@@ -107,16 +131,22 @@ static void make_up_features(const FrontEnd *front_end, double *features) {
     }
 }
 
+static float slack_of(const Model *model, const float *scores) {
+    const TargetScale *target = model->task.task.scales;
+    return (float)(1e-5 * (target ? fabs(target->origin) + target->unit + fabsf(*scores) : 1));
+}
+
 static bool add_test_case(CFile *file, const Int8Model *int8, double *features, float *scores) {
-    c_code(file, "/* An input, and what model_predict gives for it. Between processors a probability may differ\n"
-                 " * by 1e-5, and a value by 1e-5 of the labels' size. */\n"
+    c_code(file, "/* An input, and what model_predict gives for it. Between processors a score may differ by\n"
+                 " * MODEL_TEST_SLACK. */\n"
                  "#ifndef MODEL_TEST_H\n#define MODEL_TEST_H\n\n");
     buffer_printf(&file->out, "#include \"%s.h\"\n", file->prefix);
     c_front_end(int8->model)->add_test_input(file, &int8->model->front_end, features);
     int answer;
     if (!int8_model_predict(int8, features, scores, &answer))
         return false;
-    c_code(file, "\n#define MODEL_TEST_CLASS %d\n", answer);
+    c_code(file, "\n#define MODEL_TEST_CLASS %d\n#define MODEL_TEST_SLACK %s\n", answer,
+           c_float(slack_of(int8->model, scores)).text);
     c_add_floats(file, "model_test_scores", scores, int8->model->graph->classes);
     c_code(file, "\n#endif\n");
     return true;
@@ -163,6 +193,14 @@ bool c_files_write(const Int8Model *int8, const char *folder, const char *prefix
     return c_file_save(&file, folder, "_test.h", error);
 }
 
+const char *c_files_example(const Model *model) {
+    const CFrontEnd *front_end = c_front_end(model);
+    return front_end == &c_sound                  ? "sound"
+           : front_end == &c_logs                 ? "logs"
+           : model->front_end.type == VALUES_BYTE ? "pixels"
+                                                  : "values";
+}
+
 bool c_files_need_front_end(const Model *model) {
     return model->front_end.type != VALUES_BYTE || model->front_end.kind != FRONT_END_VALUES;
 }
@@ -177,6 +215,6 @@ bool c_files_write_front_end(const Int8Model *int8, const char *folder, const ch
         return false;
     start_source(&file);
     c_code(&file, "\n#define LAYERS_INPUT input\n");
-    c_front_end(int8->model)->define(&file, int8);
+    define_front_end(&file, int8);
     return c_file_save(&file, folder, ".c", error);
 }

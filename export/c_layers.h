@@ -2,7 +2,7 @@
 #pragma once
 
 #include "export/c_text.h"
-#include "model/int8/chip.h"
+#include "model/int8/inference.h"
 
 /* Appends the kernels, their constants, the arena, and two names for the rest of the file to use:
  *
@@ -10,4 +10,4 @@
  *     static void run_layers(float *outputs)    as `chip_run_layers`
  *
  * <stdint.h> has been included. */
-void c_layers_write(const Chip *chip, CFile *file);
+void c_layers_write(const Int8Model *int8, CFile *file);

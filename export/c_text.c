@@ -36,7 +36,7 @@ static void add_substituted(CFile *file, const char *code) {
         upper.text[i] = (char)toupper((unsigned char)lower.text[i]);
     const char *const words[][2] = {{"model_", lower.text},    {"MODEL_", upper.text},    {"$predict", file->predict},
                                     {"$output", file->output}, {"$result", file->result}, {"$answer", file->answer},
-                                    {"$type", file->type},     {"$suffix", file->suffix}};
+                                    {"$name", file->prefix},   {"$type", file->type},     {"$suffix", file->suffix}};
     while (*code) {
         size_t i = 0;
         while (i < COUNT_OF(words) && strncmp(code, words[i][0], strlen(words[i][0])) != 0)
@@ -63,8 +63,12 @@ void c_code(CFile *file, const char *format, ...) {
     }
 }
 
+const char *c_template_text(const char *name) {
+    return embedded_text(templates, name);
+}
+
 void c_template(CFile *file, const char *name) {
-    c_code(file, "\n%s", embedded_text(templates, name));
+    c_code(file, "\n%s", c_template_text(name));
 }
 
 void c_add_floats(CFile *file, const char *name, const float *values, int64_t count) {
@@ -84,10 +88,12 @@ void c_add_names(CFile *file, const char *macro, const json_t *names) {
     buffer_add_text(&file->out, "}\n");
 }
 
-bool c_file_save(CFile *file, const char *folder, const char *ending, Error *error) {
-    bool ok = file->out.failed ? fail_memory(error)
-                               : file_replace(path_format("%s/%s%s", folder, file->prefix, ending).text,
-                                              file->out.bytes, file->out.size, error);
+bool c_file_save_as(CFile *file, const char *path, Error *error) {
+    bool ok = file->out.failed ? fail_memory(error) : file_replace(path, file->out.bytes, file->out.size, error);
     buffer_free(&file->out);
     return ok;
+}
+
+bool c_file_save(CFile *file, const char *folder, const char *ending, Error *error) {
+    return c_file_save_as(file, path_format("%s/%s%s", folder, file->prefix, ending).text, error);
 }

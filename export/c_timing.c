@@ -4,7 +4,7 @@
 
 bool c_timing_write(const char *folder, const char *prefix, Error *error) {
     CFile file = {.prefix = prefix};
-    c_code(&file, "/* Times model_predict on your board. */");
+    c_code(&file, "/* Checks and times model_predict on your board. */");
     c_template(&file, "timing");
     if (!c_file_save(&file, folder, "_timing.h", error))
         return false;

@@ -1,13 +1,16 @@
 /* The portable kernels, compiled for this machine. */
 #include "model/int8/chip.h"
 
-#include "model/int8/packing.h"
+#include "encoding/bands.h"
 #include "model/int8/runtime/kernels.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 _Static_assert((int)FUSED_PIXELS == (int)PIECE_PIXELS, "the planner makes room for the pieces");
+_Static_assert((int)GROUP_CHANNELS == (int)DEPTHWISE_CHANNELS, "and for the channels of a group");
+_Static_assert((int)MOST_IN_GROUP == (int)MOST_GROUPED_UNITS, "its groups can be run");
+_Static_assert(sizeof(KeptStep) == KEPT_UNIT_BYTES, "it counts the table of a stream");
 
 /* NULL for the first step of floats and for the last step, which are not run from the list. */
 static RunStep *function_of(Kernel kernel) {
@@ -20,6 +23,8 @@ static RunStep *function_of(Kernel kernel) {
         return dense;
     case KERNEL_DEPTHWISE:
         return depthwise;
+    case KERNEL_DEPTHWISE_3X3:
+        return depthwise_3x3;
     case KERNEL_AFFINE:
         return affine;
     case KERNEL_LOOKUP:
@@ -37,16 +42,12 @@ static RunStep *function_of(Kernel kernel) {
     return NULL;
 }
 
-/* A fused pool sees a piece as one row, in which the places of each window follow one another. A fused activation sees
- * such a window as one pixel. */
-static void fit_to_pieces(const ChipStep *planned, const ChipStep *runner, Operation *step) {
-    int area = runner->pool_h * runner->pool_w;
-    if (planned->kernel == KERNEL_LOOKUP)
-        step->out_channels *= area;
+/* A fused pool sees its input as one row, in which the places of each window follow one another. */
+static void fit_to_pieces(const ChipStep *runner, Operation *step) {
     step->in_height = step->kernel_h = 1;
-    step->kernel_w = step->stride_w = area;
-    step->in_width = PIECE_PIXELS * area;
-    step->out_width = PIECE_PIXELS;
+    step->kernel_w = step->stride_w = runner->pool_h * runner->pool_w;
+    step->in_width = step->out_pixels * step->stride_w;
+    step->out_width = step->out_pixels;
 }
 
 static Operation geometry_of(const ChipStep *steps, int index) {
@@ -54,6 +55,7 @@ static Operation geometry_of(const ChipStep *steps, int index) {
     Shape in = planned->op ? planned->op->in : planned->out;
     Window w = planned->op ? planned->op->window : window_of(1, 1, 1, 1);
     Operation step = {.run = function_of(planned->kernel),
+                      .lead = planned->turn_rows && planned->lead == index ? bands : NULL,
                       .input = (int32_t)steps[planned->input].offset,
                       .other = (int32_t)steps[planned->other].offset,
                       .output = (int32_t)planned->offset,
@@ -72,18 +74,20 @@ static Operation geometry_of(const ChipStep *steps, int index) {
                       .pad_left = w.pad_left,
                       .words = (int32_t)chip_step_words(planned),
                       .fused = (int8_t)planned->fused,
+                      .looks_up = (int8_t)planned->looks_up,
+                      .band_rows = (int8_t)(planned->held_rows ? 0 : planned->turn_rows),
                       .pool_h = (int8_t)planned->pool_h,
                       .pool_w = (int8_t)planned->pool_w};
     if (planned->runner != index)
-        fit_to_pieces(planned, &steps[planned->runner], &step);
+        fit_to_pieces(&steps[planned->runner], &step);
     return step;
 }
 
-bool chip_pack(Chip *chip, const Quantized *quantized, Error *error) {
+bool chip_pack(Chip *chip, const Quantized *quantized, Layout layout, Error *error) {
     chip->plan = quantized->plan;
     for (int i = 0; i < chip->plan.step_count; i++) {
         chip->steps[i] = geometry_of(chip->plan.steps, i);
-        if (!pack_constants(&chip->plan.steps[i], &quantized->steps[i], &chip->steps[i]))
+        if (!pack_constants(&chip->plan.steps[i], &quantized->steps[i], layout, &chip->steps[i]))
             return fail_memory(error);
     }
     int last = chip->plan.step_count - 1;

@@ -1,8 +1,7 @@
 /* A model in int8, with the very kernels that its C file gets. */
 #pragma once
 
-#include "model/int8/quantize.h"
-#include "model/int8/runtime/core.h"
+#include "model/int8/packing.h"
 
 /* Starts zeroed. Its steps own their weights and tables. */
 typedef struct {
@@ -14,8 +13,9 @@ typedef struct {
     float *gains; /* of the output layer's sums */
 } Chip;
 
-/* Brings the numbers into the kernels' form. Free the chip whatever this returns. */
-bool chip_pack(Chip *chip, const Quantized *quantized, Error *error);
+/* Brings the numbers into the kernels' form. Only LAYOUT_PLAIN runs on this machine. Free the chip whatever this
+ * returns. */
+bool chip_pack(Chip *chip, const Quantized *quantized, Layout layout, Error *error);
 void chip_free(Chip *chip);
 
 /* From the input at `input_offset` in the arena to the output layer's values, as floats. The arena is aligned as

@@ -21,7 +21,8 @@ static InputChannel input_channel(const FrontEnd *front_end, int index, Grid gri
 bool int8_model_create(Int8Model *int8, const Model *model, const Range *ranges, GridRule rule, Error *error) {
     int channels = model->graph->input.channels;
     int8->model = model;
-    if (!quantize(&int8->quantized, model, ranges, rule, error) || !chip_pack(&int8->chip, &int8->quantized, error))
+    if (!quantize(&int8->quantized, model, ranges, rule, error) ||
+        !chip_pack(&int8->chip, &int8->quantized, LAYOUT_PLAIN, error))
         return false;
     int8->channels = calloc((size_t)channels, sizeof *int8->channels);
     for (int c = 0; int8->channels && c < channels; c++)

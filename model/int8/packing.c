@@ -16,18 +16,19 @@ static int32_t multiplier_of(double factor) {
 }
 
 /* Where the files of model/int8/runtime expect weight `k` of an output channel. */
-static int64_t weight_place(const ChipStep *planned, int64_t words, int64_t channel, int64_t k) {
+static int64_t weight_place(const ChipStep *planned, Layout layout, int64_t words, int64_t channel, int64_t k) {
+    static const int in_strip[] = {0, 1, 4, 2, 3, 6, 5, 7, 8};
     const Op *op = planned->op;
-    if (planned->kernel == KERNEL_CONV) {
-        int64_t row = (int64_t)op->window.kernel_w * op->in.channels, pair = (op->out.channels - 1) / 2 - channel / 2;
-        k = k / row * 4 * words_for(row) + k % row;
-        return (pair * words + k / 4) * 8 + k % 2 * 4 + k / 2 % 2 * 2 + channel % 2;
+    if (planned->kernel == KERNEL_CONV)
+        return (((op->out.channels - 1) / 2 - channel / 2) * words + k / 4) * 8 + channel % 2 * 4 + k % 4;
+    if (planned->kernel == KERNEL_DEPTHWISE_3X3 && layout == LAYOUT_DSP)
+        return channel * words + in_strip[k];
+    if (chip_step_is_depthwise(planned)) {
+        int64_t tap = k % op->window.kernel_w * op->window.kernel_h + k / op->window.kernel_w;
+        return (channel / DEPTHWISE_CHANNELS * words + tap) * DEPTHWISE_CHANNELS + channel % DEPTHWISE_CHANNELS;
     }
-    int64_t group = channel / 4 * 4 * words, lane = channel % 4, odd = words % 2;
-    if (planned->kernel == KERNEL_DEPTHWISE)
-        return k < odd ? group + lane : group + 4 * (k - (k - odd) % 2) + lane / 2 * 4 + (k - odd) % 2 * 2 + lane % 2;
     bool in_fours = channel < op->out.channels - op->out.channels % 4;
-    return in_fours ? 4 * group + k / 4 * 16 + lane * 4 + k % 4 : channel * 4 * words + k;
+    return in_fours ? channel / 4 * 16 * words + k / 4 * 16 + channel % 4 * 4 + k % 4 : channel * 4 * words + k;
 }
 
 static void set_channel(const ChipStep *planned, int64_t channel, int32_t bias, int32_t multiplier, int32_t *table) {
@@ -35,26 +36,46 @@ static void set_channel(const ChipStep *planned, int64_t channel, int32_t bias, 
         table[channel] = bias;
         return;
     }
-    int64_t size = planned->kernel == KERNEL_CONV ? TILE_CHANNELS : planned->kernel == KERNEL_DEPTHWISE ? 4 : 1;
+    int64_t size = planned->kernel == KERNEL_CONV    ? TILE_CHANNELS
+                   : chip_step_is_depthwise(planned) ? DEPTHWISE_CHANNELS
+                                                     : 1;
     int64_t group =
         planned->kernel == KERNEL_CONV ? (planned->out.channels - 1) / size - channel / size : channel / size;
     table[2 * size * group + channel % size] = bias;
     table[2 * size * group + channel % size + size] = multiplier;
 }
 
+/* Brings a convolution to the form of conv_dsp.h. The sums wrap, and so may the biases. */
+static void fold_pairs(int64_t pairs, int64_t words, int8_t *weights, int32_t *table) {
+    for (int32_t *biases = table; biases < table + 4 * pairs; biases += 4) {
+        int64_t folded[TILE_CHANNELS] = {256 * (int64_t)biases[0], 256 * (int64_t)biases[1]};
+        for (int64_t i = 0; i < 4 * words; i++, weights += 2) {
+            int8_t v = weights[0], w = weights[1];
+            folded[i / 2 % 2] -= 32768 * v + 255 * w;
+            weights[0] = w;
+            weights[1] = (int8_t)(v - (w < 0));
+        }
+        for (int i = 0; i < TILE_CHANNELS; i++)
+            biases[i] = (int32_t)(uint32_t)folded[i];
+    }
+}
+
 /* The input's zero goes into the bias, so the kernels multiply the bytes as they are, and pad with that zero. */
-static void pack_product(const ChipStep *planned, const QuantizedStep *numbers, int8_t *weights, int32_t *table) {
+static void pack_product(const ChipStep *planned, const QuantizedStep *numbers, Layout layout, int8_t *weights,
+                         int32_t *table) {
     int64_t count = planned->op->weights.count / planned->out.channels, words = chip_step_words(planned);
     for (int64_t c = 0; c < planned->out.channels; c++) {
         double total = 0;
         for (int64_t k = 0; k < count; k++) {
-            weights[weight_place(planned, words, c, k)] = numbers->weights[c * count + k];
+            weights[weight_place(planned, layout, words, c, k)] = numbers->weights[c * count + k];
             total += numbers->weights[c * count + k];
         }
         Affine line = numbers->lines[c];
         set_channel(planned, c, whole(round(line.offset) - numbers->in.zero * total, 2 * LARGEST_SUM),
                     multiplier_of(line.gain / numbers->out.scale), table);
     }
+    if (planned->kernel == KERNEL_CONV && layout == LAYOUT_DSP)
+        fold_pairs((planned->out.channels + 1) / TILE_CHANNELS, words, weights, table);
 }
 
 static int32_t fixed(double value) {
@@ -90,7 +111,7 @@ static int8_t pack_mean(Window window, Grid in, Grid out, int32_t *table) {
     return shift;
 }
 
-bool pack_constants(const ChipStep *planned, const QuantizedStep *numbers, Operation *step) {
+bool pack_constants(const ChipStep *planned, const QuantizedStep *numbers, Layout layout, Operation *step) {
     StepSizes sizes = chip_step_sizes(planned);
     int8_t *weights = calloc((size_t)sizes.weight_bytes + 1, 1);
     int32_t *table = calloc((size_t)sizes.table_bytes + sizeof *table, 1);
@@ -105,8 +126,9 @@ bool pack_constants(const ChipStep *planned, const QuantizedStep *numbers, Opera
     case KERNEL_NARROW_CONV:
     case KERNEL_DENSE:
     case KERNEL_DEPTHWISE:
+    case KERNEL_DEPTHWISE_3X3:
     case KERNEL_SCORES:
-        pack_product(planned, numbers, weights, table);
+        pack_product(planned, numbers, layout, weights, table);
         break;
     case KERNEL_AFFINE:
         for (int64_t c = 0; c < planned->out.channels; c++)

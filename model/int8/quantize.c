@@ -30,13 +30,17 @@ static Affine quantize_row(const ChipStep *planned, const float *values, int64_t
     const float *weights = values + op->weights.offset + channel * count;
     Affine norm = norm_line(planned->norm, values, channel);
     double bias = norm.offset + (op->bias.count ? norm.gain * values[op->bias.offset + channel] : 0), largest = 0,
-           total = 0;
+           least_sum = bias / in.scale, most_sum = least_sum;
     for (int64_t i = 0; i < count; i++) {
-        largest = fmax(largest, fabs(norm.gain * weights[i]));
-        total += fabs(norm.gain * weights[i]);
+        double weight = norm.gain * weights[i], low = weight * (INT8_MIN - in.zero),
+               high = weight * (INT8_MAX - in.zero);
+        largest = fmax(largest, fabs(weight));
+        least_sum += fmin(low, high);
+        most_sum += fmax(low, high);
     }
     /* Rounding at most doubles a weight. */
-    double scale = fmax(fmax(largest / 127, (255 * total + fabs(bias) / in.scale) / LARGEST_SUM), 1e-30);
+    double room = planned->kernel == KERNEL_CONV ? LARGEST_TILED_SUM : LARGEST_SUM,
+           scale = fmax(fmax(largest / 127, fmax(-least_sum, most_sum) / room), 1e-30);
     for (int64_t i = 0; i < count; i++)
         out[channel * count + i] = on_grid(norm.gain * weights[i], (Grid){.scale = scale});
     return (Affine){.gain = scale * in.scale, .offset = bias / (scale * in.scale)};

@@ -7,6 +7,8 @@
 
 /* No sum of products, with its bias, is larger. That is within 32 bits with room to spare. */
 #define LARGEST_SUM 1e9
+/* The same for a convolution in tiles, whose sums have 24 bits. The rest is for the rounding of its weights. */
+#define LARGEST_TILED_SUM 8e6
 
 /* An int8 stands for (value - zero) * scale. */
 typedef struct {

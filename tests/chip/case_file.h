@@ -13,9 +13,9 @@ typedef struct {
 
 typedef struct {
     char kernel[16];
-    int32_t weight_bytes, table_bytes;
+    int32_t leads, weight_bytes, table_bytes;
 } StepHeader;
 
-enum { MOST_CASE_STEPS = 16, MOST_CASE_SCORES = 16 };
+enum { MOST_CASE_STEPS = 32, MOST_CASE_SCORES = 16 };
 
 #define STEP_NUMBER_BYTES ((int32_t)(offsetof(Operation, shift) + 1 - offsetof(Operation, input)))

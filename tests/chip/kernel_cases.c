@@ -37,6 +37,9 @@ typedef enum {
     POOL,
     NORM_AND_DENSE,
     GLOBAL_POOL,
+    DEPTHWISE_3X3,
+    CHAIN,
+    SEQUENCE,
     FAMILIES
 } Family;
 
@@ -56,7 +59,8 @@ static void add_layers(Buffer *text, Random *random, Family family) {
         break;
     case RESIDUAL:
         buffer_printf(text, "{'type':'residual','filters':%d,'stride_h':%d,'stride_w':%d},", channels, height, width);
-        buffer_printf(text, "{'type':'residual','filters':%d}", channels);
+        buffer_printf(text, "{'type':'residual','filters':%d,'activation':'%s'}", channels,
+                      width > 1 ? "hard_swish" : "relu");
         break;
     case SEPARABLE:
         buffer_printf(text, "{'type':'separable','filters':%d,", channels);
@@ -74,6 +78,20 @@ static void add_layers(Buffer *text, Random *random, Family family) {
     case NORM_AND_DENSE:
         buffer_printf(text, "{'type':'batch_norm'},{'type':'dense','units':%d,'activation':'sigmoid'}", channels);
         break;
+    case DEPTHWISE_3X3:
+        buffer_printf(text, "{'type':'inverted','filters':%d,'kernel':3,'expansion':%d,'repeats':%d,'activation':'%s'}",
+                      channels, height, between(random, 1, 2), width > 1 ? "hard_swish" : "relu");
+        break;
+    case CHAIN: /* wide, so that it is worth grouping */
+        buffer_printf(text, "{'type':'conv','filters':%d,'kernel_h':%d,'padding':'same'}", 8 + channels, height);
+        if (width == 1)
+            buffer_printf(text, ",{'type':'%s','kernel_h':%d,'stride_h':%d}", pool, height, height);
+        else if (width == 2)
+            buffer_printf(text, ",{'type':'inverted','filters':%d,'expansion':1}", 8 + channels);
+        break;
+    case SEQUENCE:
+        add_conv(text, random, 3);
+        break;
     case GLOBAL_POOL:
     case FAMILIES:
         buffer_printf(text, "{'type':'global_avg_pool'},{'type':'dense','units':%d}", 2 * channels + height);
@@ -81,13 +99,31 @@ static void add_layers(Buffer *text, Random *random, Family family) {
     }
 }
 
+/* These have two more layers of the first families. */
+static void add_network(Buffer *text, Random *random, Family family) {
+    static const Family parts[] = {CONV, CONV_AND_POOL, RESIDUAL, SEPARABLE, SEPARABLE, INVERTED, POOL};
+    add_layers(text, random, family);
+    for (int i = 0; (family == CHAIN || family == SEQUENCE) && i < 2; i++) {
+        buffer_add_text(text, ",");
+        add_layers(text, random, parts[random_below(random, COUNT_OF(parts))]);
+    }
+}
+
+static Shape draw_input(Random *random, Family family) {
+    int side = family == LARGE_CONV ? 7 : family == DEPTHWISE_3X3 ? 14 : 11;
+    Shape shape = {.height = family != SEQUENCE && random_below(random, 4) ? between(random, 2, side) : 1};
+    shape.width = family == SEQUENCE ? between(random, 30, 90) : between(random, 1, side);
+    shape.channels = family == CHAIN ? between(random, 1, 3) : some_channels(random) + (family == LARGE_CONV ? 24 : 0);
+    shape.height += family == CHAIN ? 8 : 0;
+    return shape;
+}
+
 static Graph *draw_graph(Buffer *text, Random *random, Family family) {
     for (;; buffer_free(text)) {
-        int side = family == LARGE_CONV ? 7 : 11, height = random_below(random, 4) ? between(random, 2, side) : 1,
-            width = between(random, 1, side), channels = some_channels(random) + (family == LARGE_CONV ? 24 : 0);
-        buffer_printf(text, "{'input':[%d,%d,%d],'classes':%d,'layers':[", height, width, channels,
+        Shape in = draw_input(random, family);
+        buffer_printf(text, "{'input':[%d,%d,%d],'classes':%d,'layers':[", in.height, in.width, in.channels,
                       between(random, 2, 9));
-        add_layers(text, random, family);
+        add_network(text, random, family);
         buffer_add_text(text, "]}");
         json_auto_t *document = json_of(buffer_text(text));
         Architecture architecture;
@@ -131,14 +167,13 @@ static void draw_numbers(Random *random, const ChipStep *planned, QuantizedStep 
     }
 }
 
-KernelCase *kernel_case_create(int number) {
+static KernelCase *create(int number, Family family, InputForm form) {
     Random random = random_start((uint64_t)number, "kernel case");
     KernelCase *made = zeroed(1, sizeof *made);
-    Graph *graph = made->model.graph = draw_graph(&made->text, &random, (Family)(number % FAMILIES));
+    Graph *graph = made->model.graph = draw_graph(&made->text, &random, family);
     Quantized *quantized = &made->quantized;
     quantized->model = &made->model;
-    chip_plan(graph->input, (InputForm){.floats = number / FAMILIES % 4 != 0}, graph->ops, graph->op_count, true,
-              &quantized->plan);
+    chip_plan(graph->input, form, graph->ops, graph->op_count, true, &quantized->plan);
     for (int i = 0; i < quantized->plan.step_count; i++) {
         const ChipStep *planned = &quantized->plan.steps[i];
         QuantizedStep *step = &quantized->steps[i];
@@ -150,8 +185,17 @@ KernelCase *kernel_case_create(int number) {
     for (int64_t i = 0; i < shape_size(graph->input); i++)
         made->input[i] = (int8_t)between(&random, -128, 127);
     Error error;
-    assert_ok(chip_pack(&made->chip, quantized, &error));
+    assert_ok(chip_pack(&made->chip, quantized, LAYOUT_PLAIN, &error));
     return made;
+}
+
+KernelCase *kernel_case_create(int number) {
+    return create(number, (Family)(number % FAMILIES), (InputForm){.floats = number / FAMILIES % 4 != 0});
+}
+
+/* A hop of half pixels stands for one that is no whole number of a spectrogram's steps. */
+KernelCase *kernel_case_of_stream(int number) {
+    return create(number, SEQUENCE, (InputForm){.floats = number % 2, .step = 2, .hop = 2 + number / 2 % 12});
 }
 
 void kernel_case_free(KernelCase *made) {

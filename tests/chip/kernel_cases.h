@@ -3,7 +3,7 @@
 
 #include "model/int8/chip.h"
 
-enum { KERNEL_CASES = 400 };
+enum { KERNEL_CASES = 480 };
 
 /* Every factor is a binary fraction that the kernels hold exactly, so the right output is known to the bit. */
 typedef struct {
@@ -15,6 +15,8 @@ typedef struct {
 } KernelCase;
 
 KernelCase *kernel_case_create(int number);
+/* One whose input is a row, and whose windows come a short hop apart. */
+KernelCase *kernel_case_of_stream(int number);
 void kernel_case_free(KernelCase *made);
 /* Runs it in an arena that starts full of junk, and returns that for the caller to free. */
 int8_t *kernel_case_run(const KernelCase *made, float *scores);

@@ -9,18 +9,23 @@
 
 #include <string.h>
 
-__asm__(".section .rodata\n.p2align 2\ncases: .incbin \"cases.bin\"\n.previous");
+#if DSP_LAYOUT
+#define CASES "dsp_cases.bin"
+#else
+#define CASES "cases.bin"
+#endif
+__asm__(".section .rodata\n.p2align 2\ncases: .incbin \"" CASES "\"\n.previous");
 extern const int8_t cases[];
 
-enum { MOST_ARENA_BYTES = 12288, GUARD_BYTES = 64, JUNK = 0x81 };
+enum { MOST_ARENA_BYTES = 32768, GUARD_BYTES = 64, JUNK = 0x81 };
 
 #define KERNEL(name) \
     { #name, name }
 static const struct {
     const char *name;
     RunStep *run;
-} kernels[] = {KERNEL(conv),   KERNEL(narrow_conv), KERNEL(dense),    KERNEL(depthwise), KERNEL(affine),
-               KERNEL(lookup), KERNEL(add),         KERNEL(max_pool), KERNEL(avg_pool)};
+} kernels[] = {KERNEL(conv),   KERNEL(narrow_conv), KERNEL(dense), KERNEL(depthwise), KERNEL(depthwise_3x3),
+               KERNEL(affine), KERNEL(lookup),      KERNEL(add),   KERNEL(max_pool),  KERNEL(avg_pool)};
 
 static const void *take(const int8_t **at, int32_t bytes) {
     const void *taken = *at;
@@ -31,6 +36,7 @@ static const void *take(const int8_t **at, int32_t bytes) {
 static void take_step(const int8_t **at, Operation *step) {
     const StepHeader *header = take(at, sizeof *header);
     step->run = 0;
+    step->lead = header->leads ? bands : 0;
     for (size_t i = 0; i < sizeof kernels / sizeof *kernels; i++)
         if (strcmp(header->kernel, kernels[i].name) == 0)
             step->run = kernels[i].run;

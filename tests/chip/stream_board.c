@@ -1,6 +1,6 @@
 /* Feeds an exported model of sound or logs on an emulated core, in pieces of many sizes, as a firmware would.
  * The host's file "inputs" has parts, each a Part and then its samples or rows. After each part the program prints the
- * class and the bits of each score. */
+ * class, the bits of each score, and the ticks that the model took. */
 #include "model.h"
 #include "start.h"
 
@@ -31,17 +31,24 @@ static void run(void) {
     uint32_t file = call_host(OPEN, request);
     int32_t size = 0;
     for (Part part; read_all(file, &part, sizeof part);) {
+        uint32_t taken = 0, before;
         if (part.starts_anew)
             model_start();
         while (part.units > 0) {
             size = (size + 31) % (LONGEST_PIECE + 1);
             int32_t count = size < part.units ? size : part.units;
             read_all(file, piece, (uint32_t)count * sizeof(Unit));
+            before = ticks();
             model_feed(piece[0], count);
+            taken += (ticks() - before) & TICKS_MASK;
             part.units -= count;
         }
-        print((uint32_t)model_finish(scores.values));
+        before = ticks();
+        int chosen = model_finish(scores.values);
+        taken += (ticks() - before) & TICKS_MASK;
+        print((uint32_t)chosen);
         for (int i = 0; i < MODEL_CLASSES; i++)
             print(scores.bits[i]);
+        print(taken);
     }
 }

@@ -6,7 +6,7 @@ import re
 import pytest
 from emulator import measure_model
 from firmware import STRICT, assert_compiles_as_cpp, assert_within_predicted, call, needs_qemu
-from harness import events, nas, read_json, sets
+from harness import ROOT, events, nas, read_json, sets
 from models import DENSE, EVERY_LAYER, ODD_NAMES, PLAIN, train, write_table
 
 MAIN = r"""
@@ -89,14 +89,21 @@ def test_a_search_keeps_to_the_chip(bars, out):
     assert f"MODEL_FLASH_BYTES {read_json(out, 'result.json')['flash_bytes']}\n" in (out / "model.h").read_text()
 
 
+def test_inverted_blocks_never_hold_their_wide_maps():
+    answer = json.loads(nas("decode", "--json", "--architecture", ROOT / "networks/inverted.json").stdout)
+    assert answer["ram_bytes"] < 16 * 16 * (32 + 64)  # a block's input and one of its two wide maps
+
+
 def test_the_layer_that_passes_a_limit_is_at_fault(tmp_path):
-    layers = [{"type": "conv", "filters": filters} for filters in (8, 64, 8)]
+    layers = [{"type": "conv", "filters": filters} for filters in (8, 64)] + [
+        {"type": "max_pool", "kernel": 3, "stride": 2}
+    ]
     (tmp_path / "a.json").write_text(json.dumps({"input": [32, 32, 3], "classes": 2, "layers": layers}))
     answer = json.loads(nas("decode", "--config", "mcu", "--json", "--architecture", tmp_path / "a.json").stdout)
     assert (answer["feasible"], answer["cost"]) == (False, 999)
     assert "limits.ram_bytes" in answer["reason"]
-    scratch = 4 * 64 * 2  # four pixels of int16
-    assert 0 < answer["ram_bytes"] - 32 * 32 * (3 + 8 + 64) - scratch < 350
+    # The caller's input, its copy, and the second output. Of the first, a row is held.
+    assert 32 * 8 < answer["ram_bytes"] - 32 * 32 * (3 + 3 + 64) < 1200
     assert "limits.ram_bytes" in nas("decode", "--start", 2, *sets(limits__ram_bytes=5000), status=2).stderr
 
 

@@ -1,5 +1,11 @@
 /* The portable kernels, with their packing, fusing and arena, against each op's definition. */
+#include "base/random.h"
 #include "model/int8/packing.h"
+#include "model/int8/runtime/copy.h"
+#include "model/int8/runtime/move.h"
+
+#include "model/int8/runtime/listen.h"
+#include "tests/chip/case_file.h"
 #include "tests/chip/kernel_cases.h"
 #include "tests/support/check.h"
 
@@ -67,7 +73,7 @@ static int8_t on_grid(double value, Grid grid) {
 static void check_case(const KernelCase *made) {
     const ChipPlan *plan = &made->chip.plan;
     float scores[16];
-    int8_t *arena = kernel_case_run(made, scores), *tensors[16] = {0};
+    int8_t *arena = kernel_case_run(made, scores), *tensors[MOST_CASE_STEPS] = {0};
     for (int s = 0; s < plan->step_count; s++) {
         const ChipStep *planned = &plan->steps[s];
         PlainStep step = {.planned = planned,
@@ -92,22 +98,103 @@ static void check_case(const KernelCase *made) {
 }
 
 TEST(every_kernel_gives_the_bits_of_its_definition) {
-    unsigned kernels = 0, fused = 0, runners = 0;
+    unsigned kernels = 0, fused = 0, runners = 0, grouped = 0;
     for (int number = 0; number < KERNEL_CASES; number++) {
         KernelCase *made = kernel_case_create(number);
         check_case(made);
         const ChipPlan *plan = &made->chip.plan;
         kernels |= plan->kernels;
-        for (int i = 0; i < plan->step_count; i++)
-            if (plan->steps[i].runner != i) {
-                fused |= 1u << plan->steps[i].kernel;
-                runners |= 1u << plan->steps[plan->steps[i].runner].kernel;
-            }
+        for (const ChipStep *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+            fused |= (unsigned)(plan->steps + step->runner != step) << step->kernel;
+            runners |= (unsigned)(step->fused && step->kernel != KERNEL_LOOKUP) << step->kernel;
+            grouped |= (unsigned)(step->held_rows > 0) << step->kernel;
+        }
         kernel_case_free(made);
     }
     assert_int_equal(kernels, (2u << KERNEL_SCORES) - 1);
     assert_int_equal(fused, 1u << KERNEL_LOOKUP | 1u << KERNEL_ADD | 1u << KERNEL_MAX_POOL | 1u << KERNEL_AVG_POOL);
-    assert_int_equal(runners, 1u << KERNEL_CONV | 1u << KERNEL_NARROW_CONV);
+    assert_int_equal(runners, 1u << KERNEL_CONV | 1u << KERNEL_NARROW_CONV | 1u << KERNEL_DEPTHWISE |
+                                  1u << KERNEL_DEPTHWISE_3X3);
+    assert_int_equal(grouped | 1u << KERNEL_ADD | 1u << KERNEL_NARROW_CONV, fused | runners);
+}
+
+/* The stream moves on by a hop, or now and then by something else. The arena holds junk before each window. */
+static void check_stream(const KernelCase *made, Random *random) {
+    const ChipPlan *plan = &made->chip.plan;
+    const ListeningPlan *planned = &plan->listening;
+    Shape in = plan->steps->out;
+    Listening listening = {in.width, in.channels, planned->least_hop, planned->most_hop, planned->count};
+    KeptStep kept[MOST_KEPT_UNITS];
+    for (const KeptUnit *unit = planned->units; unit < planned->units + planned->count; unit++)
+        kept[unit - planned->units] =
+            (KeptStep){unit->first, unit->end, unit->stride, unit->slots, (int32_t)unit->ages, (int32_t)unit->kept};
+    size_t size = (size_t)shape_size(in);
+    int8_t *lasting = zeroed((size_t)planned->lasting_bytes, 1), *arena = zeroed((size_t)plan->arena_bytes, 1);
+    for (int window = 0; window < 24; window++) {
+        int hop = !random_below(random, 12) ? (int)random_below(random, 20)
+                  : window % 3              ? planned->least_hop
+                                            : planned->most_hop;
+        size_t moved = (size_t)hop * (size_t)in.channels;
+        memmove(made->input, made->input + moved, size - moved);
+        for (size_t i = size - moved; i < size; i++)
+            made->input[i] = (int8_t)random_bits(random);
+        memset(arena, window, (size_t)plan->arena_bytes);
+        memcpy(arena + made->chip.input_offset, made->input, size);
+        const Operation *first = made->chip.steps + (plan->steps->kernel == KERNEL_FLOATS),
+                        *last = run_steps(listen_to(&listening, kept, first, arena, lasting), arena);
+        int8_t *whole = kernel_case_run(made, (float[MOST_CASE_SCORES]){0});
+        require(!memcmp(arena + last->input, whole + last->input,
+                        (size_t)shape_size(plan->steps[plan->step_count - 2].out)),
+                "window %d differs in %s", window, made->text.bytes);
+        free(whole);
+    }
+    free(lasting);
+    free(arena);
+}
+
+TEST(a_stream_that_keeps_its_layers_gives_the_bits_of_whole_windows) {
+    int listened = 0, with_slots = 0, passed_on = 0;
+    Random random = random_start(1, "streams");
+    for (int number = 0; number < 200; number++) {
+        KernelCase *made = kernel_case_of_stream(number);
+        const ListeningPlan *plan = &made->chip.plan.listening;
+        if (plan->count)
+            check_stream(made, &random);
+        listened += plan->count > 0;
+        for (int i = 0; i < plan->count; i++) {
+            with_slots += plan->units[i].slots > 1;
+            passed_on += plan->units[i].kept < 0;
+        }
+        kernel_case_free(made);
+    }
+    assert_true(listened > 150 && with_slots > 50 && passed_on > 50);
+}
+
+/* The worst input makes no sum of a tile pass 24 bits, however long its window and however large its bias. */
+TEST(the_sums_of_tiles_have_room) {
+    json_auto_t *document =
+        json_of("{'input':[4,4,56],'classes':2,'layers':[{'type':'conv','filters':2,'kernel':3,'padding':'same'}]}");
+    Architecture architecture;
+    Error error;
+    assert_ok(architecture_from_json(document, &architecture, &error));
+    float zeros[56] = {0};
+    Model model = {.graph = architecture_lower(&architecture, &error), .front_end = {.mean = zeros, .scale = zeros}};
+    const Op *op = model.graph->ops;
+    model.values = zeroed(graph_value_count(model.graph), sizeof(float));
+    for (int64_t i = 0; i < op->weights.count; i++)
+        model.values[op->weights.offset + i] = 1;
+    model.values[op->bias.offset + 1] = -1e5f;
+    Quantized *quantized = zeroed(1, sizeof *quantized);
+    assert_ok(quantize(quantized, &model, (Range[]){{0, 1}, {-9, 9}, {-9, 9}}, NULL, &error));
+    assert_int_equal(quantized->plan.steps[1].kernel, KERNEL_CONV);
+    const QuantizedStep *step = &quantized->steps[1];
+    double most = step->lines[0].offset + 255.0 * 3 * 3 * 56 * step->weights[0];
+    assert_true(most > 0x1p22 && most < 0x1p23);
+    assert_true(step->lines[1].offset < -0x1p22 && step->lines[1].offset > -0x1p23);
+    quantized_free(quantized);
+    free(quantized);
+    free(model.values);
+    free(model.graph);
 }
 
 /* A channel that was constant in training has a huge gain, and must still give its shift. */
@@ -116,7 +203,8 @@ TEST(a_steep_norm_keeps_its_crossing) {
         Affine line = {.gain = sign * 1e6, .offset = -sign * 1e6 * 17 + 5};
         Operation step;
         assert_true(pack_constants(&(ChipStep){.kernel = KERNEL_AFFINE, .out = flat_shape(1)},
-                                   &(QuantizedStep){.in = {.scale = 1}, .out = {.scale = 1}, .lines = &line}, &step));
+                                   &(QuantizedStep){.in = {.scale = 1}, .out = {.scale = 1}, .lines = &line},
+                                   LAYOUT_PLAIN, &step));
         for (int x = -128; x < 128; x++)
             assert_int_equal(saturate((step.table[0] + x * step.table[1]) >> FRACTION_BITS),
                              on_grid(x * line.gain + line.offset, (Grid){.scale = 1}));
@@ -127,6 +215,8 @@ TEST(a_steep_norm_keeps_its_crossing) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(every_kernel_gives_the_bits_of_its_definition),
+                                       cmocka_unit_test(a_stream_that_keeps_its_layers_gives_the_bits_of_whole_windows),
+                                       cmocka_unit_test(the_sums_of_tiles_have_room),
                                        cmocka_unit_test(a_steep_norm_keeps_its_crossing)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

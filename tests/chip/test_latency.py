@@ -6,13 +6,14 @@ import shutil
 from functools import partial
 
 import pytest
-from emulator import GCC, call, emulate, gcc, link, measure_model, numbers_in
+from emulator import CLANG, CORES, GCC, call, emulate, gcc, link, measure_model, numbers_in
 from emulator import BOARDS
 from firmware import STRICT, needs_qemu
 from harness import ROOT, events, nas, read_json, sets
 from models import EVERY_LAYER, SEQUENCE, train, write_swings
 from sounds import write_whistles
 
+PRICED = ["cortex-m4", "cortex-m0plus", "cortex-m55", "rv32imc"]
 RESNET8 = ROOT / "networks" / "resnet8.json"
 
 
@@ -28,7 +29,7 @@ def exported(bars, tmp_path_factory):
 
 
 @needs_qemu
-@pytest.mark.parametrize("core", ["cortex-m4", "cortex-m0plus"])
+@pytest.mark.parametrize("core", PRICED)
 def test_the_prediction_holds_on_an_emulated_core(exported, core):
     predicted = decode(exported / "network.json", chip__core=core)
     fast, small = (measure_model(exported, core, [level]) for level in ("-O2", "-Os"))
@@ -38,11 +39,14 @@ def test_the_prediction_holds_on_an_emulated_core(exported, core):
     for measured in fast, small:
         assert measured.ram_bytes + 16 * 16 <= predicted["ram_bytes"]
         assert measured.flash_bytes <= predicted["flash_bytes"]
+    macros = call(exported, CORES[core].gcc, *CORES[core].flags.split(), "-dM", "-E", "model.h")
+    for key in "ram_bytes", "flash_bytes":
+        assert f"MODEL_{key.upper()} {predicted[key]}\n" in macros
 
 
 @pytest.mark.slow
 @needs_qemu
-@pytest.mark.parametrize("core", ["cortex-m4", "cortex-m0plus"])
+@pytest.mark.parametrize("core", PRICED)
 @pytest.mark.parametrize(
     ("write", "shape", "layers"),
     [
@@ -66,34 +70,25 @@ def test_the_prediction_holds_where_the_front_end_outweighs_the_layers(tmp_path,
 
 
 @needs_qemu
-@pytest.mark.parametrize(
-    "compiler",
-    [
-        f"{GCC} -x c++ -std=c++17 -fno-exceptions",
-        "clang --target=arm-none-eabi -std=c99 -ffreestanding -fshort-enums -munaligned-access",
-    ],
-    ids=["c++", "clang"],
-)
-def test_other_compilers_get_the_same_kernels(exported, compiler):
+@pytest.mark.parametrize("core", ["cortex-m4", "cortex-m55"])
+@pytest.mark.parametrize("compiler", [f"{GCC} -x c++ -std=c++17 -fno-exceptions", CLANG], ids=["c++", "clang"])
+def test_other_compilers_get_the_same_kernels(exported, compiler, core):
     if not shutil.which(compiler.split()[0]):
         pytest.skip("needs clang")
-    measured = measure_model(exported, "cortex-m4", ["-O2", *STRICT[1:]], compiler=compiler)
+    measured = measure_model(exported, core, ["-O2", *STRICT[1:]], compiler=compiler)
     expected = re.findall(r"[\d.]+e[-+]\d+", (exported / "model_test.h").read_text().partition("model_test_scores")[2])
     assert measured.scores == pytest.approx([float(score) for score in expected], abs=1e-5)
-    assert measured.instructions == pytest.approx(decode(exported / "network.json")["instructions"], rel=0.1)
+    assert measured.instructions == pytest.approx(
+        decode(exported / "network.json", chip__core=core)["instructions"], rel=0.1
+    )
+    macros = call(exported, *compiler.split(), *CORES[core].flags.split(), "-dM", "-E", "model_timing.h")
+    assert "MODEL_HAS_CYCLES 1" in macros
 
 
 TIMED_BY_SYSTICK = """
 #include "model_timing.h"
 #include "start.h"
-#define SYSTICK ((volatile uint32_t *)0xe000e010)
-static uint32_t ticks(void) { return -SYSTICK[2]; }
-static void run(void) {
-    SYSTICK[1] = 0xffffff;
-    SYSTICK[0] = 5;
-    while (!SYSTICK[2]) {}
-    print((uint32_t)model_time(ticks));
-}
+static void run(void) { print((uint32_t)model_time(ticks)); }
 """
 
 
@@ -137,10 +132,10 @@ def test_the_latency_follows_the_core_and_its_clock():
 def test_the_layer_that_passes_the_latency_is_at_fault():
     seconds = decode(RESNET8)["latency_seconds"]
     assert decode(RESNET8, limits__latency=1.001 * seconds)["feasible"]
-    late = decode(RESNET8, limits__latency="150ms")
+    late = decode(RESNET8, limits__latency="130ms")
     assert (late["feasible"], late["cost"], late["latency_seconds"]) == (False, 998, seconds)
     assert late["reason"].startswith("layer 3 (residual)")
-    assert late["reason"].endswith("past limits.latency (150 ms)")
+    assert late["reason"].endswith("past limits.latency (130 ms)")
     assert "limits.latency (0.0100 ms)" in nas("decode", "--start", 2, *sets(limits__latency=1e-5), status=2).stderr
 
 

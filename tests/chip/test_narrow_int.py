@@ -11,7 +11,6 @@ from harness import ROOT, nas
 from models import SAME, train
 
 GCC = ["avr-gcc", "-mmcu=atmega1284p", *STRICT, "-Os", "-I."]
-# Small enough for 16 KiB of RAM, which on an AVR holds the weights too.
 EVERY_KERNEL = [
     {"type": "batch_norm"},
     {"type": "conv", "filters": 7, "kernel": 3, "activation": "relu", **SAME},
@@ -40,7 +39,7 @@ def assert_answers_as_on_the_host(model, folder):
 def test_the_layers_give_the_hosts_answer(bars, tmp_path):
     assert_answers_as_on_the_host(train(tmp_path, bars, [16, 16, 1], EVERY_KERNEL, epochs=2), tmp_path)
     source = (tmp_path / "model.c").read_text()
-    for kernel in ("affine", "conv", "max_pool", "add", "depthwise", "lookup", "avg_pool", "dense"):
+    for kernel in ("affine", "conv", "max_pool", "add", "depthwise_3x3", "lookup", "avg_pool", "dense"):
         assert f"{{{kernel}, " in source
 
 

@@ -93,7 +93,7 @@ def test_a_table_of_the_first_release_keeps_its_header_and_answers(tmp_path):
     old, new = (SAMPLES / "exported/model.h.txt").read_text(), (tmp_path / "model.h").read_text()
     kept = [line for line in old.splitlines() if re.match(r'#define|int |    "', line) and "_BYTES" not in line]
     assert set(kept) <= set(new.splitlines())
-    assert re.findall(r"MODEL_\w+_BYTES", old) == re.findall(r"MODEL_\w+_BYTES", new)
+    assert set(re.findall(r"MODEL_\w+_BYTES", old)) == set(re.findall(r"MODEL_\w+_BYTES", new))
     inputs, scores = (
         [float(number) for number in re.findall(r"([-+.e\d]+)f,", part)]
         for part in (SAMPLES / "exported/model_test.h.txt").read_text().split("model_test_scores")

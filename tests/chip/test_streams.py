@@ -4,15 +4,26 @@ import itertools
 import math
 import random
 import re
+import shutil
 import struct
 
 import pytest
-from emulator import measure_model
+from emulator import CLANG, measure_model
 from firmware import STRICT, answers, assert_compiles_as_cpp, assert_within_predicted, needs_qemu
-from harness import nas, read_json
-from models import predictions, swings, train_on_swings, train_on_whistles, whistle_clips, write_log
-from sounds import whistle, write_wav
-from streams import feed, macro, parts_of
+from harness import nas, read_json, sets
+from models import (
+    SAME,
+    predictions,
+    swings,
+    train,
+    train_on_swings,
+    train_on_whistles,
+    whistle_clips,
+    write_log,
+    write_swings,
+)
+from sounds import whistle, write_wav, write_whistles
+from streams import feed, feed_timed, macro, parts_of
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +58,7 @@ def test_whole_clips(sound):
 
 
 @needs_qemu
-@pytest.mark.parametrize("core", ["cortex-m4", "cortex-m0plus"])
+@pytest.mark.parametrize("core", ["cortex-m4", "cortex-m0plus", "rv32imc"])
 def test_short_clips_and_a_long_recording_in_pieces(sound, core):
     generator = random.Random(2)
     samples = [sample for name in ("up", "down", "level") * 2 for sample in whistle(name, 2400, generator)]
@@ -105,6 +116,68 @@ def test_the_front_end_counts_in_ram_and_flash(stream, level):
     assert measured.instructions == pytest.approx(read_json(stream, "result.json")["instructions"], rel=0.1)
     expected = re.findall(r"([-+.e\d]+)f,", (stream / "model_test.h").read_text().split("model_test_scores")[1])
     assert measured.scores == pytest.approx([float(score) for score in expected], abs=1e-5)
+
+
+LISTENER = [
+    {"type": "conv", "filters": 24, "kernel_w": 5, "activation": "hard_swish", **SAME},
+    {"type": "inverted", "filters": 16, "kernel_w": 5, "stride_w": 2, "repeats": 2},
+    {"type": "global_avg_pool"},
+]
+
+
+@needs_qemu
+@pytest.mark.parametrize("core", ["cortex-m4", "cortex-m55", "rv32imc"])
+def test_a_short_hop_costs_less_than_its_window_and_answers_the_same(listener, core):
+    rows = long_log()
+    packed, ends = [struct.pack("3f", *row) for row in rows], [80, 85, 90, 95, 100, 103, 108, 113, 118]
+    fed = feed_timed(listener, core, [(not start, packed[start:end]) for start, end in itertools.pairwise([0, *ends])])
+    whole = feed_timed(listener, core, [(True, packed[end - 80 : end]) for end in reversed(ends)])[::-1]
+    assert [answer[:2] for answer in fed] == [answer[:2] for answer in whole]
+    assert len({scores for _, scores, _ in fed}) > 5
+    shares = {end: new[2] / old[2] for end, new, old in zip(ends, fed, whole, strict=True)}
+    assert max(shares[100], shares[118]) < 0.5 < 0.7 < shares[103]
+    if core == "cortex-m4":
+        assert_within_predicted(listener, measure_model(listener, core, ["-O2"]))
+
+
+@pytest.fixture(scope="module")
+def listener(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("listener")
+    options = sets(data__window=80, data__hop=5)
+    nas(
+        "export",
+        train(folder, write_swings(folder / "swings"), [1, 80, 3], LISTENER, epochs=1, options=options),
+        "--c",
+        folder,
+    )
+    return folder
+
+
+@pytest.mark.slow
+@needs_qemu
+@pytest.mark.parametrize("frame", [16, 64, 512, 1024, 2048, 4096])
+def test_every_build_makes_the_same_spectrogram_of_each_length(tmp_path, frame):
+    """The scores of a dense layer change with nearly any level. The hop is short enough for its layers to listen."""
+    step, layers = frame * 5 // 8, [{"type": "conv", "filters": 8, "kernel_w": 3}, {"type": "dense", "units": 16}]
+    options = sets(
+        data__copies=0,
+        data__bands=4,
+        data__step=step,
+        data__window=frame + 11 * step,
+        data__hop=step,
+        data__rate=48000 if frame > 64 else 1000,
+    )
+    nas(
+        "export",
+        train(tmp_path, write_whistles(tmp_path / "data", each=6), [1, 12, 4], layers, epochs=1, options=options),
+        "--c",
+        tmp_path,
+    )
+    assert f"#define SOUND_FRAME {frame}\n" in (tmp_path / "model.c").read_text()
+    expected = re.findall(r"([-+.e\d]+)f,", (tmp_path / "model_test.h").read_text().split("model_test_scores")[1])
+    for flags, compiler in (["-O2"], ""), (["-O0"], ""), *[(["-O2"], CLANG)] * bool(shutil.which("clang")):
+        measured = measure_model(tmp_path, "cortex-m4", flags, compiler=compiler)
+        assert measured.scores == pytest.approx([float(score) for score in expected], abs=1e-6)
 
 
 def test_it_compiles_as_cpp(stream):

@@ -2,6 +2,7 @@
 
 import array
 import csv
+import random
 import re
 import struct
 import wave
@@ -9,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from emulator import BOARDS, emulate, link, numbers_in
+from emulator import BOARDS, CORES, emulate, link, numbers_in
 
 
 def macro(folder: Path, name: str) -> int | None:
@@ -46,10 +47,27 @@ def parts_of(folder: Path, lines: Sequence[dict[str, Any]]) -> Iterator[tuple[bo
         end = start + window
 
 
-def feed(folder: Path, core: str, parts: Sequence[tuple[bool, list[bytes]]]) -> list[tuple[int, tuple[float, ...]]]:
-    """The class and the scores after each part."""
+def feed_timed(
+    folder: Path, core: str, parts: Sequence[tuple[bool, list[bytes]]]
+) -> list[tuple[int, tuple[float, ...], int]]:
+    """The class and the scores after each part, and the instructions that it took."""
     (folder / "inputs").write_bytes(b"".join(struct.pack("2i", anew, len(fed)) + b"".join(fed) for anew, fed in parts))
     link(folder, core, "-O2", "-I.", "-nostdlib", BOARDS / "stream_board.c", "model.c", "-lgcc")
     numbers, classes = numbers_in(emulate(folder, core)), macro(folder, "CLASSES") or 0
     words = struct.pack(f"{len(numbers)}I", *numbers)
-    return [(answer[0], answer[1:]) for answer in struct.iter_unpack(f"i{classes}f", words)]
+    return [
+        (chosen, tuple(scores), CORES[core].instructions(ticks))
+        for chosen, *scores, ticks in struct.iter_unpack(f"i{classes}fI", words)
+    ]
+
+
+def feed(folder: Path, core: str, parts: Sequence[tuple[bool, list[bytes]]]) -> list[tuple[int, tuple[float, ...]]]:
+    return [(chosen, scores) for chosen, scores, _ in feed_timed(folder, core, parts)]
+
+
+def instructions_of_listening(folder: Path, core: str) -> int:
+    """For a second of noise, with an answer every 100 ms, after two seconds to settle."""
+    generator, hop = random.Random(1), (macro(folder, "SAMPLE_RATE") or 0) // 10
+    hops = [[struct.pack("h", generator.randint(-3000, 3000)) for _ in range(hop)] for _ in range(30)]
+    parts = [(True, [sample for part in hops[:10] for sample in part]), *((False, part) for part in hops[10:])]
+    return sum(instructions for *_, instructions in feed_timed(folder, core, parts)[-10:])

@@ -1,7 +1,7 @@
 /* The table has one bias and one multiplier for all channels. */
 IN_LINE void mean_of_window(const Operation *step, const int8_t *corner, int8_t *out) {
     const int32_t depth = step->out_channels, span = step->kernel_w * depth;
-    int32_t row = 0, rows = step->kernel_h, a = step->table[0], b = a, c = a, d = a;
+    int32_t row = 0, rows = step->kernel_h, a = ENTRY(step->table, 0), b = a, c = a, d = a;
     do {
         const int8_t *at = corner + row, *end = at + span;
         do {
@@ -12,13 +12,13 @@ IN_LINE void mean_of_window(const Operation *step, const int8_t *corner, int8_t 
         } while ((at += depth) != end);
         row += step->in_width * depth;
     } while (--rows);
-    const int32_t times = (int32_t)1 << step->shift, multiplier = step->table[1], zero = (int32_t)step->out_zero;
+    const int32_t times = (int32_t)1 << step->shift, multiplier = ENTRY(step->table, 1), zero = (int32_t)step->out_zero;
     out[0] = rescale(a * times, multiplier, zero);
     out[1] = rescale(b * times, multiplier, zero);
     out[2] = rescale(c * times, multiplier, zero);
     out[3] = rescale(d * times, multiplier, zero);
 }
 
-static void avg_pool(const Operation *step, int8_t *arena, int32_t first, int32_t count) {
-    pool(step, arena, first, count, mean_of_window);
+static void avg_pool(const Operation *step, int8_t *arena, const Portion *portion) {
+    pool(step, arena, portion, mean_of_window);
 }

@@ -1,149 +1,109 @@
 /* A convolution in tiles of four pixels by two channels, whose eight sums stay in registers.
  *
- * Each pixel's window is widened to a column of int16, in which every row is padded to whole words of four values. A
- * word's values go in the order 0, 2, 1, 3, which is how SXTB16 unpacks them. The weights follow that order, with the
- * two channels in turns. The pairs of channels run from the last to the first, so that what an odd count writes too
- * much is overwritten. */
-#if USES_DSP
-/* The four columns are interleaved, two values at a time. In int16: from a word to the next, and to its odd values. */
-enum { WORD_STEP = 16, ODD_STEP = 8 };
-
-IN_LINE int32_t column_start(const Operation *step, int32_t column) {
-    (void)step;
-    return 2 * column;
+ * Each pixel's window is copied to a column. The weights of two channels come in turns, a word of four at a time. The
+ * pairs of channels run from the last to the first, so that what an odd count writes too much is overwritten. */
+#if !DSP_LAYOUT
+/* In whole vectors of 16. */
+IN_LINE int32_t column_bytes(const Operation *step) {
+    return (step->words + 3) / 4 * 16;
 }
 
-IN_LINE void set_word(int16_t *to, uint32_t even, uint32_t odd) {
-    *(FourBytes *)to = even;
-    *(FourBytes *)(to + ODD_STEP) = odd;
+IN_LINE void gather_column(const Operation *step, const Windows *windows, int32_t top, int32_t left, int32_t column) {
+    copy_window(step, windows, top, left, windows->scratch + (int32_t)(column * column_bytes(step)));
 }
+#endif
 
-IN_LINE void widen_word(int16_t *to, const int8_t *from) {
-    const uint32_t four = *(const FourBytes *)from;
-    set_word(to, even_bytes(four), odd_bytes(four));
-}
+#if USES_HELIUM
+#define COLUMN_TIMES_PAIR(column, first, second) \
+    "vldrb.8 q2, [" column "], #16\n"            \
+    "vmladava.s8 " first ", q2, q0\n"            \
+    "vmladava.s8 " second ", q2, q1\n"
 
-IN_LINE void pad_word(int16_t *to, int16_t zero) {
-    set_word(to, (uint16_t)zero * 0x10001u, (uint16_t)zero * 0x10001u);
-}
-
-/* Two values of each column times two channels' weights, added to the sums in these registers. */
-#define PRODUCTS_ADDED_TO(a1, a2, b1, b2, c1, c2) \
-    "ldr r3, [r1], #4\n"                          \
-    "ldrd r12, lr, [r0], #16\n"                   \
-    "sxtb16 r2, r3\n"                             \
-    "sxtb16 r3, r3, ror #8\n"                     \
-    "smlad r4, r12, r2, " a1 "\n"                 \
-    "smlad r8, r12, r3, " a2 "\n"                 \
-    "smlad r5, lr, r2, " b1 "\n"                  \
-    "smlad r9, lr, r3, " b2 "\n"                  \
-    "ldrd r12, lr, [r0, #-8]\n"                   \
-    "smlad r6, r12, r2, " c1 "\n"                 \
-    "smlad r10, r12, r3, " c2 "\n"                \
-    "smlad r7, lr, r2, r7\n"                      \
-    "smlad r11, lr, r3, r11\n"
-
-/* The first ones start from the biases, in r7 and r11. */
-#define FIRST_PRODUCTS PRODUCTS_ADDED_TO("r7", "r11", "r7", "r11", "r7", "r11")
-#define SIXTEEN_PRODUCTS PRODUCTS_ADDED_TO("r4", "r8", "r5", "r9", "r6", "r10")
-
-/* Rescales a pixel's two sums, and leaves both bytes in the first register. */
-#define RESCALE_PAIR(first, second)           \
-    "smmlar " first ", " first ", r12, r3\n"  \
-    "smmlar " second ", " second ", lr, r3\n" \
-    "ssat " first ", #8, " first "\n"         \
-    "ssat " second ", #8, " second "\n"       \
-    "bfi " first ", " second ", #8, #8\n"
-
-/* It takes every register, and so saves them itself: a compiler may refuse to give up its frame pointer. */
-IN_LINE void multiply_tile(const Operation *step, const int8_t *columns, int8_t *out) {
+/* The sums have to lie in the eight even registers. It saves them itself, as a compiler may keep its frame pointer. */
+IN_LINE void multiply_tile(const Operation *step, const int8_t *columns, int32_t count, int8_t *out) {
     register const void *r0 __asm__("r0") = step;
     register const void *r1 __asm__("r1") = columns;
     register int8_t *r2 __asm__("r2") = out;
+    register const void *r3 __asm__("r3") = activation_of(step);
+    (void)count;
     /* clang-format off */
     __asm__ volatile(
         "push {r4-r11, lr}\n"
-        "ldr r3, [r0, %[words]]\n"
-        "ldr r7, [r0, %[channels]]\n"
-        "ldrsb r6, [r0, %[zero]]\n"
-        "mov r8, r2\n"
-        "mov r9, r1\n"
-        "and r10, r3, #1\n"
-        "add r11, r1, r3, lsl #5\n"
-        /* The stack: table, out, zero, channels, the first pair's out, columns, odd words, the columns' end. */
-        "push {r4-r11}\n"
-        "subs r7, #1\n"
-        "bic r7, r7, #1\n"
-        "add r2, r7\n"
-        "ldrd r1, r0, [r0, %[weights]]\n"
-        "1:\n" /* each pair of channels: r4 to r7 sum the first, and r8 to r11 the second */
-        "ldrd r7, r11, [r0], #8\n"
-        "strd r0, r2, [sp]\n"
-        "ldrd r0, r3, [sp, #20]\n"
-        "cmp r3, #0\n"
-        FIRST_PRODUCTS
-        "beq 3f\n"
-        "b 4f\n"
-        ".p2align 2\n"
+        PREPARE_EIGHT("r3")
+        "ldr r4, [r0, %[channels]]\n"
+        "movs r6, #0\n" /* q3 gets the offsets of a pair of channels in each of four pixels */
+        "vidup.u32 q3, r6, #1\n"
+        "vmul.i32 q3, q3, r4\n"
+        "vsli.32 q3, q3, #16\n"
+        "mov r6, #65536\n"
+        "vadd.i32 q3, q3, r6\n"
+        "subs r4, #1\n"
+        "bic r4, r4, #1\n"
+        "mov r11, r2\n"
+        "add r10, r2, r4\n"
+        "ldr r4, [r0, %[words]]\n"
+        "adds r7, r4, #3\n"
+        "lsrs r7, #2\n"
+        "sub r12, r4, r7, lsl #2\n"
+        "mov r8, r3\n"
+        "add r3, r1, r7, lsl #4\n"
+        "add r4, r3, r7, lsl #4\n"
+        "add r5, r4, r7, lsl #4\n"
+        "ldrsb lr, [r0, %[zero]]\n"
+        "ldrd r9, r0, [r0, %[weights]]\n"
+        /* The stack: the four columns, their vectors, activation, out, the first pair's out, the words of weights that
+         * are read too many, zero; and then the table. */
+        "push {r0, r1}\n"
+        "push {r1, r3, r4, r5, r7, r8, r10, r11, r12, lr}\n"
+        "1:\n"
+        "ldm sp, {r1, r3, r5, r7, r11}\n"
+        "clrm {r0, r2, r4, r6, r8, r10, r12, lr}\n"
         "2:\n"
-        SIXTEEN_PRODUCTS
-        "3:\n"
-        SIXTEEN_PRODUCTS SIXTEEN_PRODUCTS
-        "4:\n"
-        SIXTEEN_PRODUCTS
-        "ldr r2, [sp, #28]\n"
-        "cmp r0, r2\n"
+        "vld20.32 {q0, q1}, [r9]\n"
+        "vld21.32 {q0, q1}, [r9]!\n"
+        COLUMN_TIMES_PAIR("r1", "r0", "r8")
+        COLUMN_TIMES_PAIR("r3", "r2", "r10")
+        COLUMN_TIMES_PAIR("r5", "r4", "r12")
+        COLUMN_TIMES_PAIR("r7", "r6", "lr")
+        "subs r11, #1\n"
         "bne 2b\n"
-        "ldm sp, {r0, r2, r3}\n"
-        "ldrd r12, lr, [r0], #8\n"
-        RESCALE_PAIR("r4", "r8")
-        RESCALE_PAIR("r5", "r9")
-        RESCALE_PAIR("r6", "r10")
-        RESCALE_PAIR("r7", "r11")
-        "ldrd r3, r12, [sp, #12]\n"
-        "add lr, r2, r3\n"
-        "strh r4, [r2]\n"
-        "strh r5, [lr]\n"
-        "strh r6, [lr, r3]\n"
-        "strh r7, [lr, r3, lsl #1]\n"
-        "cmp r2, r12\n"
+        "vmov d0, r0, r2\n"
+        "vmov d1, r4, r6\n"
+        "vmov d2, r8, r10\n"
+        "vmov d3, r12, lr\n"
+        "add r0, sp, #20\n"
+        "ldm r0, {r1-r6}\n"
+        "ldm r6!, {r7, r8, r10, r11}\n"
+        "add r9, r9, r4, lsl #3\n"
+        "vadd.i32 q0, q0, r7\n"
+        "vadd.i32 q1, q1, r8\n"
+        "vdup.32 q2, r10\n"
+        "vrmulh.s32 q0, q0, q2\n"
+        "vdup.32 q2, r11\n"
+        "vrmulh.s32 q1, q1, q2\n"
+        FINISH_EIGHT("r5", "r1")
+        "vstrb.16 q0, [r2, q3]\n"
+        "cmp r2, r3\n"
         "sub r2, r2, #2\n"
+        "str r2, [sp, #24]\n"
+        "str r6, [sp, #40]\n"
         "bne 1b\n"
-        "add sp, #32\n"
+        "add sp, #48\n"
         "pop {r4-r11, lr}\n"
-        : "+r"(r0), "+r"(r1), "+r"(r2)
+        : "+r"(r0), "+r"(r1), "+r"(r2), "+r"(r3)
         : [weights] "i"(__builtin_offsetof(Operation, weights)), [words] "i"(__builtin_offsetof(Operation, words)),
           [channels] "i"(__builtin_offsetof(Operation, out_channels)),
           [zero] "i"(__builtin_offsetof(Operation, out_zero))
-        : "r3", "r12", "cc", "memory");
+        : "r12", "d0", "d1", "d2", "d3", "d4", "d5", "d6", "d7", "d14", "d15", "cc", "memory");
     /* clang-format on */
 }
-#else
-enum { WORD_STEP = 4, ODD_STEP = 2 };
-
-IN_LINE int32_t column_start(const Operation *step, int32_t column) {
-    return 4 * step->words * column;
-}
-
-IN_LINE void widen_word(int16_t *to, const int8_t *from) {
-    to[0] = (int16_t)from[0];
-    to[1] = (int16_t)from[2];
-    to[2] = (int16_t)from[1];
-    to[3] = (int16_t)from[3];
-}
-
-IN_LINE void pad_word(int16_t *to, int16_t zero) {
-    to[0] = to[1] = to[2] = to[3] = zero;
-}
-
+#elif !USES_DSP
 /* Adds a column's products to the sums of two channels. */
-OUT_OF_LINE void multiply_column(const int16_t *column, const int16_t *end, const int8_t *weights, int32_t *sums) {
+OUT_OF_LINE void multiply_column(const int8_t *column, const int8_t *end, const int8_t *weights, int32_t *sums) {
     int32_t first = sums[0], second = sums[1];
     do {
-        first += (int32_t)column[0] * weights[0] + (int32_t)column[1] * weights[2] + (int32_t)column[2] * weights[4] +
-                 (int32_t)column[3] * weights[6];
-        second += (int32_t)column[0] * weights[1] + (int32_t)column[1] * weights[3] + (int32_t)column[2] * weights[5] +
-                  (int32_t)column[3] * weights[7];
+        first = add_products(first, column, weights);
+        second = add_products(second, column, weights + 4);
         weights += 8;
         column += 4;
     } while (column != end);
@@ -151,75 +111,30 @@ OUT_OF_LINE void multiply_column(const int16_t *column, const int16_t *end, cons
     sums[1] = second;
 }
 
-OUT_OF_LINE void multiply_tile(const Operation *step, const int8_t *columns, int8_t *out) {
-    const int32_t length = 4 * step->words, *table = step->table;
-    const int8_t *weights = step->weights;
+OUT_OF_LINE void multiply_tile(const Operation *step, const int8_t *columns, int32_t count, int8_t *out) {
+    const int32_t length = 4 * step->words, apart = column_bytes(step), *table = step->table;
+    const int8_t *weights = step->weights, *activation = activation_of(step);
     for (int32_t c = (step->out_channels - 1) & ~1; c >= 0; c -= 2, weights += length + length, table += 4) {
-        const int16_t *column = (const int16_t *)(const void *)columns;
-        for (int32_t at = c; at < 4 * step->out_channels; at += step->out_channels, column += length) {
-            int32_t sums[2] = {table[0], table[1]};
+        const int8_t *column = columns;
+        for (int32_t at = c; at < count * step->out_channels; at += step->out_channels, column += apart) {
+            int32_t sums[2] = {ENTRY(table, 0), ENTRY(table, 1)};
             multiply_column(column, column + length, weights, sums);
-            out[at] = rescale(sums[0], table[2], step->out_zero);
-            out[at + 1] = rescale(sums[1], table[3], step->out_zero);
+            out[at] = activate(activation, rescale(sums[0], ENTRY(table, 2), step->out_zero));
+            out[at + 1] = activate(activation, rescale(sums[1], ENTRY(table, 3), step->out_zero));
         }
     }
 }
 #endif
 
-/* Sets values `k` to `end` of a row that the padding cuts within a word. */
-IN_LINE void widen_cut_row(int16_t *row, const int8_t *from, int32_t k, int32_t end) {
-    do {
-        const int32_t start = (k >> 2) * WORD_STEP;
-        if (k & 3 || k + 4 > end) {
-            row[start + (k & 1) * ODD_STEP + (k >> 1 & 1)] = (int16_t)*from++;
-            k++;
-        } else {
-            widen_word(row + start, from);
-            from += 4;
-            k += 4;
-        }
-    } while (k != end);
-}
-
-IN_LINE void widen_rows(const Windows *windows, const int8_t *from, int32_t rows, int32_t count, int16_t *to) {
-    const int32_t row_step = windows->row_words * WORD_STEP;
-    for (;; from += windows->line, to += row_step) {
-        const int8_t *next = from, *end = from + count;
-        int16_t *at = to;
-        do {
-            widen_word(at, next);
-            at += WORD_STEP;
-        } while ((next += 4) < end);
-        if (!--rows)
-            break;
-    }
-}
-
-OUT_OF_LINE void gather_padded(const Operation *step, const Windows *windows, int32_t top, int32_t left, int16_t *to) {
-    Patch patch = patch_at(step, windows, top, left);
-    const int32_t row_step = windows->row_words * WORD_STEP, end = step->words * WORD_STEP;
-    const int16_t zero = (int16_t)step->in_zero;
-    int32_t at = 0;
-    do
-        pad_word(to + at, zero);
-    while ((at += WORD_STEP) != end);
-    to += (int32_t)(patch.first_row * row_step);
-    if (patch.count < windows->row_values && step->in_channels & 3)
-        for (; patch.rows; patch.rows--, patch.from += windows->line, to += row_step)
-            widen_cut_row(to, patch.from, patch.first, patch.first + patch.count);
-    else
-        widen_rows(windows, patch.from, patch.rows, patch.count, to + (int32_t)((patch.first >> 2) * WORD_STEP));
-}
-
-IN_LINE void gather_wide(const Operation *step, const Windows *windows, int32_t top, int32_t left, int32_t column) {
-    int16_t *to = (int16_t *)(void *)windows->scratch + column_start(step, column);
-    if (lies_within(windows, top, left))
-        widen_rows(windows, corner_at(step, windows, top, left), step->kernel_h, windows->row_values, to);
-    else
-        gather_padded(step, windows, top, left, to);
-}
-
-static void conv(const Operation *step, int8_t *arena, int32_t first, int32_t count) {
-    (void)first;
-    slide(step, arena, count, 4, gather_wide, multiply_tile);
+static void conv(const Operation *step, int8_t *arena, const Portion *portion) {
+#if USES_HELIUM
+    /* A vector takes the end of a column along, where the weights are those of the next pair. */
+    for (int32_t end = column_bytes(step), i = 1; i <= 4; i++)
+        fill_words(arena + (step->scratch + i * end - 16), 4, 0);
+#endif
+#if DSP_LAYOUT
+    slide(step, arena, portion, 4, gather_column, gather_tile, multiply_tile);
+#else
+    slide(step, arena, portion, 4, gather_column, 0, multiply_tile);
+#endif
 }

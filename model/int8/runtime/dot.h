@@ -1,14 +1,13 @@
 #if USES_DSP
 /* Adds the products of four values and a word of weights. */
 IN_LINE int32_t add_word(int32_t sum, const int8_t *values, uint32_t weights) {
-    const uint32_t four = *(const FourBytes *)values;
-    __asm__("smlad %0, %1, %2, %0" : "+r"(sum) : "r"(even_bytes(four)), "r"(even_bytes(weights)));
-    __asm__("smlad %0, %1, %2, %0" : "+r"(sum) : "r"(odd_bytes(four)), "r"(odd_bytes(weights)));
-    return sum;
+    const uint32_t four = load_four(values);
+    sum = add_two_products(sum, even_bytes(four), even_bytes(weights));
+    return add_two_products(sum, odd_bytes(four), odd_bytes(weights));
 }
 
 IN_LINE int32_t add_products(int32_t sum, const int8_t *values, const int8_t *weights) {
-    return add_word(sum, values, *(const FourBytes *)weights);
+    return add_word(sum, values, load_four(weights));
 }
 
 /* The same for two sums. Returns the next weights. */
@@ -20,10 +19,6 @@ IN_LINE const int8_t *add_to_two(int32_t *first, int32_t *second, const int8_t *
     return weights;
 }
 #else
-IN_LINE int32_t add_products(int32_t sum, const int8_t *a, const int8_t *b) {
-    return sum + a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3];
-}
-
 IN_LINE const int8_t *add_to_two(int32_t *first, int32_t *second, const int8_t *values, const int8_t *weights) {
     *first = add_products(*first, values, weights);
     *second = add_products(*second, values, weights + 4);

@@ -1,8 +1,16 @@
 /* All kernels at once, after core.h. The shared parts come first. */
+#include "copy.h"
+#include "move.h"
+
+#include "bands.h"
 #include "dot.h"
+#include "listen.h"
 #include "pool.h"
 #include "slide.h"
+#include "taps.h"
 #include "vector.h"
+
+#include "conv_dsp.h"
 
 #include "add.h"
 #include "affine.h"
@@ -10,6 +18,7 @@
 #include "conv.h"
 #include "dense.h"
 #include "depthwise.h"
+#include "depthwise_3x3.h"
 #include "lookup.h"
 #include "max_pool.h"
 #include "narrow_conv.h"

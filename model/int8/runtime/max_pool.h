@@ -10,10 +10,7 @@ IN_LINE void largest_of_window(const Operation *step, const int8_t *corner, int8
         const int8_t *at = corner + row, *end = at + span;
         do {
 #if USES_DSP
-            __asm__("ssub8 %1, %0, %2\n sel %0, %0, %2"
-                    : "+r"(largest), "=&r"(spare)
-                    : "r"(*(const FourBytes *)at)
-                    : "cc");
+            __asm__("ssub8 %1, %0, %2\n sel %0, %0, %2" : "+r"(largest), "=&r"(spare) : "r"(load_four(at)) : "cc");
 #else
             a = at[0] > a ? at[0] : a;
             b = at[1] > b ? at[1] : b;
@@ -24,7 +21,7 @@ IN_LINE void largest_of_window(const Operation *step, const int8_t *corner, int8
         row += step->in_width * depth;
     } while (--rows);
 #if USES_DSP
-    *(FourBytes *)out = largest;
+    store_four(out, largest);
 #else
     out[0] = (int8_t)a;
     out[1] = (int8_t)b;
@@ -33,6 +30,6 @@ IN_LINE void largest_of_window(const Operation *step, const int8_t *corner, int8
 #endif
 }
 
-static void max_pool(const Operation *step, int8_t *arena, int32_t first, int32_t count) {
-    pool(step, arena, first, count, largest_of_window);
+static void max_pool(const Operation *step, int8_t *arena, const Portion *portion) {
+    pool(step, arena, portion, largest_of_window);
 }

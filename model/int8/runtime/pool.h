@@ -1,11 +1,13 @@
 /* Brings four channels of the window at `corner` down to one value each. */
 typedef void Reduce(const Operation *step, const int8_t *corner, int8_t *out);
 
-IN_LINE void pool(const Operation *step, int8_t *arena, int32_t first, int32_t count, Reduce *reduce) {
+IN_LINE void pool(const Operation *step, int8_t *arena, const Portion *portion, Reduce *reduce) {
     const int32_t depth = step->out_channels;
-    int8_t *out = arena + (step->output + first * depth);
-    for (int32_t x = 0, top = 0; count; count--, out += depth) {
-        const int8_t *corner = arena + (step->input + (top * step->in_width + x * step->stride_w) * depth);
+    const int32_t row = (int32_t)((uint32_t)portion->first / (uint32_t)step->out_width), input = portion->input;
+    int32_t x = portion->first - row * step->out_width, top = row * step->stride_h;
+    int8_t *out = arena + portion->output;
+    for (int32_t count = portion->count; count; count--, out += depth) {
+        const int8_t *corner = arena + (input + (top * step->in_width + x * step->stride_w) * depth);
         int32_t c = 0;
         do
             reduce(step, corner + c, out + c);
