@@ -35,25 +35,36 @@ static void declare(CFile *file, const FrontEnd *front_end) {
     c_template(file, "sound_clip");
 }
 
+static void add_words(CFile *file, const char *name, const uint32_t *words, int count) {
+    c_code(file, "\nstatic const uint32_t %s[] LOG_MEL_FLASH = {", name);
+    for (int i = 0; i < count; i++)
+        buffer_printf(&file->out, "%s0x%08x,", i % 10 ? "" : "\n    ", words[i]);
+    c_code(file, "\n};\n");
+}
+
+/* The rest of an array's definition. */
+static void add_samples(CFile *file, const int16_t *samples, int count) {
+    for (int i = 0; i < count; i++)
+        buffer_printf(&file->out, "%s%d,", i % 20 ? "" : "\n    ", samples[i]);
+    c_code(file, "\n};\n");
+}
+
 static void define(CFile *file, const Int8Model *int8) {
     const SoundFormat *sound = &int8->model->front_end.sound;
     SoundTables tables;
     if (sound_tables_create(sound, &tables, &(Error){0})) {
-        c_add_runtime(&file->out, "log_mel");
         c_code(file, "\n#define SOUND_FRAME %d\n", sound->frame);
-        c_add_floats(file, "sound_cosines", tables.cosines, sound->frame);
-        c_add_floats(file, "sound_positions", tables.positions, sound->frame / 2);
+        c_add_runtime(&file->out, "log_mel_dsp");
+        c_add_runtime(&file->out, "log_mel");
+        add_words(file, "sound_window", tables.window, tables.window_count);
+        add_words(file, "sound_factors", tables.factors, tables.factor_count);
+        c_code(file, "\nstatic const int16_t sound_shares[] LOG_MEL_FLASH = {");
+        add_samples(file, tables.shares, tables.share_count);
         c_template(file, "sound");
     } else {
         file->out.failed = true;
     }
     sound_tables_free(&tables);
-}
-
-/* Noise that repeats with each frame. A processor that fuses multiply-adds may round a level the other way, and with
- * so few different levels that is unlikely. */
-static int16_t test_sample(const SoundFormat *sound, int index) {
-    return (int16_t)((int)(hash_mix(1, (uint64_t)(index % sound->step)) % 2001) - 1000);
 }
 
 static void add_test_input(CFile *file, const FrontEnd *front_end, double *features) {
@@ -62,11 +73,9 @@ static void add_test_input(CFile *file, const FrontEnd *front_end, double *featu
     int16_t *samples = calloc((size_t)sound->window, sizeof *samples);
     uint8_t *levels = calloc(size, 1);
     c_code(file, "\nstatic const int16_t model_test_input[MODEL_INPUT_SIZE] = {");
-    for (int i = 0; samples && i < sound->window; i++) {
-        samples[i] = test_sample(sound, i);
-        buffer_printf(&file->out, "%s%d,", i % 20 ? "" : "\n    ", samples[i]);
-    }
-    c_code(file, "\n};\n");
+    for (int i = 0; samples && i < sound->window; i++)
+        samples[i] = (int16_t)((int)(hash_mix(1, (uint64_t)i) % 2001) - 1000);
+    add_samples(file, samples, samples ? sound->window : 0);
     SoundTables tables = {0};
     bool ok = samples && levels && sound_tables_create(sound, &tables, &(Error){0}) &&
               sound_spectrogram(&tables, samples, (size_t)sound->window, levels, &(Error){0});

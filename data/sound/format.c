@@ -52,24 +52,81 @@ static double mel_of(double hertz) {
     return log1p(hertz / 700);
 }
 
+static uint32_t pair_of(double first, double second) {
+    return (uint16_t)lround(0x1p14 * first) | (uint32_t)(uint16_t)lround(0x1p14 * second) << 16;
+}
+
+static void add_factor(SoundTables *tables, double angle) {
+    tables->factors[tables->factor_count++] = pair_of(cos(angle), sin(angle));
+}
+
+/* These are in the orders that LogMel describes. */
+static void fill_window(SoundTables *tables) {
+    int frame = tables->format.frame;
+    for (int first = 0; first < frame / 4; first += 2) {
+        uint32_t reversed = 0;
+        for (int bit = 1; bit < frame; bit *= 2)
+            reversed = 2 * reversed + (first & bit ? 8 : 0);
+        tables->window[tables->window_count++] = reversed;
+        for (int i = 0; i < 4; i++) {
+            int sample = first + i % 2 + i / 2 * (frame / 4);
+            double early = round(0x1p14 * pow(sin(M_PI * sample / frame), 2)) / 0x1p14;
+            tables->window[tables->window_count++] = pair_of(early, 1 - early);
+        }
+    }
+}
+
+static void fill_factors(SoundTables *tables) {
+    int frame = tables->format.frame, points = __builtin_ctz((unsigned)frame) % 2 ? 4 : 8;
+    for (int k = 0; points == 8 && k < 4; k++)
+        add_factor(tables, M_PI * k / 4);
+    for (; points < frame / 2; points *= 4)
+        for (int k = 0; k < points; k++) {
+            double angle = M_PI * k / (2 * points);
+            for (int times = 1; times <= 3; times++)
+                add_factor(tables, times * angle);
+            tables->factors[tables->factor_count++] = pair_of(-sin(angle), -sin(2 * angle));
+            tables->factors[tables->factor_count++] = pair_of(-sin(3 * angle), 0) | (uint32_t)(frame / 8 / points - 1)
+                                                                                        << 16;
+        }
+    for (int k = 1; k <= frame / 4; k++) {
+        add_factor(tables, 2 * M_PI * k / frame);
+        tables->factors[tables->factor_count++] = pair_of(-sin(2 * M_PI * k / frame), 0);
+    }
+}
+
+static void fill_shares(SoundTables *tables) {
+    for (int below = 0, bin = 1; below <= tables->format.bands; below++) {
+        int16_t *count = &tables->shares[tables->share_count++];
+        for (; bin < tables->format.frame / 2 && (int)tables->positions[bin] == below; bin++, ++*count)
+            tables->shares[tables->share_count++] =
+                (int16_t)fmin(round(0x1p15 * (tables->positions[bin] - (float)below)), INT16_MAX);
+    }
+}
+
 bool sound_tables_create(const SoundFormat *format, SoundTables *tables, Error *error) {
     int frame = format->frame;
     *tables = (SoundTables){.format = *format,
-                            .cosines = calloc((size_t)frame, sizeof(float)),
-                            .positions = calloc((size_t)frame / 2, sizeof(float))};
-    if (!tables->cosines || !tables->positions)
+                            .positions = calloc((size_t)frame / 2, sizeof(float)),
+                            .window = calloc((size_t)frame, sizeof(uint32_t)),
+                            .factors = calloc(2 * (size_t)frame, sizeof(uint32_t)),
+                            .shares = calloc((size_t)frame / 2 + (size_t)format->bands, sizeof(int16_t))};
+    if (!tables->positions || !tables->window || !tables->factors || !tables->shares)
         return fail_memory(error);
-    for (int i = 0; i < frame; i++)
-        tables->cosines[i] = (float)cos(2 * M_PI * i / frame);
     /* The bands start above the first bin, which is as far as the Hann window spreads a microphone's offset. */
     double bin_hertz = (double)format->rate / frame, lowest = mel_of(bin_hertz), highest = mel_of(format->rate / 2.0);
     for (int bin = 1; bin < frame / 2; bin++)
         tables->positions[bin] = (float)((format->bands + 1) * (mel_of(bin * bin_hertz) - lowest) / (highest - lowest));
+    fill_window(tables);
+    fill_factors(tables);
+    fill_shares(tables);
     return true;
 }
 
 void sound_tables_free(SoundTables *tables) {
-    free(tables->cosines);
+    free(tables->window);
+    free(tables->factors);
+    free(tables->shares);
     free(tables->positions);
     *tables = (SoundTables){0};
 }
@@ -85,10 +142,11 @@ bool sound_spectrogram(const SoundTables *tables, const int16_t *samples, size_t
                   .step = format->step,
                   .frames = sound_frames(format),
                   .bands = format->bands,
-                  .cosines = tables->cosines,
-                  .positions = tables->positions};
+                  .window = tables->window,
+                  .factors = tables->factors,
+                  .shares = tables->shares};
     LogMelState state = {.samples = calloc((size_t)mel.frame, sizeof(int16_t)),
-                         .work = calloc((size_t)mel.frame + (size_t)mel.bands + 2, sizeof(float)),
+                         .work = calloc((size_t)mel.frame, sizeof(int32_t)),
                          .features = features};
     bool ok = (state.samples && state.work) || fail_memory(error);
     if (ok) {

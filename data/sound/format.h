@@ -56,7 +56,10 @@ bool sound_format_from_json(const json_t *value, SoundFormat *format, Error *err
 /* The constants of a LogMel. */
 typedef struct {
     SoundFormat format;
-    float *cosines, *positions;
+    float *positions; /* [frame / 2]: of each frequency on the mel scale, where band b has its peak at b + 1 */
+    uint32_t *window, *factors;
+    int16_t *shares;
+    int window_count, factor_count, share_count;
 } SoundTables;
 
 /* Free them whatever this returns. */

@@ -66,19 +66,52 @@ TEST(frames_of_every_length_follow_the_definition) {
     }
 }
 
+/* Nothing overflows at full scale, and the transform's own noise stays below level 75, some 70 dB under the loudest. */
+TEST(the_loudest_and_the_faintest_sounds_follow_the_definition) {
+    enum { LONG_FRAME = 512, MANY_BANDS = 32 };
+    SoundFormat one = {.rate = 16000,
+                       .window = LONG_FRAME,
+                       .hop = LONG_FRAME,
+                       .frame = LONG_FRAME,
+                       .step = LONG_FRAME,
+                       .bands = MANY_BANDS};
+    SoundTables tables;
+    assert_true(sound_tables_create(&one, &tables, &(Error){0}));
+    const int periods[] = {1, 2, 3, 4, 8, 37, LONG_FRAME, 2 * LONG_FRAME};
+    for (size_t kind = 0; kind < 2 * COUNT_OF(periods); kind++) {
+        int16_t samples[LONG_FRAME];
+        uint8_t levels[MANY_BANDS];
+        double wanted[MANY_BANDS], loudest = 0;
+        for (int i = 0, period = periods[kind / 2]; i < LONG_FRAME; i++)
+            samples[i] = (int16_t)(kind % 2                  ? i % period < period / 2
+                                   : i % period < period / 2 ? INT16_MAX
+                                                             : INT16_MIN);
+        assert_true(sound_spectrogram(&tables, samples, LONG_FRAME, levels, &(Error){0}));
+        for (int band = 0; band < MANY_BANDS; band++)
+            loudest = fmax(loudest, wanted[band] = level_by_definition(&tables, samples, band));
+        for (int band = 0; band < MANY_BANDS; band++)
+            if (wanted[band] > loudest - 100 && (kind % 2 || loudest > 100))
+                assert_near(levels[band], wanted[band], 0.6);
+            else
+                assert_true(levels[band] <= fmax(wanted[band] + 3, 75));
+    }
+    sound_tables_free(&tables);
+}
+
 TEST(pieces_of_any_size_give_the_latest_window) {
     SoundTables tables;
     assert_true(sound_tables_create(&format, &tables, &(Error){0}));
     int16_t samples[LENGTH], held[FRAME];
     uint8_t features[FRAMES * BANDS], expected[FRAMES * BANDS];
-    float work[FRAME + BANDS + 2];
+    int32_t work[FRAME];
     make_noise(samples);
     LogMel mel = {.frame = FRAME,
                   .step = STEP,
                   .frames = FRAMES,
                   .bands = BANDS,
-                  .cosines = tables.cosines,
-                  .positions = tables.positions};
+                  .window = tables.window,
+                  .factors = tables.factors,
+                  .shares = tables.shares};
     LogMelState stream = {.samples = held, .work = work, .features = features};
     for (int piece = 1; piece < WINDOW; piece = 3 * piece + 1) {
         log_mel_start(&stream);
@@ -99,6 +132,7 @@ TEST(pieces_of_any_size_give_the_latest_window) {
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(levels_follow_the_definition_and_a_short_clip_ends_in_zeros),
                                        cmocka_unit_test(frames_of_every_length_follow_the_definition),
+                                       cmocka_unit_test(the_loudest_and_the_faintest_sounds_follow_the_definition),
                                        cmocka_unit_test(pieces_of_any_size_give_the_latest_window)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
