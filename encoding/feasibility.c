@@ -88,7 +88,8 @@ static Verdict start_check(ChipCheck *check, const Architecture *architecture, L
 static double total_price(const ChipPlan *plan, const Prices *prices, double most, int *layer) {
     const ChipStep *steps = plan->steps;
     /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): every plan has its first step */
-    double total = front_end_price(steps->out, plan->form, prices) + step_price(steps, 0, prices);
+    double total = front_end_price(steps->out, plan->form, prices) + keeping_price(&plan->listening, prices) +
+                   step_price(steps, 0, prices);
     for (int i = 1; i < plan->step_count; i++) {
         total += step_price(steps, i, prices);
         total += steps[i].kernel == KERNEL_SCORES && !plan->form.gives_values
@@ -132,11 +133,11 @@ static void check_footprint(ChipCheck *check, Verdict *verdict) {
     if (!footprint_fault(verdict->footprint, check->limits))
         return;
     int most = verdict->fault == FAULT_LATENCY ? verdict->layers_passed : check->sound_layers;
-    /* A convolution that runs the next layer's pool would take more RAM without it. */
+    /* A convolution that runs along with the next layer would take more RAM without it. */
     bool runs_next[MOST_LAYERS + 1] = {0};
     const ChipStep *steps = check->plan.steps;
-    for (int i = 1; i < check->plan.step_count; i++)
-        runs_next[steps[i].op->layer] |= steps[i + steps[i].fused].op->layer != steps[i].op->layer;
+    for (int i = 2; i < check->plan.step_count; i++)
+        runs_next[steps[i - 1].op->layer] |= steps[i].lead < i && steps[i].op->layer != steps[i - 1].op->layer;
     for (int layers = 1; layers <= most; layers++) {
         if (runs_next[layers - 1])
             continue;
