@@ -248,8 +248,8 @@ bool config_load(const ConfigRequest *request, Settings *settings, Error *error)
                                                                            : false;
     /* The data and the devices have the last word on these, so config_check_stored compares them later. */
     static const char *const unsettled[] = {
-        "space.input", "input.floats",  "input.doubles",      "input.streamed",  "input.frame", "input.step",
-        "input.hop",   "space.classes", "training.precision", "final.precision", NULL};
+        "space.input", "input.floats",  "input.doubles",      "input.streamed",  "input.frame",
+        "input.step",  "space.classes", "training.precision", "final.precision", NULL};
     return !stored || refuse_changes(request->folder, stored, values, unsettled, error);
 }
 

@@ -67,7 +67,7 @@ static const Rule facts[] = {
     {"input.streamed", RULE_FLAG, 0, AT(limits.form.streamed), "false", 0, 0, NULL},
     {"input.frame", RULE_WHOLE, 0, AT(limits.form.frame), "0", 0, 1e6, NULL},
     {"input.step", RULE_WHOLE, 0, AT(limits.form.step), "0", 0, 1e6, NULL},
-    {"input.hop", RULE_WHOLE, 0, AT(limits.form.hop), "0", 0, 1e15, NULL},
+    {"input.hop", RULE_WHOLE, MAY_CHANGE, AT(limits.form.hop), "0", 0, 1e15, NULL},
     {0},
 };
 
