@@ -171,6 +171,7 @@ static bool export_model(const nas_model *handle, nas_export_options options, Er
                                  : "the options name none of onnx, c and tflite, and no library");
     bool ok = check_file_name("onnx", options.onnx, error) && check_file_name("tflite", options.tflite, error) &&
               c_files_check_prefix(job.prefix, error) &&
+              (!options.library || c_library_check(options.library, error)) &&
               (!options.onnx || (folder_create_for(options.onnx, error) && onnx_write(model, options.onnx, error)));
     if (ok && options.onnx)
         tell(&job, path_format("wrote %s", options.onnx));

@@ -17,7 +17,7 @@ static int greatest_divisor(int a, int b) {
 static KeptUnit through(KeptUnit in, const Op *op) {
     Window w = op->window;
     int64_t last_start = (int64_t)in.end + w.pad_left - w.kernel_w, stride = (int64_t)in.stride * w.stride_w;
-    if (last_start < 0 || stride > op->in.width * (int64_t)in.stride)
+    if (last_start < 0 || stride > INT16_MAX)
         return (KeptUnit){.stride = 1};
     return (KeptUnit){.first = (int)(((int64_t)in.first + w.pad_left + w.stride_w - 1) / w.stride_w),
                       .end = (int)(last_start / w.stride_w + 1),
@@ -72,12 +72,12 @@ static void lay_out(const ChipStep *steps, ListeningPlan *plan) {
 }
 
 void listening_choose(ChipStep *steps, int count, InputForm form, ListeningPlan *plan) {
-    int64_t step = form.step ? form.step : 1, most_hop = (form.hop + step - 1) / step;
+    int64_t step = form.step ? form.step : 1, most_hop = form.hop / step + (form.hop % step != 0);
     plan->count = 0;
     plan->lasting_bytes = plan->copied_bytes = 0;
-    if (!most_hop || steps->out.height != 1 || most_hop * LEAST_HOPS_IN_WINDOW > steps->out.width + 1)
+    if (!most_hop || steps->out.height != 1 || most_hop > (steps->out.width + INT64_C(1)) / LEAST_HOPS_IN_WINDOW)
         return;
-    plan->least_hop = (int)(form.hop / step);
+    plan->least_hop = form.hop < step ? 1 : (int)(form.hop / step);
     plan->most_hop = (int)most_hop;
     for (int i = steps->kernel == KERNEL_FLOATS; i < count && plan->count < MOST_KEPT_UNITS; i += 1 + steps[i].fused) {
         KeptUnit unit = unit_of(steps, plan, i);

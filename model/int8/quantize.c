@@ -124,7 +124,10 @@ bool quantize(Quantized *quantized, const Model *model, const Range *ranges, Gri
     InputForm form = input_form_of(&model->front_end);
     form.gives_values = head_gives_values(model->task.task.head);
     chip_plan(graph->input, form, graph->ops, graph->op_count, true, plan);
-    if (plan->footprint.ram_bytes > 1 << 30 || plan->footprint.flash_bytes > 1 << 30)
+    bool is_addressable = true; /* also the tensors that are never stored whole */
+    for (int i = 0; i < plan->step_count; i++)
+        is_addressable &= shape_size(plan->steps[i].out) <= 1 << 30;
+    if (!is_addressable || plan->footprint.ram_bytes > 1 << 30 || plan->footprint.flash_bytes > 1 << 30)
         return fail(error, ERROR_INPUT, "the model is too large for int8: the limit is 1 GiB of RAM and of flash");
     for (int i = 0; i < plan->step_count; i++) {
         const Op *op = plan->steps[i].op;

@@ -102,8 +102,7 @@ def test_the_layer_that_passes_a_limit_is_at_fault(tmp_path):
     answer = json.loads(nas("decode", "--config", "mcu", "--json", "--architecture", tmp_path / "a.json").stdout)
     assert (answer["feasible"], answer["cost"]) == (False, 999)
     assert "limits.ram_bytes" in answer["reason"]
-    # The caller's input, its copy, and the second output. Of the first, a row is held.
-    assert 32 * 8 < answer["ram_bytes"] - 32 * 32 * (3 + 3 + 64) < 1200
+    assert 0 < answer["ram_bytes"] - 32 * 32 * (3 + 64) - 15 * 15 * 64 < 400  # the input, and both sides of the pool
     assert "limits.ram_bytes" in nas("decode", "--start", 2, *sets(limits__ram_bytes=5000), status=2).stderr
 
 

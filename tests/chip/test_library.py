@@ -16,7 +16,6 @@ needs_arduino = pytest.mark.skipif(
 # The simulator has no keyboard, and runs until the core sleeps with its interrupts off.
 HALT = """
 #include <avr/sleep.h>
-void serialEvent() {}
 void serialEventRun() { Serial.flush(); cli(); sleep_enable(); sleep_cpu(); }
 """
 
@@ -97,6 +96,15 @@ def test_the_check_notices_a_wrong_answer(library, tmp_path):
     call(tmp_path, "cc", "-DFRUIT_TIMING_MAIN", "fruit.c", "fruit_timing.c")
     with pytest.raises(AssertionError, match="WRONG"):
         call(tmp_path, "./a.out")
+
+
+def test_it_replaces_only_its_own_files(library, tmp_path):
+    model = library.parent.parent
+    for _ in range(2):
+        nas("export", model, "--library", tmp_path / "again")
+    (tmp_path / "CMakeLists.txt").write_text("project(mine)")
+    assert "would replace its CMakeLists.txt" in nas("export", model, "--library", tmp_path, status=2).stderr
+    assert (tmp_path / "CMakeLists.txt").read_text() == "project(mine)"
 
 
 def test_the_manifests_name_what_is_there(library):
