@@ -16,20 +16,20 @@
     ROW(PART_POOL, .name = "pool")                                          \
     ROW(PART_TAPS, .name = "taps")                                          \
     ROW(PART_BANDS, .name = "bands", .code_bytes = 490, .stack_bytes = 192) \
-    ROW(PART_LISTEN, .name = "listen", .code_bytes = 690, .stack_bytes = 120)
+    ROW(PART_LISTEN, .name = "listen", .code_bytes = 640, .stack_bytes = 104)
 
 #define SLIDING (1 << PART_COPY | 1 << PART_SLIDE)
 
 /* The front end does the work of KERNEL_FLOATS. An input of bytes goes through KERNEL_AFFINE. */
 #define EACH_KERNEL(ROW)                                                                                               \
     ROW(KERNEL_FLOATS, .name = "floats")                                                                               \
-    ROW(KERNEL_CONV, .name = "conv", .code_bytes = 2570, .stack_bytes = 224, .parts = SLIDING | 1 << PART_CONV_DSP)    \
+    ROW(KERNEL_CONV, .name = "conv", .code_bytes = 2780, .stack_bytes = 232, .parts = SLIDING | 1 << PART_CONV_DSP)    \
     ROW(KERNEL_NARROW_CONV, .name = "narrow_conv", .code_bytes = 520, .stack_bytes = 216,                              \
         .parts = SLIDING | 1 << PART_DOT | 1 << PART_VECTOR)                                                           \
     ROW(KERNEL_DENSE, .name = "dense", .code_bytes = 20, .stack_bytes = 92, .parts = 1 << PART_DOT | 1 << PART_VECTOR) \
-    ROW(KERNEL_DEPTHWISE, .name = "depthwise", .code_bytes = 1310, .stack_bytes = 296,                                 \
+    ROW(KERNEL_DEPTHWISE, .name = "depthwise", .code_bytes = 1360, .stack_bytes = 296,                                 \
         .parts = 1 << PART_COPY | 1 << PART_TAPS)                                                                      \
-    ROW(KERNEL_DEPTHWISE_3X3, .name = "depthwise_3x3", .code_bytes = 1210, .stack_bytes = 240,                         \
+    ROW(KERNEL_DEPTHWISE_3X3, .name = "depthwise_3x3", .code_bytes = 1224, .stack_bytes = 240,                         \
         .parts = 1 << PART_COPY | 1 << PART_TAPS)                                                                      \
     ROW(KERNEL_AFFINE, .name = "affine", .code_bytes = 88, .stack_bytes = 24)                                          \
     ROW(KERNEL_LOOKUP, .name = "lookup", .code_bytes = 84, .stack_bytes = 12)                                          \
@@ -105,7 +105,7 @@ static inline const ChipStep *chip_step_follower(const ChipStep *runner) {
 
 /* The pixels that a depthwise step takes at once, as model/int8/runtime/taps.h has it. */
 static inline int chip_step_stretch(const ChipStep *step) {
-    int longest = step->op->window.kernel_h == 1 ? 32 : 16;
+    int longest = step->op->window.kernel_h == 1 ? 52 : 16;
     return step->out.width < longest ? step->out.width : longest;
 }
 

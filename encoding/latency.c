@@ -132,25 +132,32 @@ static double copy_price(const ChipStep *step, Places places, double windows, co
            places.padded * (price[LOOP_PADDED_PLACE] + (double)chip_step_words(step) * price[LOOP_PADDED_WORD]);
 }
 
-/* The tiles of a row whose four windows touch no padding. */
-static double inside_tiles(const ChipStep *step, Axis across) {
+/* The runs of so many places along an axis that touch no padding, if they are counted from its start. */
+static double inside_runs(Axis axis, int pad, int stride, int length) {
+    int64_t first = pad ? (pad - 1) / stride + 1 : 0,
+            runs = (first + (int64_t)axis.inside) / length - (first + length - 1) / length;
+    return runs > 0 ? (double)runs : 0;
+}
+
+/* The tiles whose four windows lie in a row or a square, and touch no padding. */
+static double inside_tiles(const ChipStep *step, Places places) {
     Window w = step->op->window;
-    if (step->pool_h > 1 || across.inside < TILE_PIXELS)
+    if (step->pool_h == 2 && step->pool_w == 2)
+        return inside_runs(places.down, w.pad_top, w.stride_h, 2) *
+               inside_runs(places.across, w.pad_left, w.stride_w, 2);
+    if ((step->pool_h > 1 && step->pool_w != TILE_PIXELS) || places.across.inside < TILE_PIXELS)
         return 0;
-    if (step->out.width % TILE_PIXELS && step->out.height > 1)
-        return (across.inside - (TILE_PIXELS - 1)) / TILE_PIXELS;
-    int64_t first = w.pad_left ? (w.pad_left - 1) / w.stride_w + 1 : 0,
-            tiles = (first + (int64_t)across.inside) / TILE_PIXELS - words_for(first);
-    return (double)tiles;
+    return places.down.inside * (step->out.width % TILE_PIXELS && step->out.height > 1
+                                     ? (places.across.inside - (TILE_PIXELS - 1)) / TILE_PIXELS
+                                     : inside_runs(places.across, w.pad_left, w.stride_w, TILE_PIXELS));
 }
 
 /* The DSP's kernels read four windows at once if they can, or else one in place if they can. The others copy all. */
 static double gather_price(const ChipStep *step, Places places, double words, const float *price) {
     Window w = step->op->window;
     bool in_place = w.kernel_h == 1 || (int64_t)w.kernel_w * step->op->in.channels % 4 == 0;
-    double fours = are_of_dsp(price) ? places.down.inside * inside_tiles(step, places.across) : 0,
-           rest = places.count - TILE_PIXELS * fours, copied = in_place && are_of_dsp(price) ? places.padded : rest,
-           singles = rest - copied;
+    double fours = are_of_dsp(price) ? inside_tiles(step, places) : 0, rest = places.count - TILE_PIXELS * fours,
+           copied = in_place && are_of_dsp(price) ? places.padded : rest, singles = rest - copied;
     return copy_price(step, places, copied, price) +
            copied * (price[LOOP_WIDENED_COPY] + words * price[LOOP_WIDENED_COPY_WORD]) +
            singles * (price[LOOP_WIDENED_PLACE] + (double)w.kernel_h * price[LOOP_WIDENED_ROW] +

@@ -17,6 +17,13 @@
 #define LOG_MEL_HALF(at) (*(at))
 #endif
 
+/* So that -Os is nearly as fast as -O2. */
+#ifdef __GNUC__
+#define LOG_MEL_INLINE static inline __attribute__((always_inline))
+#else
+#define LOG_MEL_INLINE static inline
+#endif
+
 /* A pair is two int16 in a word, the first in its low half. An angle's factor is the pair of its cosine and sine. */
 typedef struct {
     int32_t frame, step; /* in samples: a frame is a power of two long, and at least as long as the step to the next */
@@ -46,7 +53,7 @@ typedef struct {
 } LogMelComplex;
 
 /* value * factor / 2^16, rounded down. */
-static inline int32_t log_mel_times(int32_t value, int16_t factor) {
+LOG_MEL_INLINE int32_t log_mel_times(int32_t value, int16_t factor) {
 #if UINTPTR_MAX > 0xffffffff
     return (int32_t)((int64_t)value * factor >> 16);
 #else
@@ -55,7 +62,7 @@ static inline int32_t log_mel_times(int32_t value, int16_t factor) {
 }
 
 /* Turns a number back by a factor's angle, at a quarter of its size. */
-static inline LogMelComplex log_mel_turn(int32_t re, int32_t im, uint32_t factor) {
+LOG_MEL_INLINE LogMelComplex log_mel_turn(int32_t re, int32_t im, uint32_t factor) {
     const int16_t cosine = (int16_t)(factor & 0xffff), sine = (int16_t)(factor >> 16);
     const LogMelComplex turned = {log_mel_times(re, cosine) + log_mel_times(im, sine),
                                   log_mel_times(im, cosine) + log_mel_times(re, (int16_t)-sine)};
@@ -81,7 +88,7 @@ static void log_mel_join_two(const uint32_t *factors, int32_t *work, const int32
 
 #ifndef LOG_MEL_DSP
 /* The sum and the difference of a sample and the one half a frame later, in the window. */
-static inline LogMelComplex log_mel_fold(const int16_t *samples, int32_t half, const uint32_t *window) {
+LOG_MEL_INLINE LogMelComplex log_mel_fold(const int16_t *samples, int32_t half, const uint32_t *window) {
     const uint32_t pair = LOG_MEL_WORD(window);
     const int32_t early = (int32_t)samples[0] * (int16_t)(pair & 0xffff),
                   late = (int32_t)samples[half] * (int16_t)(pair >> 16);

@@ -26,11 +26,12 @@ IN_LINE void widen_column(const int8_t *from, int32_t line, int32_t rows, int32_
     }
 }
 
-/* The same for four rows that lie `apart` bytes from one another. */
-IN_LINE void widen_four(const int8_t *from, const int8_t *end, int32_t apart, int8_t *to) {
-    __asm__ volatile("1: ldr r3, [%0, %2]\n"
-                     "ldr r4, [%0, %2, lsl #1]\n"
-                     "ldr r5, [%0, %3]\n"
+/* The same for four rows, the others of which lie `right`, `further` and both from the first. */
+IN_LINE void widen_four(const int8_t *from, const int8_t *end, int32_t right, int32_t further, int8_t *to) {
+    const int8_t *third = from + further;
+    __asm__ volatile("1: ldr r3, [%0, %3]\n"
+                     "ldr r5, [%2, %3]\n"
+                     "ldr r4, [%2], #4\n"
                      "ldr r2, [%0], #4\n"
                      "eor r2, r2, %6\n eor r3, r3, %6\n eor r4, r4, %6\n eor r5, r5, %6\n"
                      "stm %1!, {r2-r5}\n"
@@ -38,15 +39,15 @@ IN_LINE void widen_four(const int8_t *from, const int8_t *end, int32_t apart, in
                      "stm %1!, {r2-r5}\n"
                      "cmp %0, %4\n"
                      "blo 1b\n"
-                     : "+&r"(from), "+&r"(to)
-                     : "r"(apart), "r"(3 * apart), "r"(end), "r"(LOW_BYTES), "i"(FLIP)
+                     : "+r"(from), "+r"(to), "+r"(third)
+                     : "r"(right), "r"(end), "r"(LOW_BYTES), "i"(FLIP)
                      : "r2", "r3", "r4", "r5", "cc", "memory");
 }
 
 /* The rows of four windows after their first. Where a row begins within a word, it keeps what the last one left there.
  */
-OUT_OF_LINE void widen_later_rows(const Operation *step, const Windows *windows, const int8_t *from) {
-    const int32_t apart = step->stride_w * step->in_channels, count = windows->row_values, all = step->kernel_h * count;
+OUT_OF_LINE void widen_later_rows(const Operation *step, const Windows *windows, const int8_t *from, int32_t further) {
+    const int32_t right = step->stride_w * step->in_channels, count = windows->row_values, all = step->kernel_h * count;
     for (int32_t done = count; done != all; done += count) {
         uint32_t *to = (uint32_t *)(void *)(windows->scratch + (done >> 2) * TILE_WORD_BYTES);
         const int8_t *next = (from += windows->line) - (done & 3);
@@ -54,14 +55,14 @@ OUT_OF_LINE void widen_later_rows(const Operation *step, const Windows *windows,
             const uint32_t fresh = ~0u << 8 * (done & 3);
 #pragma GCC unroll 4
             for (int32_t i = 0; i < 4; i++) {
-                to[i] ^= (to[i] ^ load_four(next + i * apart) ^ FLIP) & fresh;
+                to[i] ^= (to[i] ^ load_four(next + i % 2 * right + i / 2 * further) ^ FLIP) & fresh;
                 to[4 + i] = ~to[i] & LOW_BYTES;
             }
             to += 8;
             next += 4;
         }
         if (next < from + count)
-            widen_four(next, from + count, apart, (int8_t *)to);
+            widen_four(next, from + count, right, further, (int8_t *)to);
     }
 }
 
@@ -80,13 +81,23 @@ IN_LINE void gather_column(const Operation *step, const Windows *windows, int32_
     widen_window(step, windows, top, left, windows->scratch + 4 * column);
 }
 
-IN_LINE int gather_tile(const Operation *step, const Windows *windows, int32_t top, int32_t left) {
-    if (!lies_within(windows, top, left) || (uint32_t)(left + 3 * step->stride_w) >= windows->lefts)
+/* It takes four windows that touch no padding: along a row, or those of a pool of 2x2. */
+IN_LINE int gather_tile(const Operation *step, const Windows *windows, Place *place) {
+    const int32_t right = step->stride_w * step->in_channels, top = place->top, left = place->left;
+    const int in_row = left + 4 * step->stride_w <= place->end;
+    if (!lies_within(windows, top, left) ||
+        !(in_row ? (uint32_t)(left + 3 * step->stride_w) < windows->lefts
+                 : step->pool_h == 2 && step->pool_w == 2 &&
+                       lies_within(windows, top + step->stride_h, left + step->stride_w)))
         return 0;
     const int8_t *from = corner_at(step, windows, top, left);
-    widen_four(from, from + windows->row_values, step->stride_w * step->in_channels, windows->scratch);
+    const int32_t further = in_row ? 2 * right : step->stride_h * windows->line;
+    widen_four(from, from + windows->row_values, right, further, windows->scratch);
     if (step->kernel_h > 1)
-        widen_later_rows(step, windows, from);
+        widen_later_rows(step, windows, from, further);
+    if (!in_row)
+        move_on(step, place, 2);
+    move_on(step, place, in_row ? 4 : 2);
     return 1;
 }
 

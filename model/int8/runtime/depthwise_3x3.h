@@ -111,7 +111,7 @@ typedef struct {
 /* clang-format on */
 
 /* The sums of a block's two pixels go into the next block, and from there to the output. */
-OUT_OF_LINE void sum_strip(const Strip *strip) {
+IN_LINE void sum_strip(const Strip *strip) {
     register const void *r0 __asm__("r0") = strip;
     /* clang-format off */
     __asm__ volatile(

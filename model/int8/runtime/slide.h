@@ -49,8 +49,6 @@ OUT_OF_LINE void copy_window(const Operation *step, const Windows *windows, int3
 
 /* Puts the window at a place into one of the columns in the scratch memory. */
 typedef void Gather(const Operation *step, const Windows *windows, int32_t top, int32_t left, int32_t column);
-/* Fills all columns at once, with the windows that follow one another along the row, if it can. */
-typedef int GatherTile(const Operation *step, const Windows *windows, int32_t top, int32_t left);
 /* Makes a pixel of the output from each of so many columns. It may write a whole tile. */
 typedef void Multiply(const Operation *step, const int8_t *columns, int32_t count, int8_t *out);
 
@@ -87,6 +85,9 @@ IN_LINE void move_on(const Operation *step, Place *place, int32_t places) {
     place->pool_row = 0;
 }
 
+/* Fills all columns at once and moves on past them, if it can. */
+typedef int GatherTile(const Operation *step, const Windows *windows, Place *place);
+
 /* Runs a convolution, `tile` places at a time. A fused add or pool gets its output in pieces of FUSED_PIXELS of its own
  * pixels, so that it is never stored whole. For a pool, the places of each window follow one another. */
 IN_LINE void slide(const Operation *step, int8_t *arena, const Portion *portion, int32_t tile, Gather *gather,
@@ -103,10 +104,7 @@ IN_LINE void slide(const Operation *step, int8_t *arena, const Portion *portion,
         int32_t places = piece.count * area;
         do {
             const int32_t columns = places < tile ? places : tile;
-            if (gather_all && places >= tile && place.left + tile * step->stride_w <= place.end &&
-                gather_all(step, &windows, place.top, place.left)) {
-                move_on(step, &place, tile);
-            } else {
+            if (!gather_all || places < tile || !gather_all(step, &windows, &place)) {
                 int32_t column = 0;
                 do {
                     gather(step, &windows, place.top, place.left, column);

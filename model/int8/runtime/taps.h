@@ -5,9 +5,9 @@
  * The channels come in groups of eight, and each group has eight weights for each tap. */
 enum { GROUP_CHANNELS = 8 };
 
-/* Each stretch has a start to pay for, and each of its taps takes scratch memory. */
+/* Each stretch has a start to pay for, and each of its taps takes scratch memory. A second of sound fits in one. */
 IN_LINE int32_t longest_stretch(const Operation *step) {
-    return step->kernel_h == 1 ? 32 : 16;
+    return step->kernel_h == 1 ? 52 : 16;
 }
 
 IN_LINE const int8_t *weights_of_channel(const Operation *step, int32_t channel) {
@@ -20,18 +20,20 @@ IN_LINE const int32_t *table_of_channel(const Operation *step, int32_t channel) 
 }
 
 #if DSP_LAYOUT
-/* Two taps of four channels become a pair of int16 for each channel. Returns the end of those. */
+/* Two taps of four channels, in r2 and r4, become a pair of int16 for each channel. */
+#define WIDEN_PAIR                \
+    "pkhbt r3, r2, r4, lsl #16\n" \
+    "pkhtb r5, r4, r2, asr #16\n" \
+    "sxtb16 r2, r3\n"             \
+    "sxtb16 r3, r3, ror #8\n"     \
+    "sxtb16 r4, r5\n"             \
+    "sxtb16 r5, r5, ror #8\n"     \
+    "stm %0!, {r2-r5}\n"
+
 IN_LINE uint32_t *widen_pair(uint32_t *to, uint32_t first, uint32_t second) {
-    __asm__ volatile("pkhbt r3, %1, %2, lsl #16\n"
-                     "pkhtb r5, %2, %1, asr #16\n"
-                     "sxtb16 r2, r3\n"
-                     "sxtb16 r3, r3, ror #8\n"
-                     "sxtb16 r4, r5\n"
-                     "sxtb16 r5, r5, ror #8\n"
-                     "stm %0!, {r2-r5}\n"
-                     : "+r"(to)
-                     : "r"(first), "r"(second)
-                     : "r2", "r3", "r4", "r5", "memory");
+    register uint32_t r2 __asm__("r2") = first;
+    register uint32_t r4 __asm__("r4") = second;
+    __asm__ volatile(WIDEN_PAIR : "+r"(to), "+r"(r2), "+r"(r4) : : "r3", "r5", "memory");
     return to;
 }
 
@@ -47,12 +49,23 @@ OUT_OF_LINE uint32_t *widen_weights(uint32_t *to, const int8_t *weights, int32_t
     return weights == last ? widen_pair(to, load_four(weights), 0) : to;
 }
 
-OUT_OF_LINE void widen_taps(uint32_t *to, const int8_t *base, const int32_t *taps, const int32_t *end) {
-    do {
-        int32_t first, second;
-        __asm__("ldrd %0, %1, [%2], #8" : "=&r"(first), "=&r"(second), "+r"(taps) : : "memory");
-        to = widen_pair(to, load_four(base + first), load_four(base + second));
-    } while (taps < end);
+/* The loop is unrolled twice, and is entered in its middle for an odd count of pairs. */
+OUT_OF_LINE void widen_taps(uint32_t *to, const int8_t *base, const int32_t *taps, int32_t pairs) {
+    /* clang-format off */
+    __asm__ volatile("tst %2, #1\n"
+                     "bne 2f\n"
+                     ".irp label, 1, 2\n"
+                     "\\label: ldrd r2, r4, [%1], #8\n"
+                     "ldr r2, [%3, r2]\n"
+                     "ldr r4, [%3, r4]\n"
+                     WIDEN_PAIR
+                     ".endr\n"
+                     "subs %2, #2\n"
+                     "bgt 1b\n"
+                     : "+r"(to), "+r"(taps), "+r"(pairs)
+                     : "r"(base)
+                     : "r2", "r3", "r4", "r5", "cc", "memory");
+    /* clang-format on */
 }
 
 /* Some windows of four channels, in the order of the assembly's stack. */
@@ -144,7 +157,7 @@ OUT_OF_LINE void depthwise_stretch(const Operation *step, int8_t *arena, int32_t
     for (int32_t c = 0; c < depth; c += 4) {
         const int32_t *table = table_of_channel(step, c), left = depth - c, pitch = left < 4 ? 4 : depth;
         int8_t *to = left < 4 ? spare : out + c;
-        widen_taps(values, arena + c, taps, end);
+        widen_taps(values, arena + c, taps, (end - taps + 1) >> 1);
         __asm__ volatile("ldm %0, {r2-r5}\n stm %1, {r2-r5}\n ldm %2, {r2-r5}\n stm %3, {r2-r5}\n"
                          :
                          : "r"(table), "r"(weights), "r"(table + GROUP_CHANNELS), "r"(sweep.multipliers)
