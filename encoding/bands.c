@@ -67,6 +67,7 @@ static int64_t at_most(int64_t value, int64_t most) {
 }
 
 static Rows rows_read_by(const ChipStep *reader, Rows made) {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only the first step has no op, and it reads nothing */
     Window w = reader->op->window;
     int64_t height = reader->op->in.height,
             first = (made.first * reader->pool_h - 1) * w.stride_h + w.kernel_h - w.pad_top,

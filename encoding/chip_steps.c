@@ -217,7 +217,7 @@ StepSizes chip_step_sizes(const ChipStep *step) {
         /* Four columns of int16 and a copy; or, with Helium, of whole vectors, by which it reads the weights too. */
         channels += channels % TILE_CHANNELS;
         sizes.scratch_bytes =
-            words == 1 ? TILE_PIXELS * 16 : size_product(row_bytes, TILE_PIXELS * sizeof(int16_t) + 1);
+            words == 1 ? TILE_PIXELS * INT64_C(16) : size_product(row_bytes, TILE_PIXELS * sizeof(int16_t) + 1);
         sizes.weight_bytes = (-words & 3) * 4 * TILE_CHANNELS;
         break;
     case KERNEL_NARROW_CONV:

@@ -240,7 +240,7 @@ static double band_price(const ChipStep *runner, const float *price) {
     double moved = runner->held_rows > runner->turn_rows
                        ? (double)(runner->held_rows - runner->turn_rows) * out.width * out.channels
                        : 0;
-    return turns_of(runner) * price[LOOP_TURN] +
+    return turns_of(runner) * (double)price[LOOP_TURN] +
            (turns_of(runner) - 1) * moved *
                price[(int64_t)out.width * out.channels % 4 ? LOOP_MOVED_ODD_BYTE : LOOP_MOVED_BYTE];
 }

@@ -73,7 +73,7 @@ LOG_MEL_INLINE LogMelComplex log_mel_turn(int32_t re, int32_t im, uint32_t facto
 static void log_mel_join_two(const uint32_t *factors, int32_t *work, const int32_t *end) {
     for (int32_t k = 0; k < 4; k++) {
         const uint32_t factor = LOG_MEL_WORD(factors + k);
-        for (int32_t *a = work + 2 * k, *last = a + (end - work - 16);; a += 16) {
+        for (int32_t *a = work + k + k, *last = a + (end - work - 16);; a += 16) {
             const LogMelComplex b = log_mel_turn(a[8], a[9], factor);
             const int32_t re = a[0] >> 1, im = a[1] >> 1;
             a[0] = re + 2 * b.re;
@@ -119,7 +119,7 @@ static void log_mel_window(const uint32_t *window, const int16_t *samples, int32
 
 /* A pass of radix 4, which joins transforms of `span` numbers each, half of them real and half imaginary. */
 static void log_mel_join_four(const uint32_t *factors, int32_t *work, const int32_t *end, int32_t span) {
-    for (; work != end; work += 3 * span) {
+    for (; work != end; work += (int32_t)(3 * span)) {
         const uint32_t *factor = factors;
         for (const int32_t *last = work + span; work != last; work += 2, factor += 5) {
             int32_t *second = work + span, *third = second + span, *fourth = third + span;
@@ -141,7 +141,7 @@ static void log_mel_join_four(const uint32_t *factors, int32_t *work, const int3
 
 /* Returns the factors that are left. */
 static const uint32_t *log_mel_join(const uint32_t *factors, int32_t *work, int32_t frame) {
-    for (int32_t span = frame & 0x55555555 ? 16 : 8; span < frame; factors += span / 2 * 5, span *= 4)
+    for (int32_t span = frame & 0x55555555 ? 16 : 8; span < frame; factors += (int32_t)(span / 2 * 5), span *= 4)
         log_mel_join_four(factors, work, work + frame, span);
     return factors;
 }

@@ -56,7 +56,7 @@ static void print_work(const KernelCase *made, bool is_of_dsp) {
     for (int kind = 0; kind < LOOP_KINDS; kind++) {
         Prices unit = {0};
         unit.of[LOOP_BLOCK] = is_of_dsp ? FLT_MIN : 0;
-        unit.of[kind] = kind != LOOP_BLOCK || is_of_dsp;
+        unit.of[kind] = kind != LOOP_BLOCK || is_of_dsp ? 1.0f : 0.0f;
         double count = 0;
         for (int i = 0; i < plan->step_count; i++)
             count += step_price(plan->steps, i, &unit);
