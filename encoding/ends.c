@@ -13,7 +13,7 @@ enum {
 /* Of the counters and pointers that a stream keeps. */
 enum { WINDOW_STATE_BYTES = 8, SOUND_STATE_BYTES = 20 };
 /* What the transform, and the routines for doubles, add to the stack of the smallest model. */
-enum { SOUND_STACK_BYTES = 40, DOUBLES_STACK_BYTES = 40 };
+enum { SOUND_STACK_BYTES = 96, DOUBLES_STACK_BYTES = 40 };
 enum { INPUT_CHANNEL_BYTES = 12 };
 
 static int64_t aligned(int64_t bytes) {

@@ -26,6 +26,7 @@ def cases(tmp_path_factory):
         ("cortex-m0plus", "-Os", None),
         ("rv32imc", "-O2", None),
         pytest.param("cortex-m0plus", "-O2", None, marks=pytest.mark.slow),
+        pytest.param("cortex-m4", "-O2 -fno-omit-frame-pointer", "smlad", marks=pytest.mark.slow),
         pytest.param("cortex-m55", "-O0", "vmlava", marks=pytest.mark.slow),
         pytest.param("cortex-m55", "-Os", "vmlava", marks=pytest.mark.slow),
         pytest.param("cortex-m7", "-O3 -flto -fno-omit-frame-pointer", "smlad", marks=pytest.mark.slow),

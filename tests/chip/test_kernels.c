@@ -124,7 +124,7 @@ static void check_stream(const KernelCase *made, Random *random) {
     const ListeningPlan *planned = &plan->listening;
     Shape in = plan->steps->out;
     Listening listening = {in.width, in.channels, planned->least_hop, planned->most_hop, planned->count};
-    KeptStep kept[MOST_KEPT_UNITS] = {0};
+    KeptStep *kept = zeroed(MOST_KEPT_UNITS, sizeof *kept);
     for (const KeptUnit *unit = planned->units; unit < planned->units + planned->count; unit++)
         kept[unit - planned->units] =
             (KeptStep){unit->first, unit->end, unit->stride, unit->slots, (int32_t)unit->ages, (int32_t)unit->kept};
@@ -148,6 +148,7 @@ static void check_stream(const KernelCase *made, Random *random) {
                 "window %d differs in %s", window, made->text.bytes);
         free(whole);
     }
+    free(kept);
     free(lasting);
     free(arena);
 }

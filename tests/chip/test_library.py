@@ -66,7 +66,7 @@ def test_each_kind_of_input_has_an_example_that_builds(tmp_path):
         "values": "format-2/regression.safetensors",
         "logs": "format-2/log.safetensors",
         "sound": "format-2/sound.safetensors",
-        "pixels": "format-1/run",
+        "pixels": "release-2/pictures",
     }
     for kind, model in models.items():
         library = tmp_path / "libraries" / kind

@@ -11,6 +11,12 @@
 
 /* For a count that is a multiple of four, and a pair of multipliers in int16. */
 IN_LINE void add_fours(const int8_t *a, const int8_t *b, int8_t *out, int32_t count, uint32_t times, int32_t bias) {
+    register const void *r0 __asm__("r0") = a;
+    register const void *r1 __asm__("r1") = b;
+    register void *r2 __asm__("r2") = out;
+    register int32_t r6 __asm__("r6") = count;
+    register uint32_t r12 __asm__("r12") = times;
+    register int32_t lr __asm__("lr") = bias;
     /* clang-format off */
     __asm__ volatile("1: ldr r3, [%0], #4\n"
                      "ldr r5, [%1], #4\n"
@@ -20,8 +26,8 @@ IN_LINE void add_fours(const int8_t *a, const int8_t *b, int8_t *out, int32_t co
                      ADD_TWO("r4", "[%2], #4", "[%2, #1]")
                      "subs %3, #4\n"
                      "bne 1b\n"
-                     : "+&r"(a), "+&r"(b), "+&r"(out), "+&r"(count)
-                     : "r"(times), "r"(bias), "i"(FRACTION_BITS)
+                     : "+r"(r0), "+r"(r1), "+r"(r2), "+r"(r6)
+                     : "r"(r12), "r"(lr), "i"(FRACTION_BITS)
                      : "r3", "r4", "r5", "cc", "memory");
     /* clang-format on */
 }

@@ -28,7 +28,13 @@ IN_LINE void widen_column(const int8_t *from, int32_t line, int32_t rows, int32_
 
 /* The same for four rows, the others of which lie `right`, `further` and both from the first. */
 IN_LINE void widen_four(const int8_t *from, const int8_t *end, int32_t right, int32_t further, int8_t *to) {
-    const int8_t *third = from + further;
+    /* Left to choose these, GCC may find no way where it keeps a frame pointer. */
+    register const void *r0 __asm__("r0") = from;
+    register void *r1 __asm__("r1") = to;
+    register const void *r6 __asm__("r6") = from + further;
+    register int32_t r8 __asm__("r8") = right;
+    register const void *r12 __asm__("r12") = end;
+    register uint32_t lr __asm__("lr") = LOW_BYTES;
     __asm__ volatile("1: ldr r3, [%0, %3]\n"
                      "ldr r5, [%2, %3]\n"
                      "ldr r4, [%2], #4\n"
@@ -39,8 +45,8 @@ IN_LINE void widen_four(const int8_t *from, const int8_t *end, int32_t right, in
                      "stm %1!, {r2-r5}\n"
                      "cmp %0, %4\n"
                      "blo 1b\n"
-                     : "+r"(from), "+r"(to), "+r"(third)
-                     : "r"(right), "r"(end), "r"(LOW_BYTES), "i"(FLIP)
+                     : "+r"(r0), "+r"(r1), "+r"(r6)
+                     : "r"(r8), "r"(r12), "r"(lr), "i"(FLIP)
                      : "r2", "r3", "r4", "r5", "cc", "memory");
 }
 

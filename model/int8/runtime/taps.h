@@ -51,6 +51,10 @@ OUT_OF_LINE uint32_t *widen_weights(uint32_t *to, const int8_t *weights, int32_t
 
 /* The loop is unrolled twice, and is entered in its middle for an odd count of pairs. */
 OUT_OF_LINE void widen_taps(uint32_t *to, const int8_t *base, const int32_t *taps, int32_t pairs) {
+    register uint32_t *r0 __asm__("r0") = to;
+    register const void *r1 __asm__("r1") = base;
+    register const void *r6 __asm__("r6") = taps;
+    register int32_t r12 __asm__("r12") = pairs;
     /* clang-format off */
     __asm__ volatile("tst %2, #1\n"
                      "bne 2f\n"
@@ -62,8 +66,8 @@ OUT_OF_LINE void widen_taps(uint32_t *to, const int8_t *base, const int32_t *tap
                      ".endr\n"
                      "subs %2, #2\n"
                      "bgt 1b\n"
-                     : "+r"(to), "+r"(taps), "+r"(pairs)
-                     : "r"(base)
+                     : "+r"(r0), "+r"(r6), "+r"(r12)
+                     : "r"(r1)
                      : "r2", "r3", "r4", "r5", "cc", "memory");
     /* clang-format on */
 }
