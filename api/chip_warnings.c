@@ -4,6 +4,7 @@
 #include "nn/model.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* The windows of a stream. Without a stream, or a known unit of time, both are 0. */
 typedef struct {
@@ -26,9 +27,23 @@ static Pace pace_of(const FrontEnd *front_end) {
     return (Pace){0};
 }
 
+/* By the layers that keep what two windows share. */
+static double cycles_saved(const Model *model, Processor processor) {
+    const Graph *graph = model->graph;
+    ChipPlan *plan = malloc(sizeof *plan);
+    double saved = 0;
+    if (plan) {
+        chip_plan_steps(graph->input, input_form_of(&model->front_end), graph->ops, graph->op_count, true, plan);
+        saved = listening_saving(plan->steps, &plan->listening, cycle_prices(processor.core));
+    }
+    free(plan);
+    return saved;
+}
+
 /* Fed piece by piece, the front end sees each sample once, however much the windows overlap. A transform takes the
  * whole window each time. */
-static void warn_of_pace(const FrontEnd *made, Limits limits, double latency_seconds, const Notifier *notifier) {
+static void warn_of_pace(const Model *model, Limits limits, double latency_seconds, const Notifier *notifier) {
+    const FrontEnd *made = &model->front_end;
     Pace pace = pace_of(made);
     if (!(pace.hop_seconds > 0))
         return;
@@ -36,7 +51,8 @@ static void warn_of_pace(const FrontEnd *made, Limits limits, double latency_sec
     double front_end =
         processor_seconds(processor, front_end_price(made->input, input_form_of(made), cycle_prices(processor.core)));
     double share = transform_changes(made->view.transform) ? 1 : fmin(pace.hop_seconds / pace.window_seconds, 1);
-    double needed = latency_seconds + front_end * (share - 1);
+    double needed =
+        latency_seconds + front_end * (share - 1) - processor_seconds(processor, cycles_saved(model, processor));
     if (needed > pace.hop_seconds)
         notify_warning(notifier, WARNING_CHIP,
                        "the winner cannot keep up with its stream on a %s at %s MHz: a new window comes every %s, and "
@@ -57,7 +73,7 @@ void chip_warn(const Oracle *oracle, const json_t *result, const Notifier *notif
     Limits limits = oracle_space(oracle)->limits;
     Model model = {0};
     if (!oracle_settings(oracle)->oracle.command && model_load(oracle_folder(oracle), &model, &(Error){0}))
-        warn_of_pace(&model.front_end, limits, json_get_number(result, "latency_seconds"), notifier);
+        warn_of_pace(&model, limits, json_get_number(result, "latency_seconds"), notifier);
     model_free(&model);
     warn_of_size(result, "ram_bytes", limits.ram_bytes, notifier);
     warn_of_size(result, "flash_bytes", limits.flash_bytes, notifier);

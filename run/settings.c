@@ -69,6 +69,7 @@ static const Rule facts[] = {
     {"input.frame", RULE_WHOLE, 0, AT(limits.form.frame), "0", 0, 1e6, NULL},
     {"input.step", RULE_WHOLE, 0, AT(limits.form.step), "0", 0, 1e6, NULL},
     {"input.source", RULE_OBJECT, MAY_BE_NULL | MAY_CHANGE, AT(source), "null", 0, 0, NULL},
+    {"input.hop", RULE_WHOLE, MAY_CHANGE, AT(limits.form.hop), "0", 0, 1e15, NULL},
     {0},
 };
 
