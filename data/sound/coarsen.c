@@ -26,7 +26,8 @@ static void merge_bands(const Coarsening *coarsening, const uint8_t *levels, uin
         sums[below] += energy - upper;
         sums[below + 1] += upper;
     }
-    sound_levels(sums + 1, coarsening->bands, out);
+    for (int band = 0; band < coarsening->bands; band++)
+        out[band] = (uint8_t)fminf(20 * log10f(1 + sums[band + 1]) + 0.5f, UINT8_MAX);
 }
 
 void coarsen_frames(const Coarsening *coarsening, const uint8_t *levels, size_t frames, uint8_t *out) {

@@ -164,11 +164,6 @@ float sound_mel_weight(const SoundTables *tables, int bin, int band) {
     return fmaxf(1 - fabsf(tables->positions[bin] - (float)(band + 1)), 0);
 }
 
-void sound_levels(const float *energies, int count, uint8_t *levels) {
-    for (int i = 0; i < count; i++)
-        levels[i] = log_mel_level(energies[i]);
-}
-
 bool sound_spectrogram(const SoundTables *tables, const int16_t *samples, size_t count, uint8_t *features,
                        Error *error) {
     const SoundFormat *format = &tables->format;

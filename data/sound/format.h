@@ -74,8 +74,6 @@ void sound_tables_free(SoundTables *tables);
 /* The share of a frequency's power, for a bin below frame / 2, that goes to a band. */
 float sound_mel_weight(const SoundTables *tables, int bin, int band);
 
-/* The levels of so many bands' energies. */
-void sound_levels(const float *energies, int count, uint8_t *levels);
 /* The spectrogram of the window that starts at `samples`. If `count` is less than a window, zeros follow. */
 bool sound_spectrogram(const SoundTables *tables, const int16_t *samples, size_t count, uint8_t *features,
                        Error *error);
