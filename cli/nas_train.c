@@ -149,6 +149,14 @@ static Training chosen_training(const Job *job, const Arguments *arguments) {
 }
 
 /* An architecture without a view gets that of the settings. */
+static bool lower(Job *job, Error *error) {
+    free(job->graph);
+    free(job->whole);
+    job->whole = architecture_lower(&job->architecture, error);
+    job->graph = job->whole ? architecture_lower_member(&job->architecture, error) : NULL;
+    return job->graph != NULL;
+}
+
 static bool check_task(Job *job, const Arguments *arguments, Error *error) {
     const Settings *settings = &job->farm.site.settings;
     InputFacts facts;
@@ -156,11 +164,9 @@ static bool check_task(Job *job, const Arguments *arguments, Error *error) {
     if (!settings_facts(settings, &facts, error) ||
         (!view_changes(view) && !view_of_settings(settings->values, settings->space.choices, facts, &view, error)))
         return false;
-    free(job->graph);
-    job->graph = architecture_take_view(&job->architecture, view, facts, (int)settings->space.classes, error)
-                     ? architecture_lower(&job->architecture, error)
-                     : NULL;
-    return job->graph || fail_at(error, "%s", arguments->operands[0]);
+    return (architecture_take_view(&job->architecture, view, facts, (int)settings->space.classes, error) &&
+            lower(job, error)) ||
+           fail_at(error, "%s", arguments->operands[0]);
 }
 
 /* Also settles the back end and the settings that depend on the data. */
@@ -253,9 +259,7 @@ static bool run(const Arguments *arguments, Console *console, Error *error) {
     if (job.farm.world && job.farm.world->rank)
         return rank_serve_and_leave(job.farm.world, job.farm.interrupted, error);
     json_auto_t *document = architecture_read_file(arguments->operands[0], &job.architecture, error);
-    job.whole = document ? architecture_lower(&job.architecture, error) : NULL;
-    job.graph = job.whole ? architecture_lower_member(&job.architecture, error) : NULL;
-    bool ok = document && (job.graph || fail_at(error, "%s", arguments->operands[0])) &&
+    bool ok = document && (lower(&job, error) || fail_at(error, "%s", arguments->operands[0])) &&
               prepare(&job, arguments, error) &&
               (timed ? bench(&job, error) : train_and_write(&job, arguments->given[OPTION_OUT], error));
     viewer_close(&job.viewer);

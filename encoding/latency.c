@@ -25,10 +25,10 @@ typedef struct {
 #define M7_SPEED (5.01 / 3.40)
 
 static const CorePrices *prices_of(Core core) {
-    static const CorePrices m4 = {{{EACH_LOOP(COLUMN_0)}}, {{EACH_LOOP(COLUMN_1)}}},
-                            m0 = {{{EACH_LOOP(COLUMN_2)}}, {{EACH_LOOP(COLUMN_3)}}},
-                            m55 = {{{EACH_LOOP(COLUMN_4)}}, {{EACH_LOOP(COLUMN_5)}}},
-                            rv32 = {{{EACH_LOOP(COLUMN_6)}}, {{EACH_LOOP(COLUMN_7)}}};
+    static const CorePrices m4 = {{{EACH_LOOP(COLUMN_0)}, true}, {{EACH_LOOP(COLUMN_1)}, true}},
+                            m0 = {{{EACH_LOOP(COLUMN_2)}, false}, {{EACH_LOOP(COLUMN_3)}, false}},
+                            m55 = {{{EACH_LOOP(COLUMN_4)}, true}, {{EACH_LOOP(COLUMN_5)}, true}},
+                            rv32 = {{{EACH_LOOP(COLUMN_6)}, false}, {{EACH_LOOP(COLUMN_7)}, false}};
     switch (core) {
     case CORE_M0PLUS:
         return &m0;

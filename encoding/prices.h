@@ -2,6 +2,8 @@
  * leaves out the loops within. latency.c counts the passes. */
 #pragma once
 
+#include <stdbool.h>
+
 /* A row has the two prices for a Cortex-M4 with its FPU, a Cortex-M0+, a Cortex-M55 and an RV32IMC, with GCC 12 at -O2.
  * Where a core's kernels lack a loop, its price is about 0. `bench/chip.py prices` fits them to traces from QEMU, and
  * prints these rows. */
@@ -93,4 +95,5 @@ typedef enum { EACH_LOOP(LOOP_MEMBER) LOOP_KINDS } KernelLoop;
 
 typedef struct {
     float of[LOOP_KINDS];
+    bool has_fpu;
 } Prices;

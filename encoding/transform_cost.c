@@ -13,8 +13,8 @@ enum { STACK_BYTES = 40, DOUBLES_STACK_BYTES = 40, WINDOW_STATE_BYTES = 8 };
 /* Of the tables' rows: for a channel of the features, beside its origin and unit, and for one of the network's. */
 enum { FEATURE_BYTES = 20, INPUT_CHANNEL_BYTES = 12 };
 
-/* A loop's price, in passes of three whose prices are known. Butterflies and bands are mostly arithmetic on floats, so
- * the mix holds with and without an FPU. Fitted to QEMU's counts for compressed channels, which cost the most. */
+/* A loop's price: in readings of a float input, and in butterflies and logarithms of floats, which are so many of
+ * those. Fitted to QEMU's counts for compressed channels, which cost the most. */
 typedef struct {
     double inputs, butterflies, bands;
 } Passes;
@@ -25,8 +25,8 @@ static const Passes reading = {.inputs = 0.25, .butterflies = 1.1}, quantizing =
                     butterfly_of_four = {.inputs = 0.4, .butterflies = 1.1}, logarithm = {.bands = 1.3};
 
 static double price_of(Passes passes, const Prices *prices) {
-    return passes.inputs * prices->of[LOOP_FLOAT_INPUT] + passes.butterflies * prices->of[LOOP_BUTTERFLY] +
-           passes.bands * prices->of[LOOP_BAND];
+    double butterfly = prices->has_fpu ? 0.41 : 1.28, band = prices->has_fpu ? 1.2 : 2.25;
+    return (passes.inputs + passes.butterflies * butterfly + passes.bands * band) * prices->of[LOOP_FLOAT_INPUT];
 }
 
 /* RAM is the window in floats, and room for one of its channels. Flash has the taper and a quarter of a cosine, or the

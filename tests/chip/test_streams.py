@@ -140,6 +140,22 @@ def test_a_short_hop_costs_less_than_its_window_and_answers_the_same(listener, c
         assert_within_predicted(listener, measure_model(listener, core, ["-O2"]))
 
 
+@needs_qemu
+@pytest.mark.parametrize(("members", "centre"), [(3, False), (1, True)])
+def test_members_and_centred_windows_answer_the_same_hop_by_hop(tmp_path, members, centre):
+    options = sets(data__window=80, data__hop=5, data__centre=centre)
+    swings = write_swings(tmp_path / "swings")
+    model = train(tmp_path, swings, [1, 80, 3], LISTENER, epochs=1, options=options, members=members)
+    nas("export", model, "--c", tmp_path)
+    rows, ends = long_log(), [80, 85, 90, 95, 100]
+    packed = [struct.pack("3f", *row) for row in rows]
+    fed = feed(tmp_path, "cortex-m4", [(not start, packed[start:end]) for start, end in itertools.pairwise([0, *ends])])
+    whole = answers(tmp_path, [list(itertools.chain(*rows[end - 80 : end])) for end in ends])
+    for (_, in_pieces), (_, at_once) in zip(fed, whole, strict=True):
+        assert in_pieces == pytest.approx(at_once, abs=1e-5)
+    assert measure_model(tmp_path, "cortex-m4", ["-O2"]).ram_bytes <= read_json(tmp_path, "result.json")["ram_bytes"]
+
+
 @pytest.fixture(scope="module")
 def listener(tmp_path_factory):
     folder = tmp_path_factory.mktemp("listener")
