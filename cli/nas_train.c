@@ -148,7 +148,6 @@ static Training chosen_training(const Job *job, const Arguments *arguments) {
     return training;
 }
 
-/* An architecture without a view gets that of the settings. */
 static bool lower(Job *job, Error *error) {
     free(job->graph);
     free(job->whole);
@@ -157,6 +156,7 @@ static bool lower(Job *job, Error *error) {
     return job->graph != NULL;
 }
 
+/* An architecture without a view gets that of the settings. */
 static bool check_task(Job *job, const Arguments *arguments, Error *error) {
     const Settings *settings = &job->farm.site.settings;
     InputFacts facts;
