@@ -19,7 +19,7 @@ static Surplus surplus_of(Core core) {
     case CORE_M55:
         return (Surplus){.code_bytes = 512, .stack_bytes = 64};
     case CORE_RV32:
-        return (Surplus){.code_bytes = 6144, .doubles_code_bytes = 4096, .stack_bytes = 160};
+        return (Surplus){.code_bytes = 6656, .doubles_code_bytes = 4096, .stack_bytes = 160};
     case CORE_M4:
     case CORE_M7:
     case CORE_M33:
