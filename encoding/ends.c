@@ -8,12 +8,12 @@ enum {
     FLOATS_CODE_BYTES = 310,
     DOUBLES_CODE_BYTES = 2000,
     WINDOW_CODE_BYTES = 400,
-    SOUND_CODE_BYTES = 2150,
+    SOUND_CODE_BYTES = 2430,
     SOFTMAX_CODE_BYTES = 270,
     VALUE_CODE_BYTES = 48
 };
 /* Of the counters and pointers that a stream keeps. */
-enum { WINDOW_STATE_BYTES = 8, SOUND_STATE_BYTES = 20 };
+enum { WINDOW_STATE_BYTES = 8, SOUND_STATE_BYTES = 24 };
 /* What the transform, and the routines for doubles, add to the stack of the smallest model. */
 enum { SOUND_STACK_BYTES = 96, DOUBLES_STACK_BYTES = 40 };
 enum { INPUT_CHANNEL_BYTES = 12 };

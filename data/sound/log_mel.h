@@ -46,6 +46,7 @@ typedef struct {
     int32_t *work;      /* [frame]; holds nothing between two calls */
     uint8_t *features;  /* [frames][bands]: a ring, in which a frame past the last takes the place of the oldest */
     int32_t held, done; /* samples, and frames less any whole turns of the ring after the first */
+    uint32_t sum;       /* of every seventh sample in the first turn */
 } LogMelState;
 
 typedef struct {
@@ -237,6 +238,8 @@ static void log_mel_copy(volatile int16_t *to, const int16_t *from, int32_t coun
 static void log_mel_advance(const LogMel *mel, LogMelState *state, int is_silent) {
     const int32_t bands = mel->bands, place = state->done - (state->done < mel->frames ? 0 : mel->frames);
     uint8_t *out = state->features + (int32_t)(place * bands);
+    for (int32_t i = 0; state->done < mel->frames && i < mel->step; i += 7)
+        state->sum += (uint32_t)state->samples[i];
     state->done = place + 1 == mel->frames ? mel->frames : state->done + 1;
     for (int32_t band = 0; is_silent && band < bands; band++)
         ((volatile uint8_t *)out)[band] = 0;
@@ -248,6 +251,7 @@ static void log_mel_advance(const LogMel *mel, LogMelState *state, int is_silent
 
 static void log_mel_start(LogMelState *state) {
     state->held = state->done = 0;
+    state->sum = 0;
 }
 
 /* Takes a piece of any size. */
@@ -263,12 +267,34 @@ static void log_mel_feed(const LogMel *mel, LogMelState *state, const int16_t *s
     }
 }
 
-/* Fills up a short clip with zeros. Returns the place of the oldest frame, which is 0 unless the clip was too long. */
+/* As data/sound/recording.c finds it: the mean of the last samples, if it stands out of their noise, and the whole clip
+ * has it too. Else 0. */
+static int16_t log_mel_offset(const LogMel *mel, const LogMelState *state) {
+    int32_t shift = 8, sum = 0, spread = 0;
+    while (shift > 4 && !(state->held >> shift))
+        shift--;
+    const int32_t first = state->held - ((int32_t)1 << shift);
+    if (first < 0)
+        return 0;
+    for (int32_t i = first; i < state->held; i++)
+        sum += state->samples[i];
+    const int32_t mean = (sum + ((int32_t)1 << shift >> 1)) >> shift, size = mean < 0 ? -mean : mean;
+    for (int32_t i = first; i < state->held; i++)
+        spread += state->samples[i] < mean ? mean - state->samples[i] : state->samples[i] - mean;
+    const int32_t whole = (int32_t)(mean < 0 ? 0 - state->sum : state->sum) >> 4;
+    const int is_offset =
+        size >= 32 && spread >> shift < 3 * size && (int64_t)whole >= (int64_t)size * (state->done * mel->step >> 8);
+    return (int16_t)(is_offset ? mean : 0);
+}
+
+/* Fills up a short clip with its offset. Returns the place of the oldest frame, which is 0 unless the clip was too
+ * long. */
 static int32_t log_mel_finish(const LogMel *mel, LogMelState *state) {
+    const int16_t offset = (int16_t)(state->done < mel->frames ? log_mel_offset(mel, state) : 0);
     for (int32_t left = state->held; state->done < mel->frames; left -= mel->step) {
         for (int32_t i = state->held; i < mel->frame; i++)
-            ((volatile int16_t *)state->samples)[i] = 0;
-        log_mel_advance(mel, state, left <= 0);
+            ((volatile int16_t *)state->samples)[i] = offset;
+        log_mel_advance(mel, state, left <= 0 && !offset);
     }
     return state->done - mel->frames;
 }
