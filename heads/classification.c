@@ -1,6 +1,8 @@
 /* Picks one of several classes. Its target is the class's number, and the loss is the cross-entropy. */
 #include "heads/head.h"
 
+#include "heads/intervals.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,13 +34,16 @@ static void balance(Cases train, float *weights) {
 
 static Prediction predict(const Task *task, const float *target, const float *logits) {
     int chosen = most_probable(logits, task_outputs(task));
-    return (Prediction){.loss = log_sum_exp(logits, task_outputs(task)) - logits[(int)*target],
+    double total = log_sum_exp(logits, task_outputs(task));
+    return (Prediction){.loss = total - logits[(int)*target],
                         .value = chosen,
+                        .score = exp(logits[chosen] - total),
                         .is_wrong = chosen != (int)*target};
 }
 
 typedef struct {
     double count, correct, loss;
+    double variance; /* of `correct`, where classes count as examples */
 } Tally;
 
 /* Sums up the examples. In `balanced` each class that is present counts as one example. */
@@ -61,6 +66,7 @@ static bool tally(Cases cases, Tally *plain, Tally *balanced, Error *error) {
         plain->loss += one->loss;
         balanced->count++;
         balanced->correct += one->correct / one->count;
+        balanced->variance += (one->correct + 1) * (one->count - one->correct + 1) / pow(one->count + 2, 3);
         balanced->loss += one->loss / one->count;
     }
     free(classes);
@@ -81,7 +87,9 @@ static double cost_of(Metric metric, bool weighs, Tally plain, Tally balanced) {
     case METRIC_BALANCED_ACCURACY:
         return error_cost(balanced, 1 / (plain.count * balanced.count));
     case METRIC_LOSS:
-    case METRIC_RMSE: /* the settings refuse it */
+    case METRIC_RMSE: /* the settings refuse these three */
+    case METRIC_MISS_RATE:
+    case METRIC_AUC:
         return weighed.loss / weighed.count;
     }
     __builtin_unreachable();
@@ -114,36 +122,72 @@ static json_t *confusion_of(Cases cases) {
     return matrix;
 }
 
+/* How far the answers' probabilities are from the shares that are right, among those that are about as sure. */
+static double calibration_error(Cases cases) {
+    enum { BINS = 15 };
+    double excess[BINS] = {0}, sum = 0;
+    for (const Prediction *one = cases.predictions; one < cases.predictions + cases.count; one++)
+        excess[(int)fmin(BINS * one->score, BINS - 1)] += one->score - !one->is_wrong;
+    for (int bin = 0; bin < BINS; bin++)
+        sum += fabs(excess[bin]);
+    return sum / (double)cases.count;
+}
+
 static json_t *describe_test(Cases cases, Error *error) {
     Tally plain, balanced;
     if (!tally(cases, &plain, &balanced, error))
         return NULL;
     json_t *fields =
-        json_pack("{so so so}", "test_accuracy", json_from_number(plain.correct / plain.count), "balanced_accuracy",
-                  json_from_number(balanced.correct / balanced.count), "confusion", confusion_of(cases));
+        json_pack("{so so so so s{so so}}", "test_accuracy", json_from_number(plain.correct / plain.count),
+                  "balanced_accuracy", json_from_number(balanced.correct / balanced.count), "confusion",
+                  confusion_of(cases), "calibration_error", json_from_number(calibration_error(cases)), "intervals",
+                  "test_accuracy", interval_of_share(plain.correct, plain.count), "balanced_accuracy",
+                  interval_around(balanced.correct / balanced.count, sqrt(balanced.variance) / balanced.count, 0, 1));
     if (!fields)
         (void)fail_memory(error);
     return fields;
 }
 
-/* Null for a class without test examples. */
-static json_t *recall_of(const json_t *confusion) {
-    json_t *recall = json_array_size(confusion) ? json_array() : json_null();
-    for (size_t i = 0; i < json_array_size(confusion); i++) {
-        const json_t *row = json_array_get(confusion, i);
-        double count = 0;
-        for (size_t j = 0; j < json_array_size(row); j++)
-            count += json_number_value(json_array_get(row, j));
-        json_array_append_new(recall,
-                              count > 0 ? json_real(json_number_value(json_array_get(row, i)) / count) : json_null());
+static json_t *describe_class(const Task *task, const json_t *confusion, size_t index) {
+    const json_t *row = json_array_get(confusion, index);
+    double right = json_number_value(json_array_get(row, index)), examples = 0, answers = 0;
+    for (size_t other = 0; other < json_array_size(row); other++) {
+        examples += json_number_value(json_array_get(row, other));
+        answers += json_number_value(json_array_get(json_array_get(confusion, other), index));
     }
-    return recall;
+    return json_pack("{so sI so so so}", "class",
+                     task->names ? json_from_text(task_name(task, (int)index)) : json_sprintf("%zu", index), "examples",
+                     (json_int_t)examples, "recall", json_from_number(right / examples), "interval",
+                     interval_of_share(right, examples), "precision", json_from_number(right / answers));
 }
 
+/* A class without test examples has null for its recall. */
 static json_t *describe_result(const Task *task, const json_t *test, bool balanced) {
-    return json_pack("{sO? so so ss}", "confusion", json_object_get(test, "confusion"), "recall",
-                     recall_of(json_object_get(test, "confusion")), "class_names", task_names_to_json(task),
-                     "class_weights", balanced ? "balanced" : "none");
+    json_t *confusion = json_object_get(test, "confusion");
+    size_t count = json_array_size(confusion) == (size_t)task_outputs(task) ? json_array_size(confusion) : 0;
+    json_t *recall = count ? json_array() : json_null(), *classes = count ? json_array() : NULL;
+    for (size_t i = 0; i < count; i++) {
+        json_array_append_new(classes, describe_class(task, confusion, i));
+        json_array_append(recall, json_object_get(json_array_get(classes, i), "recall"));
+    }
+    return json_pack("{sO? so so* so ss}", "confusion", confusion, "recall", recall, "classes", classes, "class_names",
+                     task_names_to_json(task), "class_weights", balanced ? "balanced" : "none");
+}
+
+/* The accuracy may hide a class that is seldom found. */
+static void tell(const json_t *result, Buffer *text) {
+    const json_t *class, *weakest = NULL;
+    size_t index;
+    json_array_foreach (json_object_get(result, "classes"), index, class)
+        if (json_get_integer(class, "examples") &&
+            json_get_number(class, "recall") < (weakest ? json_get_number(weakest, "recall") : 1))
+            weakest = class;
+    if (!weakest)
+        return;
+    buffer_add_text(text, "Its weakest class is \"");
+    text_add_on_one_line(text, json_get_text(weakest, "class"));
+    buffer_printf(text, "\": it finds %.0f%% of those %s examples.", 100 * json_get_number(weakest, "recall"),
+                  label_count(json_get_integer(weakest, "examples")).text);
 }
 
 static json_t *decode_target(const Task *task, double target) {
@@ -215,7 +259,9 @@ static Label describe(const Task *task) {
 }
 
 static const HeadScore further_scores[] = {
-    {.key = "balanced_accuracy", .title = "balanced test accuracy", .short_title = "balanced", .is_share = true}, {0}};
+    {.key = "balanced_accuracy", .title = "balanced test accuracy", .short_title = "balanced", .is_share = true},
+    {.key = "calibration_error", .title = "calibration error", .short_title = "calibration"},
+    {0}};
 
 const Head classification_head = {.least_outputs = 2,
                                   .most_outputs = MOST_OUTPUTS,
@@ -233,6 +279,7 @@ const Head classification_head = {.least_outputs = 2,
                                   .evaluate = evaluate,
                                   .describe_test = describe_test,
                                   .describe_result = describe_result,
+                                  .tell = tell,
                                   .decode_target = decode_target,
                                   .decode = decode,
                                   .summarize = summarize,

@@ -1,15 +1,23 @@
 #include "heads/head.h"
 
+#include "heads/distances.h"
+
 #include <math.h>
 #include <stdio.h>
 
-extern const Head classification_head, regression_head;
+extern const Head classification_head, regression_head, events_head, anomaly_head;
 
-static const Head *const heads[HEAD_COUNT] = {
-    [HEAD_CLASSIFICATION] = &classification_head, [HEAD_REGRESSION] = &regression_head};
-const char *const head_names[] = {[HEAD_CLASSIFICATION] = "classification", [HEAD_REGRESSION] = "regression", NULL};
+static const Head *const heads[HEAD_COUNT] = {[HEAD_CLASSIFICATION] = &classification_head,
+                                              [HEAD_REGRESSION] = &regression_head,
+                                              [HEAD_EVENTS] = &events_head,
+                                              [HEAD_ANOMALY] = &anomaly_head};
+const char *const head_names[] = {[HEAD_CLASSIFICATION] = "classification",
+                                  [HEAD_REGRESSION] = "regression",
+                                  [HEAD_EVENTS] = "events",
+                                  [HEAD_ANOMALY] = "anomaly",
+                                  NULL};
 
-const char *const metric_names[] = {"loss", "accuracy", "balanced_accuracy", "rmse", NULL};
+const char *const metric_names[] = {"loss", "accuracy", "balanced_accuracy", "rmse", "miss_rate", "auc", NULL};
 
 const Head *head_of(HeadKind kind) {
     return heads[kind];
@@ -62,6 +70,9 @@ void head_way_out(const Task *task, float *outputs) {
         break;
     }
     case WAY_OUT_SCALE:
+        break;
+    case WAY_OUT_DISTANCE:
+        *outputs = least_distance(outputs, task->alarm.components, task->alarm.axes);
         break;
     }
 }

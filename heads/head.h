@@ -6,11 +6,25 @@
 #include "heads/task.h"
 
 /* What a search minimizes (search.metric). */
-typedef enum { METRIC_LOSS, METRIC_ACCURACY, METRIC_BALANCED_ACCURACY, METRIC_RMSE } Metric;
+typedef enum {
+    METRIC_LOSS,
+    METRIC_ACCURACY,
+    METRIC_BALANCED_ACCURACY,
+    METRIC_RMSE,
+    METRIC_MISS_RATE,
+    METRIC_AUC
+} Metric;
 extern const char *const metric_names[];
 
 /* How the network's last tensor becomes the answer. Each exporter has these. */
-typedef enum { WAY_OUT_SOFTMAX, WAY_OUT_SCALE } WayOut;
+typedef enum { WAY_OUT_SOFTMAX, WAY_OUT_SCALE, WAY_OUT_DISTANCE } WayOut;
+
+/* What a head that raises alarms looks at. Its first class is the normal one, data/watch/ makes further examples for
+ * it, and its threshold comes from held-out ones, which no training may therefore see. */
+typedef enum { WATCH_NOTHING, WATCH_STREAM, WATCH_NORMALITY } Watch;
+
+/* What a window is within its stream. Padding stands for no time. */
+enum { MARK_STREAM_START = 1, MARK_EVENT_START = 2, MARK_PADDING = 4 };
 
 /* A score that people read beside the cost. */
 typedef struct {
@@ -24,13 +38,16 @@ typedef struct {
 typedef struct {
     double loss;  /* without smoothing or weights */
     double value; /* the answer, in the form of a target */
+    double score; /* the answer's probability, or what a threshold is held against */
     bool is_wrong;
+    bool is_quiet; /* a window of a stream that has nothing to tell */
 } Prediction;
 
 /* Some examples of a data set. */
 typedef struct {
     const Task *task;
     const float *targets; /* of all its rows */
+    const uint8_t *marks; /* likewise, where they are windows of streams; else NULL */
     const uint32_t *rows;
     size_t count;
     const Prediction *predictions; /* for each of these rows, where a function says so */
@@ -46,6 +63,7 @@ typedef struct {
     /* Its labels name classes, and are a row's one target as their numbers. Otherwise they are read as values. */
     bool has_classes;
     bool targets_survive_moves; /* a flip or a shift of the example leaves them right */
+    Watch watch;
     LossKind loss;
     WayOut way_out;
     unsigned metrics; /* those that it has, as bits */
@@ -63,8 +81,15 @@ typedef struct {
     /* These two need the predictions. A test's fields, as the journal has them, are null if there are no cases. */
     bool (*evaluate)(Cases cases, Metric metric, bool balanced, Scores *scores, Error *error);
     json_t *(*describe_test)(Cases cases, Error *error);
+    /* Chooses the threshold on the predictions for held-out cases. NULL if it watches nothing. */
+    bool (*set_alarm)(Cases held_out, Alarm *alarm, Error *error);
+    /* Where an answer depends on the cases before it: writes what becomes of each prediction. Else NULL. */
+    void (*decide)(Cases cases, Prediction *decided);
     /* Its fields of result.json, from those of a test, which may be NULL. */
     json_t *(*describe_result)(const Task *task, const json_t *test, bool balanced);
+
+    /* Appends what the scores of a result's test mean beyond its own score, in sentences. May be NULL. */
+    void (*tell)(const json_t *result, Buffer *text);
 
     /* A target or a prediction's value, as the label that it stands for. */
     json_t *(*decode_target)(const Task *task, double target);
@@ -101,7 +126,7 @@ static inline Label head_label_score(HeadKind head, double score, int decimals) 
     return score_label(head_score(head), score, decimals);
 }
 
-/* Turns one example's outputs, in place, into probabilities; values stay standardized. */
+/* Turns one example's outputs, in place, into probabilities or a score; values stay standardized. */
 void head_way_out(const Task *task, float *outputs);
 
 static inline bool head_gives_values(HeadKind kind) {

@@ -2,6 +2,7 @@
 #include "heads/head.h"
 
 #include "base/files.h"
+#include "heads/intervals.h"
 
 #include <math.h>
 
@@ -30,7 +31,7 @@ static void read_targets(const Task *task, double label, float *target) {
 static Prediction predict(const Task *task, const float *target, const float *output) {
     (void)task;
     double difference = (double)*output - *target;
-    return (Prediction){.loss = difference * difference, .value = *output, .is_wrong = true};
+    return (Prediction){.loss = difference * difference, .value = *output, .score = NAN, .is_wrong = true};
 }
 
 static double mean_squared_error(Cases cases) {
@@ -63,9 +64,10 @@ static json_t *sample_of(Cases cases) {
 }
 
 static json_t *describe_test(Cases cases, Error *error) {
-    double count = (double)cases.count, mean = 0, variance = 0, absolute = 0;
+    double count = (double)cases.count, mean = 0, variance = 0, absolute = 0, fourth = 0;
     for (size_t i = 0; i < cases.count; i++) {
         mean += *cases_targets(cases, i);
+        fourth += pow(cases.predictions[i].loss, 2) / count;
         absolute += sqrt(cases.predictions[i].loss);
     }
     for (size_t i = 0; i < cases.count; i++)
@@ -75,6 +77,12 @@ static json_t *describe_test(Cases cases, Error *error) {
         json_pack("{so so so so}", "test_rmse", json_from_number(unit * sqrt(squared)), "test_mae",
                   json_from_number(unit * absolute / count), "test_r2",
                   json_from_number(variance > 0 ? 1 - squared / variance : NAN), "predictions", sample_of(cases));
+    double rmse = sqrt(squared), mae = absolute / count, of_squared = sqrt(fmax(fourth - squared * squared, 0) / count);
+    json_object_set_new(
+        fields, "intervals",
+        json_pack("{so so}", "test_rmse", interval_around(unit * rmse, unit * of_squared / (2 * rmse), 0, INFINITY),
+                  "test_mae",
+                  interval_around(unit * mae, unit * sqrt(fmax(squared - mae * mae, 0) / count), 0, INFINITY)));
     if (!fields)
         (void)fail_memory(error);
     return fields;

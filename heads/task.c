@@ -1,4 +1,4 @@
-#include "heads/head.h"
+#include "heads/alarms.h"
 
 #include <string.h>
 
@@ -26,8 +26,8 @@ json_t *task_to_json(const Task *task) {
     for (int i = 0; scales && i < task->shape.channels; i++)
         json_array_append_new(scales,
                               json_pack("{sf sf}", "origin", task->scales[i].origin, "unit", task->scales[i].unit));
-    return json_pack("{ss so so*}", "head", head_names[task->head], "names", task_names_to_json(task), "scales",
-                     scales);
+    return json_pack("{ss so so* so*}", "head", head_names[task->head], "names", task_names_to_json(task), "scales",
+                     scales, "alarm", alarm_to_json(task));
 }
 
 bool task_from_json(const json_t *value, OwnedTask *owned, Error *error) {
@@ -52,10 +52,10 @@ bool task_from_json(const json_t *value, OwnedTask *owned, Error *error) {
     owned->task = task_of(kind, (int)count);
     owned->task.names = owned->names.bytes;
     owned->task.scales = (const TargetScale *)owned->scales.bytes;
-    return owned->names.failed || owned->scales.failed
-               ? fail_memory(error)
-               : ok || fail(error, ERROR_INPUT, "the names or the scales of its outputs do not suit a %s",
-                            head_names[kind]);
+    if (owned->names.failed || owned->scales.failed)
+        return fail_memory(error);
+    return ok ? alarm_from_json(json_object_get(value, "alarm"), &owned->task, error)
+              : fail(error, ERROR_INPUT, "the names or the scales of its outputs do not suit a %s", head_names[kind]);
 }
 
 void task_free(OwnedTask *owned) {

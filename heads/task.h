@@ -5,12 +5,23 @@
 #include "base/shape.h"
 
 /* A row of the table in head.c. */
-typedef enum { HEAD_CLASSIFICATION, HEAD_REGRESSION, HEAD_COUNT } HeadKind;
+typedef enum { HEAD_CLASSIFICATION, HEAD_REGRESSION, HEAD_EVENTS, HEAD_ANOMALY, HEAD_COUNT } HeadKind;
 
 /* A value in the label's unit is origin + unit * output. */
 typedef struct {
     double origin, unit;
 } TargetScale;
+
+/* When a model of events or of anomalies raises an alarm. A training settles what the data set leaves open. */
+typedef struct {
+    double limit; /* of the false ones: in an hour of a stream, or as a share of the normal examples */
+    float threshold;
+    double hop_seconds;   /* of a stream */
+    int smoothing, rest;  /* of a stream: see heads/detector.h */
+    int components, axes; /* of distances: see heads/distances.h */
+} Alarm;
+
+enum { MOST_DISTANCE_OUTPUTS = 2048 };
 
 /* It borrows what it points to. */
 typedef struct {
@@ -18,6 +29,7 @@ typedef struct {
     Shape shape;               /* of the network's output */
     const char *names;         /* of its channels, one after another, each ending with NUL; or NULL */
     const TargetScale *scales; /* for each of them, where the head gives values; else NULL */
+    Alarm alarm;
 } Task;
 
 /* A task that owns its names and scales, as one that was read has to. Starts zeroed. */
@@ -32,6 +44,11 @@ static inline Task task_of(HeadKind head, int outputs) {
 
 static inline int task_outputs(const Task *task) {
     return (int)shape_size(task->shape);
+}
+
+/* How many numbers the way out makes of the outputs. Each has a name. */
+static inline int task_answers(const Task *task) {
+    return task->shape.channels;
 }
 
 /* A float could lose the value in a large origin. */
