@@ -11,9 +11,11 @@
 
 /* The arrays of a data set, by where it points to them. */
 #define AT(member) offsetof(Dataset, member)
-static const size_t pointers[] = {AT(values),      AT(starts),         AT(targets), AT(strata),       AT(groups),
-                                  AT(leaked),      AT(splits[0].rows), AT(mean),    AT(scale),        AT(task.names),
-                                  AT(task.scales), AT(recipe),         AT(origins), AT(origin_texts), AT(copier)};
+static const size_t pointers[] = {AT(values),  AT(starts),        AT(targets),        AT(strata),
+                                  AT(groups),  AT(leaked),        AT(splits[0].rows), AT(mean),
+                                  AT(scale),   AT(task.names),    AT(task.scales),    AT(recipe),
+                                  AT(origins), AT(origin_texts),  AT(copier),         AT(read_splits[0].rows),
+                                  AT(marks),   AT(group_numbers), AT(group_names)};
 enum { ARRAYS = COUNT_OF(pointers) };
 
 /* The start of the shared memory, which never leaves the machine or outlives the run. The arrays follow. */
@@ -29,22 +31,26 @@ static void **pointer_to(Dataset *data, size_t array) {
 /* In the order of `pointers`, for so many rows. */
 static void measure_arrays(const Dataset *data, size_t rows, size_t bytes[ARRAYS]) {
     size_t channels = (size_t)data->shape.channels, count = data->count;
-    size_t sizes[] = {(data->starts ? data->value_count : rows * (size_t)shape_size(data->shape)) *
-                          value_size(data->type),
-                      data->starts ? rows * sizeof *data->starts : 0,
-                      rows * task_target_size(&data->task) * sizeof *data->targets,
-                      count * sizeof *data->strata,
-                      data->groups ? count * sizeof *data->groups : 0,
-                      count * sizeof *data->leaked,
-                      count * sizeof(uint32_t),
-                      channels * sizeof *data->mean,
-                      channels * sizeof *data->scale,
-                      task_name_bytes(&data->task),
-                      data->task.scales ? (size_t)data->task.shape.channels * sizeof(TargetScale) : 0,
-                      data->recipe ? strlen(data->recipe) + 1 : 0,
-                      data->origins ? count * sizeof *data->origins : 0,
-                      data->origin_text_bytes,
-                      data->copier_bytes};
+    size_t sizes[] = {
+        (data->starts ? data->value_count : rows * (size_t)shape_size(data->shape)) * value_size(data->type),
+        data->starts ? rows * sizeof *data->starts : 0,
+        rows * task_target_size(&data->task) * sizeof *data->targets,
+        count * sizeof *data->strata,
+        data->groups ? count * sizeof *data->groups : 0,
+        count * sizeof *data->leaked,
+        count * sizeof(uint32_t),
+        channels * sizeof *data->mean,
+        channels * sizeof *data->scale,
+        task_name_bytes(&data->task),
+        data->task.scales ? (size_t)data->task.shape.channels * sizeof(TargetScale) : 0,
+        data->recipe ? strlen(data->recipe) + 1 : 0,
+        data->origins ? count * sizeof *data->origins : 0,
+        data->origin_text_bytes,
+        data->copier_bytes,
+        (data->read_splits[0].count + data->read_splits[1].count + data->read_splits[2].count) * sizeof(uint32_t),
+        data->marks ? count : 0,
+        data->group_numbers ? count * sizeof *data->group_numbers : 0,
+        data->group_name_bytes};
     _Static_assert(COUNT_OF(sizes) == ARRAYS, "one for each pointer");
     memcpy(bytes, sizes, sizeof sizes);
 }
@@ -55,6 +61,8 @@ static Dataset point_into(const Header *header) {
         *pointer_to(&data, i) = header->offsets[i] ? (char *)header + header->offsets[i] : NULL;
     for (int split = SPLIT_VALIDATION; split < SPLIT_COUNT; split++)
         data.splits[split].rows = data.splits[split - 1].rows + data.splits[split - 1].count;
+    for (int split = SPLIT_VALIDATION; data.read_count && split < SPLIT_COUNT; split++)
+        data.read_splits[split].rows = data.read_splits[split - 1].rows + data.read_splits[split - 1].count;
     data.unscaled = NULL;
     return data;
 }
@@ -250,6 +258,14 @@ size_t dataset_count_leaked(const Dataset *data, SplitKind split) {
     for (size_t i = 0; i < data->splits[split].count; i++)
         count += data->leaked[data->splits[split].rows[i]];
     return count;
+}
+
+Split dataset_normal_rows(const Dataset *data, uint32_t *rows, size_t room) {
+    Split train = data->splits[SPLIT_TRAIN], normal = {.rows = rows};
+    for (size_t i = 0; i < train.count && normal.count < room; i++)
+        if (!data->targets[train.rows[i]])
+            rows[normal.count++] = train.rows[i];
+    return normal;
 }
 
 Dataset dataset_borrow(const Dataset *dataset) {

@@ -88,6 +88,17 @@ typedef struct Dataset {
     bool split_is_own, is_new_to_earlier_weights;
     double validation_share;
 
+    /* Where data/watch/ has made further examples, which follow those that were read. Else all are zero. */
+    size_t read_count;
+    Split read_splits[SPLIT_COUNT];  /* see dataset_read_splits */
+    const uint8_t *marks;            /* by example, for the windows of streams */
+    size_t first_mined, mined_count; /* normal windows of the training's streams, which lie in no split */
+
+    /* For scores by group: each example's number among these names, which end with NUL. Or NULL. */
+    const uint32_t *group_numbers;
+    const char *group_names;
+    size_t group_name_bytes;
+
     const ExampleOrigin *origins; /* by example; NULL where they have only their numbers */
     const char *origin_texts;
     size_t origin_text_bytes;
@@ -131,6 +142,13 @@ void *dataset_derive(Dataset *dataset, size_t bytes, Error *error);
 void dataset_free(Dataset *dataset);
 
 size_t dataset_count_leaked(const Dataset *data, SplitKind split);
+/* The first training rows of class 0, as many as `rows` has room for. */
+Split dataset_normal_rows(const Dataset *data, uint32_t *rows, size_t room);
+
+/* Of the user's own examples, without any that were made of them. */
+static inline const Split *dataset_read_splits(const Dataset *data) {
+    return data->read_count ? data->read_splits : data->splits;
+}
 
 /* Values, starts and targets have this many. */
 static inline size_t dataset_row_count(const Dataset *data) {
@@ -153,7 +171,8 @@ static inline size_t dataset_start(const Dataset *data, size_t row) {
 }
 
 static inline Cases dataset_cases(const Dataset *data, Split split) {
-    return (Cases){.task = &data->task, .targets = data->targets, .rows = split.rows, .count = split.count};
+    return (Cases){
+        .task = &data->task, .targets = data->targets, .marks = data->marks, .rows = split.rows, .count = split.count};
 }
 
 /* Whether they are worth threads. */

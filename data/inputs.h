@@ -7,8 +7,9 @@
 /* Where an input came from. */
 typedef struct {
     const char *file;
-    int64_t row;   /* within an array or a table, from 0; else -1 */
-    int64_t start; /* of a window within a recording, in samples at the model's rate; else -1 */
+    int64_t row;        /* within an array or a table, from 0; else -1 */
+    int64_t start;      /* of a window within a recording, in samples at the model's rate; else -1 */
+    bool starts_stream; /* no window comes right before this one */
 } Origin;
 
 typedef struct {
@@ -18,6 +19,7 @@ typedef struct {
     void *context;
     const Notifier *notifier; /* hears of broken files, which are skipped and counted */
     size_t broken;
+    bool listens; /* as a device does: silence comes before and after each sound */
 } InputReader;
 
 /* A picture, a sound, an .npy or .npz file, a table, or a folder or archive of those. */

@@ -1,13 +1,18 @@
 #include "data/load.h"
 
+#include "base/warnings.h"
 #include "data/logs/logs.h"
 #include "data/preparation.h"
+#include "data/sound/tracks.h"
 #include "data/tables/frame.h"
 #include "data/views/model_data.h"
 
 static const Reader *find_reader(const Source *source, const DataOptions *options) {
     static const Reader *const readers[] = {&idx_reader,   &cifar_reader,   &cifar100_reader, &array_reader,
                                             &sound_reader, &picture_reader, &series_reader};
+    for (size_t i = 0; data_options_watch(options) == WATCH_STREAM && i < source->count; i++)
+        if (is_track(source, &source->files[i]))
+            return &sound_reader;
     for (size_t i = 0; i < COUNT_OF(readers); i++)
         if (readers[i]->recognizes(source))
             return readers[i];
@@ -56,6 +61,34 @@ bool data_load(const char *path, const DataOptions *options, Dataset *dataset, E
     return ok;
 }
 
+static void keep_warning(void *warnings, WarningKind kind, const char *line) {
+#pragma omp critical(keep_warning)
+    warnings_hear(warnings, kind, line);
+}
+
+/* The groups of the training need not be in new data, and that may be too little for its rules. */
+static bool read_unsplit(const DataRequest *request, DataOptions options, Dataset *dataset, Error *error) {
+    json_auto_t *warnings = NULL;
+    const char *found = json_string_value(json_object_get(options.front_end->description, "group"));
+    options.notifier = &(Notifier){.say = keep_warning, .context = &warnings};
+    options.group = options.group ? options.group : found;
+    options.test = NULL;
+    options.exact = NULL;
+    options.rule = SPLIT_RULE_RANDOM;
+    options.is_unsplit = true;
+    options.keeps_to_test = request->keeps_to_test;
+    bool ok = data_load(request->path, &options, dataset, error);
+    if (!ok && error->kind == ERROR_INPUT && options.group) {
+        options.group = NULL;
+        ok = data_load(request->path, &options, dataset, error);
+    }
+    for (size_t i = 0; ok && request->notifier && i < json_array_size(warnings); i++) {
+        const json_t *warning = json_array_get(warnings, i);
+        notify_warning(request->notifier, warning_kind(warning), "%s", json_get_text(warning, "text"));
+    }
+    return ok;
+}
+
 static bool read_for(const FrontEnd *front_end, const Task *task, const DataRequest *request, Dataset *dataset,
                      Error *error) {
     DataOptions options;
@@ -68,13 +101,7 @@ static bool read_for(const FrontEnd *front_end, const Task *task, const DataRequ
     options.arrays = request->arrays;
     if (!request->is_unsplit && data_load(request->path, &options, dataset, error))
         return true;
-    /* The groups of the training need not be in new data, and that may be too little for its rules. */
-    options.group = NULL;
-    options.test = NULL;
-    options.exact = NULL;
-    options.rule = SPLIT_RULE_RANDOM;
-    options.is_unsplit = true;
-    return (request->is_unsplit || error->kind == ERROR_INPUT) && data_load(request->path, &options, dataset, error);
+    return (request->is_unsplit || error->kind == ERROR_INPUT) && read_unsplit(request, options, dataset, error);
 }
 
 bool data_load_for(const FrontEnd *front_end, const Task *task, const DataRequest *request, Dataset *dataset,

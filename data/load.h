@@ -13,6 +13,8 @@ typedef struct {
     Arrays arrays;            /* as in DataOptions */
     const SplitRecord *split; /* optional: the one that the model's run had */
     bool is_unsplit;
+    bool keeps_to_test;       /* as in DataOptions */
+    const Notifier *notifier; /* optional: hears the warnings about data that is not split */
 } DataRequest;
 
 /* Reads through a model's front end, and splits as its training did, unless the request says otherwise. Data that

@@ -45,6 +45,7 @@ bool data_options_read(const json_t *settings, DataOptions *options, Error *erro
                              .group = json_string_value(given(settings, "group")),
                              .layout = json_string_value(given(settings, "layout")),
                              .label_setting = given(settings, "label"),
+                             .normal = given(settings, "normal"),
                              .ignore = given(settings, "ignore"),
                              .categorical = given(settings, "categorical"),
                              .test = json_array_size(given(settings, "test")) ? given(settings, "test") : NULL,
@@ -75,11 +76,11 @@ void data_options_follow(DataOptions *options, const FrontEnd *front_end, const 
 }
 
 json_t *data_options_describe(const DataOptions *options, double validation_share) {
-    return json_pack("{sf sI sO* ss* ss* sO* sO* sO* sO* sO* ss*}", "validation", validation_share, "seed",
+    return json_pack("{sf sI sO* ss* ss* sO* sO* sO* sO* sO* ss* sO*}", "validation", validation_share, "seed",
                      (json_int_t)options->split.seed, "label", options->label_setting, "group", options->group,
                      "layout", options->layout, "ignore", options->ignore, "categorical", options->categorical, "test",
                      options->test, "window", options->window, "hop", options->hop, "split",
-                     options->rule == SPLIT_RULE_RANDOM ? NULL : rule_names[options->rule]);
+                     options->rule == SPLIT_RULE_RANDOM ? NULL : rule_names[options->rule], "normal", options->normal);
 }
 
 bool data_options_samples(const char *key, const json_t *length, double rate, int64_t *samples, Error *error) {

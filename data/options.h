@@ -25,6 +25,7 @@ typedef struct {
     Label label_digits;
     int height, width, channels;
     json_t *ignore, *categorical; /* lists of a table's columns */
+    json_t *normal;               /* a class, or a list of them */
     json_t *test;                 /* a list of groups */
     json_t *window, *hop;         /* samples as a number, or a duration as a text */
     json_t *step;                 /* the same, between the frames of a sound */
@@ -33,11 +34,14 @@ typedef struct {
     /* Whether a front end for sound leaves the network enough of the run's `limits`. May be NULL. */
     bool (*affords)(const void *limits, const SoundFormat *format);
     const void *limits;
+    double false_alarms_per_hour, false_alarm_share;
+    double most_weights, most_ram_bytes; /* that the run's limits leave a network */
     const Notifier *notifier;
     const FrontEnd *front_end;  /* a model's, to use instead of fitting one */
     const Task *task;           /* and that model's */
     bool adapts;                /* for a new model, so that what does not suit these examples may change */
     bool is_unsplit;            /* all examples are in the training split */
+    bool keeps_to_test;         /* and if a test split came with the data, only its examples are */
     const SplitRecord *exact;   /* the split that a run had of the same examples */
     const SplitRecord *earlier; /* or one of other examples, to follow */
     RunInput run;
@@ -61,6 +65,10 @@ static inline bool data_options_want_values(const DataOptions *options) {
 
 static inline bool data_options_want_classes(const DataOptions *options) {
     return options->head != HEAD_COUNT && head_of(options->head)->has_classes;
+}
+
+static inline Watch data_options_watch(const DataOptions *options) {
+    return options->head == HEAD_COUNT ? WATCH_NOTHING : head_of(options->head)->watch;
 }
 
 /* Whether a model or a run depends on the examples as they were, so that a fault can only be warned of. */

@@ -7,6 +7,9 @@
 #include "data/splits/follow.h"
 #include "data/splits/latest.h"
 #include "data/summary.h"
+#include "data/watch/normal.h"
+#include "data/watch/streams.h"
+#include "data/watch/watch.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -84,12 +87,24 @@ typedef struct {
     double *label_values; /* where the head has no classes */
     TargetScale scale;
     float *targets;
+    json_t *taken_normal; /* see normal_merge */
+    Derivation derivation;
+    float *standardizing;
 } Loading;
 
 /* Values get ranges for their strata. */
 static bool read_labels(Loading *loading, const DataOptions *options, Error *error) {
     Collection *collection = loading->collection;
     Dataset *examples = loading->examples;
+    Watch watch = data_options_watch(options);
+    if (watch != WATCH_NOTHING && !normal_merge(collection, options, &loading->taken_normal, error))
+        return false;
+    if (watch == WATCH_NORMALITY) {
+        examples->stratum_count = 2;
+        examples->task = task_of(options->head, 1);
+        examples->task.names = "score";
+        return true;
+    }
     Tally tally;
     if (!tally_labels(collection, &tally, error))
         return false;
@@ -177,12 +192,24 @@ static bool keep_unsplit(Loading *loading, const DataOptions *options, Error *er
     partition->leaked = calloc(count + 1, sizeof *partition->leaked);
     if (!partition->rows || !partition->leaked)
         return fail_memory(error);
+    size_t first = options->keeps_to_test && loading->examples->test_count ? count - loading->examples->test_count : 0;
+    count -= first;
     for (uint32_t row = 0; row < count; row++)
-        partition->rows[row] = row;
-    random_shuffle(&(Random){0}, partition->rows, count);
+        partition->rows[row] = (uint32_t)first + row;
+    if (!options->keeps_to_test)
+        random_shuffle(&(Random){0}, partition->rows, count);
     partition_cut(partition, (size_t[SPLIT_COUNT]){count});
     partition->is_own = true;
     return (count || fail(error, ERROR_INPUT, "there are no examples with a label")) && encode(loading, options, error);
+}
+
+static bool place_streams(Loading *loading, const DataOptions *options, Error *error) {
+    Placement *placed = partition_placements(&loading->partition, loading->examples->count);
+    if (placed)
+        streams_place(loading->collection, options, placed);
+    bool ok = placed ? partition_move(&loading->partition, placed, error) : fail_memory(error);
+    free(placed);
+    return ok;
 }
 
 /* The split goes by the features, and a table's features by the split. So a first one is dealt for them, which most
@@ -200,6 +227,7 @@ static bool split(Loading *loading, const DataOptions *options, Error *error) {
     if (!kinship_find(collection, examples, loading->label_values, options, &loading->kinship, error) ||
         !partition_choose(&splitting, partition, &uses_groups, error) ||
         (loading->label_values && !leave_out_far_labels(loading, options, error)) ||
+        (collection->streams && !place_streams(loading, options, error)) ||
         (options->exact && !options->earlier && !follow_exactly(options->exact, examples->count, partition, error)))
         return false;
     bool changed =
@@ -274,7 +302,8 @@ static bool read_targets(Loading *loading, const DataOptions *options, Error *er
     bool ok = numbers && loading->targets ? fit_scale(loading, options, error) : fail_memory(error);
     for (int i = 0; ok && i < examples->stratum_count; i++)
         numbers[i] = i;
-    if (ok && options->task && !options->adapts && !loading->label_values)
+    if (ok && options->task && !options->adapts && !loading->label_values &&
+        data_options_watch(options) != WATCH_NORMALITY)
         ok = number_as_model(loading, options->task, numbers, error);
     for (size_t row = 0; ok && row < examples->count; row++)
         head_of(examples->task.head)
@@ -292,6 +321,7 @@ static bool create(Loading *loading, const DataOptions *options, Dataset *datase
     json_auto_t *description =
         json_pack("{so}", "data", data_options_describe(options, deal_validation_share(examples, options->split)));
     json_object_update(description, collection->recipe);
+    json_object_set(json_object_get(description, "data"), "normal", loading->taken_normal);
     if (!read_targets(loading, options, error) ||
         !scale_values(collection, loading->partition.splits[SPLIT_TRAIN], options, description, error) ||
         (options->earlier && !follow_earlier_split(loading, options, error)) ||
@@ -301,10 +331,13 @@ static bool create(Loading *loading, const DataOptions *options, Dataset *datase
         examples->mean = options->front_end->mean;
         examples->scale = options->front_end->scale;
     }
-    Sharing sharing = {.split = options->split,
-                       .partition = &loading->partition,
-                       .augmentation = collection->augmentation,
-                       .interrupted = options->notifier->interrupted};
+    Sharing sharing = {
+        .split = options->split, .partition = &loading->partition, .interrupted = options->notifier->interrupted};
+    if (!group_names_settle(&collection->group_names, options, sharing.partition, collection->extents.size, examples,
+                            error) ||
+        !watch_derive(&loading->derivation, options, &sharing.partition, &loading->standardizing, error))
+        return false;
+    sharing.augmentation = examples->read_count ? (Augmentation){0} : collection->augmentation;
     Buffer text = {0};
     json_write(&text, description);
     examples->recipe = text.bytes;
@@ -332,7 +365,8 @@ bool collection_prepare(Collection *collection, const DataOptions *options, cons
         return fail_memory(error);
     if (options->group && !collection->groups.size)
         return fail(error, ERROR_INPUT, "data.group is set, but this format has no groups");
-    Loading loading = {.collection = collection, .examples = examples_of(collection)};
+    Loading loading = {
+        .collection = collection, .examples = examples_of(collection), .derivation.collection = collection};
     Progress progress = progress_start(options->notifier);
     bool ok = read_labels(&loading, options, error) &&
               (options->is_unsplit ? keep_unsplit : split)(&loading, options, error) &&
@@ -345,5 +379,8 @@ bool collection_prepare(Collection *collection, const DataOptions *options, cons
     buffer_free(&loading.class_names);
     free(loading.label_values);
     free(loading.targets);
+    json_decref(loading.taken_normal);
+    derivation_free(&loading.derivation);
+    free(loading.standardizing);
     return ok;
 }

@@ -104,7 +104,8 @@ static json_t *cells_of(const Dataset *data, const FrontEnd *front_end, uint32_t
     return json_pack("{so}", "cells", cells);
 }
 
-json_t *preview_of(const Dataset *data, const FrontEnd *front_end, uint32_t row, Error *error) {
+/* An object with "origin", and one of "picture", "lines" and "cells". */
+static json_t *preview_of(const Dataset *data, const FrontEnd *front_end, uint32_t row, Error *error) {
     Shape shape = data->shape;
     size_t start = dataset_start(data, row);
     json_t *preview =
@@ -115,4 +116,53 @@ json_t *preview_of(const Dataset *data, const FrontEnd *front_end, uint32_t row,
             : heat_map_of(data, start, error);
     json_object_set_new(preview, "origin", json_from_text(dataset_origin(data, row).text));
     return preview;
+}
+
+/* Takes the reference. */
+static void add_cell(Buffer *out, json_t *value) {
+    buffer_add_text(out, ",");
+    if (json_is_string(value))
+        text_add_csv_cell(out, json_string_value(value));
+    else if (json_is_number(value))
+        buffer_printf(out, "%.7g", json_number_value(value));
+    json_decref(value);
+}
+
+void preview_add_table(const Dataset *data, Split split, const Prediction *predictions, Buffer *out) {
+    bool has_scores = predictions && head_of(data->task.head)->has_classes;
+    buffer_printf(out, "example,origin,label%s%s\n", predictions ? ",answer" : "", has_scores ? ",score,right" : "");
+    for (size_t i = 0; i < split.count; i++) {
+        if (predictions && predictions[i].is_quiet)
+            continue;
+        buffer_printf(out, "%zu,", (size_t)split.rows[i] + 1);
+        text_add_csv_cell(out, dataset_origin(data, split.rows[i]).text);
+        add_cell(out, preview_label(data, split.rows[i]));
+        if (predictions)
+            add_cell(out, preview_answer(data, predictions[i].value));
+        if (has_scores)
+            buffer_printf(out, ",%.6g,%d", predictions[i].score, !predictions[i].is_wrong);
+        buffer_add_text(out, "\n");
+    }
+}
+
+json_t *preview_mistakes(const Dataset *data, const json_t *mistakes, Error *error) {
+    json_auto_t *list = json_array();
+    __attribute__((cleanup(front_end_free))) FrontEnd front_end;
+    if (!front_end_of_data(data, &front_end, error))
+        return NULL;
+    size_t index;
+    const json_t *mistake;
+    json_array_foreach (mistakes, index, mistake) {
+        int64_t example = json_get_integer(mistake, "example");
+        if (example < 1 || (size_t)example > data->count)
+            continue;
+        json_t *preview = preview_of(data, &front_end, (uint32_t)example - 1, error);
+        if (!preview)
+            return NULL;
+        json_object_update_new(preview, json_pack("{sI so so}", "example", (json_int_t)example, "label",
+                                                  preview_label(data, (uint32_t)example - 1), "answer",
+                                                  preview_answer(data, json_get_number(mistake, "answer"))));
+        json_array_append_new(list, preview);
+    }
+    return json_incref(list);
 }

@@ -3,9 +3,11 @@
 
 #include "data/front_end.h"
 
-/* An object with "origin", and one of "picture", "lines" and "cells". */
-json_t *preview_of(const Dataset *data, const FrontEnd *front_end, uint32_t row, Error *error);
 /* The example's class, or its value. */
 json_t *preview_label(const Dataset *data, uint32_t row);
 /* The same for a class's number or a standardized value. */
 json_t *preview_answer(const Dataset *data, double answer);
+/* As tested.csv has them. With predictions, which may be NULL, it also has the answers, and leaves out the quiet. */
+void preview_add_table(const Dataset *data, Split split, const Prediction *predictions, Buffer *out);
+/* As mistakes.json has them, from the list of a test. */
+json_t *preview_mistakes(const Dataset *data, const json_t *mistakes, Error *error);

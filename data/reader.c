@@ -1,5 +1,7 @@
 #include "data/reader.h"
 
+#include "data/watch/streams.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -12,6 +14,8 @@ void collection_free(Collection *collection) {
                          &collection->unscaled, &collection->origins.items, &collection->origins.texts};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_free(buffers[i]);
+    group_names_free(&collection->group_names);
+    streams_free(collection->streams);
     json_decref(collection->recipe);
     if (collection->release)
         collection->release(collection->state);
@@ -33,6 +37,8 @@ bool collection_plan_copies(Collection *collection, const DataOptions *options, 
                             Error *error) {
     double count = (double)collection_count(collection),
            most = fmax(floor(fmin((double)most_data_bytes() / (double)bytes, MOST_EXAMPLES) / count) - 1, 0);
+    if (data_options_watch(options) != WATCH_NOTHING)
+        return true; /* data/watch/ makes their examples */
     if (options->copies > most)
         return fail(error, ERROR_INPUT, "data.copies is %d, and there is room for %.0f", options->copies, most);
     collection->augmentation.copies = options->copies >= 0 ? options->copies : (int)fmin(wanted, most);

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "base/json.h"
+#include "data/group_names.h"
 #include "data/load.h"
 #include "data/origins.h"
 #include "data/progress.h"
 #include "data/sources/source.h"
 
 typedef struct Collection Collection;
+typedef struct Streams Streams;
 
 typedef enum {
     CLUE_PERSON,     /* it is called patient, speaker or the like */
@@ -44,6 +46,8 @@ struct Collection {
     const char *clock_name; /* of a table's column, which has the number `clock_column` */
     size_t clock_column;
     Origins origins;
+    GroupNames group_names;    /* optional: for each example, where only the reader knows them */
+    Streams *streams;          /* of events: see data/watch/streams.h */
     bool numeric_labels;       /* see collection_label */
     bool decimal_comma;        /* in such labels */
     Path word_place;           /* optional: where the first label that is no number stands */

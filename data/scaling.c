@@ -131,6 +131,9 @@ static Scaling fit_channel(const Dataset *examples, Split train, size_t channel,
     values[count++] = extremes.most;
     for (size_t i = 0; i < count; i++)
         values[i] = bounded(values[i]);
+    /* How far out a value lies is what tells an anomaly. */
+    if (head_of(examples->task.head)->watch == WATCH_NORMALITY)
+        return fit(values, count, INFINITY);
     return fit(values, count, places > 1 ? WORTH_COMPRESSING_SERIES : WORTH_COMPRESSING);
 }
 

@@ -30,6 +30,9 @@ void summary_tell(const Dataset *data, const char *format, const char *split, co
            label_count((int64_t)data->splits[SPLIT_VALIDATION].count).text,
            label_count((int64_t)data->splits[SPLIT_TEST].count).text);
     notify(notifier, "data: %s", split);
+    /* Data that is only scored has no splits to compare. */
+    if (!data->splits[SPLIT_VALIDATION].count && !data->splits[SPLIT_TEST].count)
+        return;
     Cases splits[SPLIT_COUNT];
     for (int i = 0; i < SPLIT_COUNT; i++)
         splits[i] = dataset_cases(data, data->splits[i]);
@@ -66,8 +69,11 @@ static void add_label(Buffer *out, const Dataset *data, const json_t *descriptio
         buffer_printf(out, "column \"%s\"; ", column);
     else if (*setting || *place)
         buffer_printf(out, *setting ? "by \"%s\"; " : "%s; ", *setting ? setting : place);
-    json_auto_t *names = task_names_to_json(&data->task);
-    buffer_add_text(out, head_of(data->task.head)->has_classes ? "the classes " : "the value ");
+    const Head *head = head_of(data->task.head);
+    json_auto_t *names = head->watch == WATCH_NORMALITY ? json_pack("[oo]", head->decode_target(&data->task, 0),
+                                                                    head->decode_target(&data->task, 1))
+                                                        : task_names_to_json(&data->task);
+    buffer_add_text(out, head->has_classes ? "the classes " : "the value ");
     add_names(out, names);
     buffer_add_text(out, "\n");
 }

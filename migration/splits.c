@@ -53,7 +53,7 @@ static size_t add_tested(const char *folder, SplitRecord *record) {
     Buffer text = {0};
     Sheet sheet = {0};
     bool ok = file_read(path_join(folder, "tested.csv").text, MOST_RECORD_BYTES, &text, &(Error){0}) &&
-              sheet_parse(&text, NULL, &sheet, &(Error){0}) && sheet.columns == 3;
+              sheet_parse(&text, NULL, &sheet, &(Error){0}) && sheet.columns >= 3;
     for (size_t row = 1; ok && row < sheet.row_count; row++) {
         RecordedExample example = tested_example(sheet_cell(&sheet, row, 1));
         buffer_add(&record->examples, &example, sizeof example);

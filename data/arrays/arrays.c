@@ -198,6 +198,7 @@ static bool add_groups(Gathering *gathering, const Loaded *groups, const Loaded 
     for (size_t i = 0; ok && i < count; i++, text += given ? strlen(text) + 1 : 0) {
         const char *name = names ? names[strtol(text, NULL, 10)] : text;
         buffer_add(&gathering->collection->groups, &(uint64_t){hash_text(!given, name)}, sizeof(uint64_t));
+        group_names_add(&gathering->collection->group_names, name);
     }
     buffer_free(&texts);
     return ok;

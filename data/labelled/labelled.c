@@ -4,6 +4,7 @@
 #include "data/labelled/dotted.h"
 #include "data/labelled/folders.h"
 #include "data/labelled/lists.h"
+#include "data/labelled/paths.h"
 #include "data/labelled/pattern.h"
 #include "data/labels/targets.h"
 
@@ -149,6 +150,10 @@ static bool label_unasked(const Labelling *labelling, const Lists *lists, Error 
         notify_warning(labelling->notifier, WARNING_READING,
                        "the folders give the classes, though %s lists these %s; data.label takes one of its columns",
                        lists_name(lists), labelling->kind->plural);
+    if (paths_are_meant(labelling)) {
+        folders_assign_splits(labelling->files);
+        return paths_label(labelling, error);
+    }
     if (!dotted_names_give_classes(labelling->files, false) || labelled_count_in_class_folders(labelling))
         return folders_label(labelling, error);
     notify(labelling->notifier, "data: a %s's label is its name, up to the first full stop (data.label)",
@@ -226,6 +231,7 @@ bool labelled_decode(const Labelling *labelling, FileDecoder *decode, void *cont
                          .decode = decode,
                          .context = context,
                          .most_broken = count / 100,
+                         .maps = labelling->kind->maps,
                          .notifier = labelling->notifier};
     bool ok = files && failures ? source_decode(labelling->source, &decoding, failures, error) &&
                                       drop_broken(labelling, failures, decoding.most_broken, error)
@@ -270,7 +276,7 @@ bool labelled_collect(const LabelledFiles *files, Collection *collection, Error 
     for (size_t i = 0; i < files->count; i++) {
         const LabelledFile *item = &files->items[i];
         texts[i] = item->label;
-        origins_add(&collection->origins, item->file ? item->file->name : "background noise", NULL, item->start);
+        origins_add(&collection->origins, item->file ? item->file->name : "background noise", files->unit, item->start);
         collection->examples.validation_count += item->split == SPLIT_VALIDATION;
         collection->examples.test_count += item->split == SPLIT_TEST;
         if (files->has_groups)

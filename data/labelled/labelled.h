@@ -11,6 +11,7 @@ typedef struct {
     FileFilter *matches;
     FileFilter *belongs; /* optional: other files that its reader uses */
     bool are_tables;     /* so that a list of them has to be marked as FILE_LIST */
+    bool maps;           /* see source_map */
 } FileKind;
 
 typedef struct {
@@ -29,6 +30,7 @@ typedef struct {
     size_t count;
     bool numeric_labels, decimal_comma; /* as in a Collection */
     bool has_groups;
+    const char *unit; /* of the items' `start`, if their origins are to show it */
 } LabelledFiles;
 
 /* The reading of one source's files of one kind. */

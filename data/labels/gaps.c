@@ -29,5 +29,7 @@ const char *gaps_find_class(const json_t *counts, const Notifier *notifier) {
 }
 
 bool gaps_include(const char *label, const char *class, const DataOptions *options) {
+    if (!*label && data_options_watch(options) != WATCH_NOTHING)
+        return false;
     return cell_is_missing_label(label, data_options_want_values(options)) && !(class && strcasecmp(label, class) == 0);
 }

@@ -2,6 +2,7 @@
 #include "data/labelled/dotted.h"
 #include "data/labelled/folders.h"
 #include "data/labelled/lists.h"
+#include "data/labelled/paths.h"
 #include "data/labelled/pattern.h"
 #include "data/logs/logs.h"
 
@@ -167,7 +168,14 @@ static void tell_labels(Logs *logs, const char *where) {
 
 static bool label_files(const Labelling *labelling, const Lists *lists, Logs *logs, Error *error) {
     const Roles *roles = &logs->layout.roles;
-    if (roles->label != NO_COLUMN) {
+    if (logs->layout.may_lack_labels && !is_listed(labelling, lists) && roles->label != NO_COLUMN) {
+        notify(labelling->notifier,
+               "data: the label is column \"%s\" where a log has it, and else the log's folder (data.label)",
+               roles->columns[roles->label].name);
+        assign_splits(labelling->files);
+        return paths_label(labelling, error);
+    }
+    if (roles->label != NO_COLUMN && !logs->layout.may_lack_labels) {
         notify(labelling->notifier, "data: the label is column \"%s\" (data.label)", roles->columns[roles->label].name);
         return label_in_place(labelling, false, false, error);
     }
@@ -189,6 +197,10 @@ static bool label_files(const Labelling *labelling, const Lists *lists, Logs *lo
     if (dotted_names_give_classes(labelling->files, by_stems)) {
         tell_labels(logs, "its name, up to the first full stop");
         return dotted_label(labelling, error);
+    }
+    if (!by_stems && labelling->options->is_unsplit && paths_are_meant(labelling)) {
+        assign_splits(labelling->files);
+        return paths_label(labelling, error);
     }
     if (!by_stems)
         return fail(
@@ -223,6 +235,7 @@ bool logs_find(const Labelling *labelling, Logs *logs, Error *error) {
         options.group = NULL;
     ok = ok && (given ? layout_read_stored(given->description, &options, &logs->layout, error)
                       : survey(labelling, &lists, &options, &logs->layout, error));
+    logs->layout.may_lack_labels = data_options_watch(&options) == WATCH_NORMALITY ? labelling->options : NULL;
     if (ok)
         tell_unused_lists(labelling, &lists, logs);
     ok = ok && label_files(labelling, &lists, logs, error);

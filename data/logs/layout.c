@@ -6,6 +6,7 @@
 #include "data/reader.h"
 #include "data/tables/cell.h"
 #include "data/tables/plans.h"
+#include "data/watch/normal.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -157,7 +158,11 @@ static bool start_roles(json_t *names, const DataOptions *options, LogLayout *la
 
 bool layout_survey(LogSample *sample, const DataOptions *options, LogLayout *layout, LabelColumns *labels,
                    Error *error) {
-    if (!start_roles(keep_usual(sample, options->label), options, layout, error))
+    json_t *names = keep_usual(sample, options->label);
+    bool is_optional =
+        data_options_watch(options) == WATCH_NORMALITY && !(options->label && looks_like_pattern(options->label));
+    size_t given = is_optional ? normal_find_column(names, options) : NO_COLUMN;
+    if (!start_roles(names, options, layout, error))
         return false;
     if (!(sample->trends = calloc(layout->roles.count + 1, sizeof *sample->trends)))
         return fail_memory(error);
@@ -167,6 +172,7 @@ bool layout_survey(LogSample *sample, const DataOptions *options, LogLayout *lay
             follow_column(&sample->files[i], column, &first, &sample->trends[column]);
     }
     *labels = find_label_columns(&layout->roles, sample->trends);
+    labels->named = is_optional ? given : labels->named;
     return true;
 }
 

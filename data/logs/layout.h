@@ -7,10 +7,11 @@
 typedef struct {
     Roles roles; /* the channels are its columns of numbers */
     size_t channel_count;
-    size_t time;         /* or NO_COLUMN */
-    double time_seconds; /* of one unit of that column; 0 if the logs do not tell */
-    double step;         /* between the rows of a model's training; else 0 */
-    bool *needed;        /* the columns that every log must have */
+    size_t time;                        /* or NO_COLUMN */
+    double time_seconds;                /* of one unit of that column; 0 if the logs do not tell */
+    double step;                        /* between the rows of a model's training; else 0 */
+    bool *needed;                       /* the columns that every log must have */
+    const DataOptions *may_lack_labels; /* the options, where a log need not have the label's column; else NULL */
 } LogLayout;
 
 /* What the first logs suggest as their labels, unless the settings or the folders say otherwise. */

@@ -4,12 +4,15 @@
 #include "data/logs/resample.h"
 
 #include "data/tables/cell.h"
+#include "data/watch/normal.h"
 
 #include <stdlib.h>
 
 /* One to three seconds at the usual rates of motion sensors, and the length that the sequence designs are written for.
  */
 enum { USUAL_WINDOW = 128, SHORTEST_CHOSEN_WINDOW = 8, MOST_NAMED = 20 };
+/* An event's window is twice as long as most events. An anomaly's is short enough for a log to hold many. */
+enum { HOPS_IN_AN_EVENTS_WINDOW = 8, LONGEST_EVENTS_WINDOW = 512, WINDOWS_IN_A_NORMAL_LOG = 12 };
 
 /* Of the numbers in a buffer, which it frees. 0 if there are none. */
 static double quantile(Buffer *numbers, double share) {
@@ -74,16 +77,19 @@ static double shortest_class(const Logs *logs) {
     return fmax(shortest, SHORTEST_CHOSEN_WINDOW);
 }
 
-/* The median length of the runs of one label; 0 if the rows have none. */
+/* The usual length of the runs of one label, or of an event; 0 if the rows have none. */
 static double usual_label_run(const Logs *logs) {
+    bool of_events = data_options_watch(logs->options) == WATCH_STREAM;
     Buffer lengths = {0};
     for (size_t i = 0; i < logs->files.count; i++) {
         const Buffer *buffer = &logs->recordings[i].label_runs;
         const LabelRun *runs = (const LabelRun *)buffer->bytes;
         for (size_t run = 0; is_trained_on(logs, i) && run < buffer->size / sizeof *runs; run++)
-            buffer_add(&lengths, &(double){(double)(runs[run].end - (run ? runs[run - 1].end : 0))}, sizeof(double));
+            if (!of_events || !label_is_normal(logs->recordings[i].label_texts.bytes + runs[run].text, logs->options))
+                buffer_add(&lengths, &(double){(double)(runs[run].end - (run ? runs[run - 1].end : 0))},
+                           sizeof(double));
     }
-    return quantile(&lengths, 0.5);
+    return quantile(&lengths, of_events ? 0.75 : 0.5);
 }
 
 /* Nearly every log holds one, and most labels last for one. A short log, such as that of a gesture, is seen whole. */
@@ -93,7 +99,17 @@ static bool choose_window(Logs *logs, const Source *source, Error *error) {
         if (is_trained_on(logs, i))
             buffer_add(&lengths, &(double){(double)log_longest(&logs->recordings[i])}, sizeof(double));
     double window = quantile(&lengths, 0.05), run = usual_label_run(logs);
-    if (run && run < SHORTEST_CHOSEN_WINDOW / 2.0 && logs->layout.time == NO_COLUMN)
+    Watch watch = logs->options->run.outputs ? WATCH_NOTHING : data_options_watch(logs->options);
+    if (watch == WATCH_STREAM && run) {
+        logs->window = (size_t)fmin(fmin(fmax(2 * run, 2 * HOPS_IN_AN_EVENTS_WINDOW), LONGEST_EVENTS_WINDOW), window);
+        return true;
+    }
+    if (watch == WATCH_NORMALITY) {
+        double fitting = exp2(floor(log2(window / WINDOWS_IN_A_NORMAL_LOG)));
+        logs->window = (size_t)fmin(fmin(fmax(fitting, 4 * SHORTEST_CHOSEN_WINDOW), USUAL_WINDOW), window);
+        return true;
+    }
+    if (run && !logs->options->run.outputs && run < SHORTEST_CHOSEN_WINDOW / 2.0 && logs->layout.time == NO_COLUMN)
         return fail(
             error, ERROR_INPUT,
             "%s holds %zu tables, with no time and with labels that change from row to row. Name one of them, or "
@@ -167,7 +183,8 @@ bool logs_choose_window(Logs *logs, const Source *source, Error *error) {
         if (!(options->window ? read_length(logs, "data.window", options->window, &logs->window, error)
                               : choose_window(logs, source, error)))
             return false;
-        logs->hop = (logs->window + 1) / 2;
+        size_t hops = data_options_watch(options) == WATCH_STREAM ? HOPS_IN_AN_EVENTS_WINDOW : 2;
+        logs->hop = (logs->window + hops - 1) / hops;
         if (options->hop && !read_length(logs, "data.hop", options->hop, &logs->hop, error))
             return false;
     }

@@ -10,10 +10,12 @@ static bool take_windows(InputReader *reader, const LogRecording *recording, con
     for (const Stretch *stretch = log_stretches(recording, &count); count--; stretch++)
         for (size_t start = stretch->start; start + window <= stretch->end; start += (size_t)front_end->hop) {
             front_end_scale(front_end, recording->values + start * (size_t)front_end->shape.channels, values);
-            if (!reader->take(
-                    reader->context, values,
-                    (Origin){.file = place, .row = -1, .start = (int64_t)log_file_row(recording, stretch, start)},
-                    error))
+            if (!reader->take(reader->context, values,
+                              (Origin){.file = place,
+                                       .row = -1,
+                                       .start = (int64_t)log_file_row(recording, stretch, start),
+                                       .starts_stream = start == stretch->start},
+                              error))
                 return false;
         }
     return true;

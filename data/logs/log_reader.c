@@ -12,7 +12,8 @@ bool logs_are_meant(const Source *source, const DataOptions *options) {
         return false;
     if (options->front_end)
         return options->front_end->kind == FRONT_END_LOGS;
-    return options->window || options->hop || (source->kind != SOURCE_FILE && payloads_are_meant(source)) ||
+    return options->window || options->hop || data_options_watch(options) == WATCH_STREAM ||
+           (source->kind != SOURCE_FILE && payloads_are_meant(source)) ||
            !table_find_files(source, (const SourceFile *[SPLIT_COUNT]){0}, &(Error){0});
 }
 
@@ -111,7 +112,8 @@ static bool read_logs(Source *source, const DataOptions *options, Collection *co
          logs_choose_window(&logs, source, error) && check_enough_windows(&logs, source, error) &&
          logs_survey_labels(&logs, error) && logs_drop_short(&logs, source, error) &&
          (logs.layout.roles.group != NO_COLUMN || labelled_group(&labelling, error)) &&
-         logs_collect(&logs, collection, error);
+         logs_collect(&logs, collection, error) &&
+         (data_options_watch(options) != WATCH_STREAM || logs_make_streams(&logs, collection, error));
     logs_free(&logs);
     return ok;
 }

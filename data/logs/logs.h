@@ -31,3 +31,5 @@ bool logs_drop_short(Logs *logs, const Source *source, Error *error);
 bool logs_are_too_few(const Logs *logs);
 /* Cuts the windows, which share their values. It frees those of the recordings. */
 bool logs_collect(Logs *logs, Collection *collection, Error *error);
+/* Then makes a passage of each, for events. */
+bool logs_make_streams(const Logs *logs, Collection *collection, Error *error);

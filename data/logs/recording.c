@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "data/logs/clock.h"
 #include "data/logs/pace.h"
+#include "data/watch/normal.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -171,12 +172,15 @@ static bool read_times(TableFile *file, const LogLayout *layout, LogRecording *r
 
 static bool match_columns(TableFile *file, const LogLayout *layout, bool for_prediction, Error *error) {
     const Roles *roles = &layout->roles;
-    if (!for_prediction && file->sheet.columns != roles->count)
+    bool is_optional = layout->may_lack_labels && roles->label != NO_COLUMN;
+    if (!for_prediction && file->sheet.columns != roles->count && !is_optional)
         return fail(error, ERROR_INPUT, "it has %zu columns and most logs have %zu; are the sensors mixed?",
                     file->sheet.columns, roles->count);
     if (!header_match(file, (Expected){.names = roles->names, .needed = layout->needed, .label = roles->label}, error))
         return false;
-    const size_t others[] = {roles->label, roles->group, layout->time};
+    if (is_optional)
+        normal_match_column(file, roles->count, roles->label, layout->may_lack_labels);
+    const size_t others[] = {is_optional ? NO_COLUMN : roles->label, roles->group, layout->time};
     for (size_t i = 0; i < COUNT_OF(others) && !for_prediction; i++)
         if (others[i] != NO_COLUMN && !has_column(file, others[i]))
             return fail(error, ERROR_INPUT, "the column \"%s\" is missing", roles->columns[others[i]].name);
@@ -195,7 +199,7 @@ bool log_read_table(TableFile *file, const LogLayout *layout, bool for_predictio
     file->place = place;
     if (!ok)
         return table_file_fail_at(file, error);
-    if (!for_prediction && layout->roles.label != NO_COLUMN)
+    if (!for_prediction && has_column(file, layout->roles.label))
         read_labels(file, layout->roles.label, recording);
     return !(recording->stretches.failed || recording->label_runs.failed || recording->label_texts.failed) ||
            fail_memory(error);

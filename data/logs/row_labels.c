@@ -1,6 +1,7 @@
 #include "data/logs/row_labels.h"
 
 #include "data/tables/cell.h"
+#include "data/watch/normal.h"
 
 #include <string.h>
 
@@ -62,14 +63,18 @@ static json_t *find_events(const Logs *logs, size_t rows) {
     size_t event_rows = 0, classes = 0;
     json_object_foreach (logs->classes, label, runs) {
         classes += total_of(runs) >= LEAST_ROWS;
-        if (logs->layout.roles.label != NO_COLUMN && are_short(runs, logs->window) && total_of(runs) >= LEAST_ROWS) {
+        Watch watch = data_options_watch(logs->options);
+        bool is_brief = watch == WATCH_STREAM || (are_short(runs, logs->window) && total_of(runs) >= LEAST_ROWS);
+        if (logs->layout.roles.label != NO_COLUMN && is_brief &&
+            (watch == WATCH_NOTHING || !label_is_normal(label, logs->options))) {
             json_array_append_new(events, json_string(label));
             event_rows += total_of(runs);
         }
     }
     /* A run that resumes may have fewer classes. */
     int outputs = logs->options->run.outputs;
-    if ((double)event_rows > MOST_SHARE_OF_EVENTS * (double)rows || (outputs && (size_t)outputs < classes))
+    if ((double)event_rows > MOST_SHARE_OF_EVENTS * (double)rows ||
+        (outputs && (size_t)outputs < classes && data_options_watch(logs->options) == WATCH_NOTHING))
         json_array_clear(events);
     return events;
 }

@@ -1,5 +1,6 @@
 /* Cuts recordings into windows, each with a label and a group. */
 #include "base/hash.h"
+#include "data/labels/gaps.h"
 #include "data/logs/row_labels.h"
 #include "data/tables/cell.h"
 
@@ -39,7 +40,7 @@ static void cut_stretch(Cutting *cutting, size_t index, Stretch stretch, size_t 
     for (size_t start = stretch.start; start + logs->window <= stretch.end && cutting->count <= MOST_EXAMPLES;
          start += logs->hop) {
         const char *label = *run ? window_label(logs, recording, start, start + logs->window, run) : item->label;
-        if (*run && cell_is_missing_label(label, data_options_want_values(logs->options))) {
+        if (*run && gaps_include(label, NULL, logs->options)) {
             cutting->unlabelled++;
             continue;
         }
@@ -133,7 +134,7 @@ static bool cut_all(Cutting *cutting, Error *error) {
     bool validated = false;
     for (size_t i = 0; i < logs->files.count; i++)
         validated |= logs->files.items[i].label && logs->files.items[i].split == SPLIT_VALIDATION;
-    cutting->by_clock = follow_each_other(logs);
+    cutting->by_clock = data_options_watch(logs->options) != WATCH_NORMALITY && follow_each_other(logs);
     if ((cutting->in_parts =
              logs->options->rule == SPLIT_RULE_RANDOM && !logs->options->group && !validated && logs_are_too_few(logs)))
         notify_warning(notifier, WARNING_LEAK,

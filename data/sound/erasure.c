@@ -179,3 +179,11 @@ void erasure_avoid(SoundAugmenter *augmenter, const Spectrograms *examples, cons
     free(copy);
     free(trial);
 }
+
+void erasure_avoid_in(const Collection *collection, Split train, SoundAugmenter *augmenter, const Notifier *notifier) {
+    Spectrograms examples = {.shape = collection->examples.shape,
+                             .levels = (const uint8_t *)collection->values.bytes,
+                             .labels = (const int32_t *)collection->labels.bytes,
+                             .train = train};
+    erasure_avoid(augmenter, &examples, notifier);
+}

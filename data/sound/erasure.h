@@ -2,7 +2,7 @@
  * soft. */
 #pragma once
 
-#include "data/dataset.h"
+#include "data/reader.h"
 #include "data/sound/augment.h"
 
 typedef struct {
@@ -14,3 +14,5 @@ typedef struct {
 
 /* Takes those changes from the augmenter, and says so. Without the memory to tell, it takes all. */
 void erasure_avoid(SoundAugmenter *augmenter, const Spectrograms *examples, const Notifier *notifier);
+/* The same for a collection's examples. */
+void erasure_avoid_in(const Collection *collection, Split train, SoundAugmenter *augmenter, const Notifier *notifier);

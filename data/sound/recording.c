@@ -25,19 +25,24 @@ double recording_choose_full_scale(const FloatRange *ranges, size_t count) {
 #ifdef NAS_HAS_LIBSNDFILE
 #include "base/text.h"
 #include "data/sound/header.h"
+#include "data/sources/source.h"
 
 #include <sndfile.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_VALUES = 1 << 14, LAST_SAMPLES = 256, LEAST_OFFSET = 32, ALL_CHANNELS = -1 };
+enum { BLOCK_VALUES = 1 << 14, LAST_SAMPLES = 256, LEAST_OFFSET = 32, ALL_CHANNELS = -1, PIECE_SAMPLES = 1 << 19 };
 
 typedef struct {
     SoundBytes content;
     sf_count_t at;
     SNDFILE *file;
     SF_INFO info;
+    size_t piece; /* if not 0, a read ends after about so many samples, */
+    bool goes_on; /* and tells that it did */
+    sf_count_t done;
+    int channel; /* that is read, or ALL_CHANNELS */
 } SoundFile;
 
 static sf_count_t length_of(void *context) {
@@ -68,7 +73,7 @@ static sf_count_t read_bytes(void *out, sf_count_t count, void *context) {
 /* Close it whatever this returns. */
 static bool sound_open(const Buffer *content, SoundFile *sound, Repairs *repairs, Error *error) {
     SF_VIRTUAL_IO access = {.get_filelen = length_of, .seek = seek_to, .read = read_bytes, .tell = position_of};
-    *sound = (SoundFile){0};
+    *sound = (SoundFile){.channel = ALL_CHANNELS};
     if (!content->size)
         return fail(error, ERROR_INPUT, "the file is empty");
     if (!sound_header_check(content, &sound->content, repairs, error))
@@ -112,10 +117,43 @@ static bool resample(Buffer *values, int from, int to, Error *error) {
     *values = out;
     return !cause || fail(error, ERROR_INPUT, "it cannot be brought from %d Hz to %d Hz: %s", from, to, cause);
 }
+
+/* `*state` starts as NULL. After the last piece, it gives what the filter still holds. */
+static bool resample_piece(void **state, Buffer *values, int from, int to, bool is_last, Error *error) {
+    const size_t most_delay = 1 << 16;
+    size_t count = values->size / sizeof(float), most = (size_t)ceil((double)(count + most_delay) * to / from),
+           made = 0, rest = 0;
+    Buffer out = {0};
+    float *room = (float *)buffer_reserve(&out, most * sizeof(float));
+    if (!room)
+        return fail_memory(error);
+    soxr_quality_spec_t quality = soxr_quality_spec(SOXR_HQ, 0);
+    soxr_error_t cause = NULL;
+    *state = *state ? *state : soxr_create(from, to, 1, &cause, NULL, &quality, NULL);
+    cause = cause ? cause : soxr_process(*state, buffer_text(values), count, NULL, room, most, &made);
+    cause = cause || !is_last ? cause : soxr_process(*state, NULL, 0, NULL, room + made, most - made, &rest);
+    buffer_commit(&out, (made + rest) * sizeof(float));
+    buffer_free(values);
+    *values = out;
+    return !cause || fail(error, ERROR_INPUT, "it cannot be brought from %d Hz to %d Hz: %s", from, to, cause);
+}
+
+static void resampler_free(void *state) {
+    soxr_delete(state);
+}
 #else
 static bool resample(Buffer *values, int from, int to, Error *error) {
     (void)values;
     return fail(error, ERROR_INPUT, "it has %d Hz and not %d Hz, and this build was made without libsoxr", from, to);
+}
+
+static bool resample_piece(void **state, Buffer *values, int from, int to, bool is_last, Error *error) {
+    (void)state, (void)is_last;
+    return resample(values, from, to, error);
+}
+
+static void resampler_free(void *state) {
+    (void)state;
 }
 #endif
 
@@ -147,17 +185,21 @@ static bool read_mono(SoundFile *sound, size_t most, int chosen, Level *levels, 
             for (int channel = 0; channel < channels; channel++)
                 sum += block[i * channels + channel];
             if (!isfinite(block[i] = chosen == ALL_CHANNELS ? sum / (float)channels : block[i * channels + chosen]))
-                return fail(error, ERROR_INPUT, "sample %zu is no number", values->size / sizeof(float) + (size_t)i);
+                return fail(error, ERROR_INPUT, "sample %zu is no number", (size_t)(sound->done + i));
         }
         buffer_add(values, block, (size_t)got * sizeof(float));
         if (values->failed)
             return fail_memory(error);
+        sound->done += got;
+        if ((sound->goes_on = sound->piece && values->size / sizeof(float) >= sound->piece))
+            return true;
         if (values->size / sizeof(float) > most)
             return fail(error, ERROR_INPUT, "it is longer than the limit of %s; cut it into pieces",
                         label_seconds((double)most / sound->info.samplerate).text);
     }
     /* An MP3's length may be an estimate. */
-    sf_count_t count = (sf_count_t)(values->size / sizeof(float));
+    sf_count_t count = sound->done;
+    sound->goes_on = false;
     bool is_exact = (sound->info.format & SF_FORMAT_TYPEMASK) != SF_FORMAT_MPEG && sound->info.frames != SF_COUNT_MAX;
     if (sf_error(sound->file) || (is_exact && count < sound->info.frames))
         return fail(error, ERROR_INPUT, "truncated or damaged after %s samples", label_count(count).text);
@@ -190,6 +232,8 @@ static bool read_channels(SoundFile *sound, size_t most, Buffer *values, Repairs
         return ok;
     repairs->counts[REPAIR_SOUND_CHANNELS] = 1;
     buffer_free(values);
+    sound->channel = chosen;
+    sound->done = 0;
     return sf_seek(sound->file, 0, SEEK_SET) == 0 ? read_mono(sound, most, chosen, NULL, values, error)
                                                   : fail(error, ERROR_INPUT, "its channels cancel to silence");
 }
@@ -255,6 +299,16 @@ static bool quantize(const Buffer *values, float offset, float scale, Recording 
     return true;
 }
 
+/* Of a whole file's values. */
+static bool convert(const SF_INFO *info, Buffer *values, int rate, double full_scale, Recording *recording,
+                    Error *error) {
+    recording->floats = range_of(info, (const float *)values->bytes, values->size / sizeof(float));
+    float gain = gain_of(recording->floats, (float)full_scale),
+          offset = offset_of((const float *)values->bytes, values->size / sizeof(float), gain);
+    return (info->samplerate == rate || resample_around(values, offset, info->samplerate, rate, error)) &&
+           quantize(values, offset, gain, recording, error);
+}
+
 bool recording_decode(const Buffer *content, int rate, double full_scale, Recording *recording, Error *error) {
     *recording = (Recording){0};
     SoundFile sound;
@@ -263,13 +317,65 @@ bool recording_decode(const Buffer *content, int rate, double full_scale, Record
               read_channels(&sound, (size_t)(MOST_RECORDING_SAMPLES * fmin((double)sound.info.samplerate / rate, 1)),
                             &values, &recording->repairs, error);
     sound_close(&sound);
-    recording->floats = range_of(&sound.info, (const float *)values.bytes, values.size / sizeof(float));
-    float gain = gain_of(recording->floats, (float)full_scale),
-          offset = ok ? offset_of((const float *)values.bytes, values.size / sizeof(float), gain) : 0;
-    ok = ok &&
-         (sound.info.samplerate == rate || resample_around(&values, offset, sound.info.samplerate, rate, error)) &&
-         quantize(&values, offset, gain, recording, error);
+    ok = ok && convert(&sound.info, &values, rate, full_scale, recording, error);
     buffer_free(&values);
+    return ok;
+}
+
+typedef struct {
+    const Buffer *content;
+    SoundFile sound;
+    int rate;
+    double full_scale;
+    SampleTaker *take;
+    void *context;
+    Buffer values; /* of the piece in hand */
+} Streaming;
+
+static bool stream_pieces(Streaming *streaming, Recording *facts, Error *error) {
+    SoundFile *sound = &streaming->sound;
+    Buffer *values = &streaming->values;
+    void *resampler = NULL;
+    facts->floats = range_of(&sound->info, (const float *)values->bytes, values->size / sizeof(float));
+    float gain = gain_of(facts->floats, (float)streaming->full_scale);
+    facts->is_silent = true;
+    bool ok = true;
+    for (bool is_last = false; ok && !is_last;) {
+        Recording piece = {0};
+        is_last = !sound->goes_on;
+        ok = (sound->info.samplerate == streaming->rate ||
+              resample_piece(&resampler, values, sound->info.samplerate, streaming->rate, is_last, error)) &&
+             quantize(values, 0, gain, &piece, error) &&
+             streaming->take(streaming->context, piece.samples, piece.count, error);
+        facts->count += piece.count;
+        facts->is_silent &= piece.is_silent;
+        free(piece.samples);
+        buffer_drop(values, values->size);
+        source_forget(streaming->content, (size_t)sound->at);
+        ok = ok && (is_last || read_mono(sound, SIZE_MAX, sound->channel, NULL, values, error));
+    }
+    resampler_free(resampler);
+    return ok;
+}
+
+bool recording_stream(const Buffer *content, int rate, double full_scale, SampleTaker *take, void *context,
+                      Recording *facts, Error *error) {
+    Streaming streaming = {
+        .content = content, .rate = rate, .full_scale = full_scale, .take = take, .context = context};
+    SoundFile *sound = &streaming.sound;
+    *facts = (Recording){0};
+    bool ok = sound_open(content, sound, &facts->repairs, error);
+    sound->piece = ok ? (size_t)ceil(PIECE_SAMPLES * fmin((double)sound->info.samplerate / rate, 1)) : 0;
+    ok = ok && read_channels(sound, SIZE_MAX, &streaming.values, &facts->repairs, error);
+    if (ok && sound->goes_on)
+        ok = stream_pieces(&streaming, facts, error);
+    else if (ok)
+        ok = convert(&sound->info, &streaming.values, rate, full_scale, facts, error) &&
+             take(context, facts->samples, facts->count, error);
+    free(facts->samples);
+    facts->samples = NULL;
+    sound_close(sound);
+    buffer_free(&streaming.values);
     return ok;
 }
 #else
@@ -282,5 +388,11 @@ bool recording_decode(const Buffer *content, int rate, double full_scale, Record
     (void)rate, (void)full_scale;
     *recording = (Recording){0};
     return recording_inspect(content, NULL, error);
+}
+
+bool recording_stream(const Buffer *content, int rate, double full_scale, SampleTaker *take, void *context,
+                      Recording *facts, Error *error) {
+    (void)take, (void)context;
+    return recording_decode(content, rate, full_scale, facts, error);
 }
 #endif

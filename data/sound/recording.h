@@ -36,5 +36,11 @@ bool recording_inspect(const Buffer *content, RecordingInfo *info, Error *error)
  * this returns. */
 bool recording_decode(const Buffer *content, int rate, double full_scale, Recording *recording, Error *error);
 
+typedef bool SampleTaker(void *context, const int16_t *samples, size_t count, Error *error);
+/* The same piece by piece, for a file of any length. Its start decides on the channels and on the unit of floats.
+ * `facts` gets all but the samples. */
+bool recording_stream(const Buffer *content, int rate, double full_scale, SampleTaker *take, void *context,
+                      Recording *facts, Error *error);
+
 /* The full scale for all of a set's files, of which those without floats have zeroed ranges. */
 double recording_choose_full_scale(const FloatRange *ranges, size_t count);

@@ -5,7 +5,7 @@
 static bool is_named_as_silence(const char *label) {
     static const char *const words[] = {"silence", "silent",  "quiet", "background", "noise", "none", "nothing",
                                         "other",   "unknown", "off",   "idle",       "mute",  NULL};
-    return text_count_words(label, words) > 0;
+    return !*label || text_count_words(label, words) > 0;
 }
 
 /* The label whose files are all silent, if there is just one. It stands for silence, whatever it is called. */

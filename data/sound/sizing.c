@@ -12,6 +12,12 @@ enum { SAMPLED = 1000, FEWEST_FRAMES = 24, MOST_FRAMES = 128 };
 #define MOST_CLIP_IN_MEDIANS 3
 #define PIECE_SECONDS 2.0
 #define WINDOW_GRID_SECONDS 0.1
+/* A clip of an event is mostly the quiet around it. A word or a crash fits this, and is then whole in several windows.
+ */
+#define LONGEST_EVENT_SECONDS 1.4
+#define SHORTEST_EVENT_SECONDS 0.5
+/* A hop of so many steps keeps the frames of a network's first two strides in line. */
+enum { HOPS_IN_A_WINDOW = 9, ALIGNED_STEPS = 4 };
 
 /* From rich to lean. The first is what keyword spotting commonly uses, and the limits may force a later one. */
 typedef struct {
@@ -45,7 +51,8 @@ static bool survey_files(const Labelling *labelling, Survey *survey, Error *erro
     size_t size = trained < SAMPLED ? trained : SAMPLED;
     for (size_t i = 0; i < size; i++)
         sample[i] = files->items[i * trained / size].file;
-    Decoding decoding = {.files = sample, .count = size, .decode = inspect, .context = found, .most_broken = size};
+    Decoding decoding = {
+        .files = sample, .count = size, .decode = inspect, .context = found, .most_broken = size, .maps = true};
     bool ok = source_decode(labelling->source, &decoding, failures, error);
     double rates[SAMPLED] = {designs[0].most_rate}, seconds[SAMPLED] = {1};
     for (size_t i = 0; i < size; i++) {
@@ -94,10 +101,25 @@ static bool take_steps(const json_t *setting, SoundFormat *format, int *longest,
     return ok;
 }
 
+/* The windows of a stream are whole frames, and lie whole steps apart. */
+static bool align_stream(const DataOptions *options, SoundFormat *format, Error *error) {
+    int frames = sound_frames(format), aligned = (int)lround((double)frames / HOPS_IN_A_WINDOW / ALIGNED_STEPS);
+    int steps = options->hop ? (int)ceil((double)format->hop / format->step) : ALIGNED_STEPS * (aligned ? aligned : 1);
+    if (options->hop && 2 * (int64_t)steps > frames)
+        return fail(error, ERROR_INPUT,
+                    "data.hop is more than half of data.window, so events would fall between windows");
+    format->window = format->frame + (frames - 1) * format->step;
+    format->hop = (int)fmax(fmin(steps, frames / 2.0), 1) * format->step;
+    return true;
+}
+
 static bool apply(Design design, Survey survey, const DataOptions *options, SoundFormat *format, Error *error) {
     int rate = options->rate ? options->rate : survey.rate < design.most_rate ? survey.rate : design.most_rate;
+    bool is_stream = data_options_watch(options) == WATCH_STREAM;
+    double seconds = is_stream ? fmin(fmax(1.5 * window_seconds(survey), SHORTEST_EVENT_SECONDS), LONGEST_EVENT_SECONDS)
+                               : window_seconds(survey);
     *format = (SoundFormat){.rate = rate,
-                            .window = (int)lround(window_seconds(survey) * rate),
+                            .window = (int)lround(seconds * rate),
                             .frame = LEAST_SOUND_FRAME,
                             .full_scale = 1,
                             .bands = options->bands ? options->bands : design.bands};
@@ -115,7 +137,7 @@ static bool apply(Design design, Survey survey, const DataOptions *options, Soun
     while (format->frame < MOST_SOUND_FRAME &&
            format->frame < fmax(fmax(design.frame_in_steps * format->step, longest_step), 4 * format->bands))
         format->frame *= 2;
-    return sound_format_check(format, error);
+    return sound_format_check(format, error) && (!is_stream || align_stream(options, format, error));
 }
 
 bool sizing_choose(const Labelling *labelling, SoundFormat *format, bool *are_clips, Error *error) {
@@ -136,7 +158,11 @@ bool sizing_choose(const Labelling *labelling, SoundFormat *format, bool *are_cl
         format->step = run.step;
         format->window = (int)fmin(run.frame + (run.shape.width - 1.0) * run.step, INT32_MAX);
         format->hop = options->hop ? format->hop : format->window / 2;
+        if (data_options_watch(options) == WATCH_STREAM && sound_format_check(format, error) &&
+            !align_stream(options, format, error))
+            return false;
     }
-    *are_clips = !options->hop && survey.median_seconds * format->rate < format->window + (double)format->hop;
+    *are_clips = data_options_watch(options) != WATCH_STREAM && !options->hop &&
+                 survey.median_seconds * format->rate < format->window + (double)format->hop;
     return sound_format_check(format, error);
 }

@@ -6,13 +6,13 @@
 #include "data/sound/loudest.h"
 
 /* With those that libsndfile cannot read, so that they are named and not passed over. */
-static const char *const extensions[] = {".wav", ".wave", ".flac", ".ogg", ".oga", ".opus", ".mp3",
-                                         ".aif", ".aiff", ".aifc", ".au",  ".caf", ".w64",  ".rf64",
-                                         ".sph", ".m4a",  ".aac",  ".wma", NULL};
+const char *const sound_extensions[] = {".wav", ".wave", ".flac", ".ogg", ".oga", ".opus", ".mp3",
+                                        ".aif", ".aiff", ".aifc", ".au",  ".caf", ".w64",  ".rf64",
+                                        ".sph", ".m4a",  ".aac",  ".wma", NULL};
 
 bool is_sound(const Source *source, const SourceFile *file) {
     (void)source;
-    return name_has_extension(file->name, extensions);
+    return name_has_extension(file->name, sound_extensions);
 }
 
 bool is_background_noise(const Source *source, const SourceFile *file) {
@@ -31,9 +31,10 @@ static bool is_example(const Source *source, const SourceFile *file) {
 
 const FileKind sound_kind = {.singular = "sound",
                              .plural = "sounds",
-                             .extensions = extensions,
+                             .extensions = sound_extensions,
                              .matches = is_example,
-                             .belongs = is_background_noise};
+                             .belongs = is_background_noise,
+                             .maps = true};
 
 /* Windows that lie whole steps apart are cut from one long spectrogram. */
 static bool share_frames(const SoundTables *tables, const Recording *recording, size_t count, uint8_t *features,

@@ -5,6 +5,7 @@
 #include "data/sound/format.h"
 #include "data/sound/recording.h"
 
+extern const char *const sound_extensions[];
 /* Any sound file. */
 bool is_sound(const Source *source, const SourceFile *file);
 /* One in a folder such as _background_noise_. */

@@ -2,6 +2,7 @@
 #include "base/hash.h"
 #include "data/pictures/picture_files.h"
 #include "data/sound/erasure.h"
+#include "data/sound/passages.h"
 #include "data/sound/silence.h"
 #include "data/sound/sizing.h"
 #include "data/sound/sound_files.h"
@@ -22,7 +23,7 @@ enum { LEAST_WINDOWS_OF_A_RECORDING = 3 };
 typedef struct {
     Labelling labelling;
     SoundTables tables;
-    bool are_clips, has_classes;
+    bool are_clips, has_classes, are_streams;
     size_t example_bytes;
     DecodedSound *sounds; /* by file */
     bool has_recordings;
@@ -71,6 +72,8 @@ static bool choose_format(SoundSet *set, Error *error) {
            "of %d mel bands (data.bands)",
            format.rate, set->are_clips ? "a file, padded or cut to a window" : "each window",
            (double)format.window / format.rate, sound_frames(&format), 1e3 * format.step / format.rate, format.bands);
+    if (set->are_streams)
+        notify(options->notifier, "data: the model answers every %g ms (data.hop)", 1e3 * format.hop / format.rate);
     set->example_bytes = (size_t)shape_size(sound_shape(&format));
     return sound_tables_create(&format, &set->tables, error);
 }
@@ -154,7 +157,8 @@ static bool add_split(SoundSet *set, SplitKind split, Collection *collection, Er
         buffer_add(&collection->values, spectrograms->bytes, spectrograms->size);
         buffer_free(spectrograms);
     }
-    bool has_silence = examples && set->background.spectrograms.size && set->has_classes;
+    bool has_silence = examples && set->background.spectrograms.size && set->has_classes &&
+                       data_options_watch(set->labelling.options) == WATCH_NOTHING;
     return !has_silence || add_silence(set, split, (examples + classes - 1) / classes, collection, error);
 }
 
@@ -185,11 +189,7 @@ typedef struct {
 
 static void avoid_erasure(Collection *collection, Split train) {
     const Copying *copying = collection->state;
-    Spectrograms examples = {.shape = collection->examples.shape,
-                             .levels = (const uint8_t *)collection->values.bytes,
-                             .labels = (const int32_t *)collection->labels.bytes,
-                             .train = train};
-    erasure_avoid(copying->augmenter, &examples, copying->notifier);
+    erasure_avoid_in(collection, train, copying->augmenter, copying->notifier);
 }
 
 static void release(void *copying) {
@@ -235,8 +235,9 @@ static bool decode_all(SoundSet *set, Error *error) {
     const DataOptions *options = set->labelling.options;
     size_t count = set->labelling.files->count;
     SoundTarget target = {.tables = &set->tables, .notifier = options->notifier, .sounds = set->sounds};
+    FileDecoder *decode = set->are_streams ? stream_file_decode : sound_file_decode;
     FloatRange *ranges = calloc(count, sizeof *ranges);
-    bool ok = ranges ? labelled_decode(&set->labelling, sound_file_decode, &target, error) : fail_memory(error);
+    bool ok = ranges ? labelled_decode(&set->labelling, decode, &target, error) : fail_memory(error);
     for (size_t i = 0; ok && i < count; i++)
         ranges[i] = set->sounds[i].floats;
     double full_scale = ok ? recording_choose_full_scale(ranges, count) : 1, *in_use = &set->tables.format.full_scale;
@@ -248,7 +249,7 @@ static bool decode_all(SoundSet *set, Error *error) {
     free_sounds(set, count);
     Labelling again = set->labelling;
     again.notifier = &(Notifier){.interrupted = options->notifier->interrupted};
-    return labelled_decode(&again, sound_file_decode, &target, error);
+    return labelled_decode(&again, decode, &target, error);
 }
 
 static bool check_sounds(const SoundSet *set, Error *error) {
@@ -275,10 +276,12 @@ static bool read_files(SoundSet *set, Collection *collection, Error *error) {
     size_t count = set->labelling.files->count;
     collection->examples.shape = sound_shape(&set->tables.format);
     set->sounds = calloc(count, sizeof *set->sounds);
-    bool ok = set->sounds
-                  ? decode_all(set, error) && check_sounds(set, error) && labelled_group(&set->labelling, error) &&
-                        read_background(set, error) && collect(set, collection, error)
-                  : fail_memory(error);
+    bool ok =
+        set->sounds
+            ? decode_all(set, error) && check_sounds(set, error) && labelled_group(&set->labelling, error) &&
+                  (set->are_streams ? passages_collect(&set->labelling, &set->tables, set->sounds, collection, error)
+                                    : read_background(set, error) && collect(set, collection, error))
+            : fail_memory(error);
     collection->recipe = ok ? describe(set) : NULL;
     free_sounds(set, count);
     free(set->sounds);
@@ -287,13 +290,17 @@ static bool read_files(SoundSet *set, Collection *collection, Error *error) {
 
 static bool read_sounds(Source *source, const DataOptions *options, Collection *collection, Error *error) {
     LabelledFiles files = {0};
-    SoundSet set = {
-        .labelling = {
-            .source = source, .kind = &sound_kind, .options = options, .notifier = options->notifier, .files = &files}};
+    bool are_streams = data_options_watch(options) == WATCH_STREAM;
+    SoundSet set = {.are_streams = are_streams,
+                    .labelling = {.source = source,
+                                  .kind = are_streams ? &stream_kind : &sound_kind,
+                                  .options = options,
+                                  .notifier = options->notifier,
+                                  .files = &files}};
     bool ok = labelled_find(&set.labelling, error);
     set.has_classes = ok && !labelled_are_values(&set.labelling);
-    ok =
-        ok && choose_format(&set, error) && read_files(&set, collection, error) && plan_copies(&set, collection, error);
+    ok = ok && choose_format(&set, error) && read_files(&set, collection, error) &&
+         (are_streams || plan_copies(&set, collection, error));
     labelled_free(&files);
     sound_tables_free(&set.tables);
     buffer_free(&set.background.spectrograms);

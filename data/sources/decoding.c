@@ -23,10 +23,11 @@ static int compare_positions(const void *left, const void *right) {
 static bool decode_one(Source *source, const Decoding *decoding, Job job, Buffer *content, char **failure) {
     Error error;
     bool ok = *failure || (progress_check(decoding->notifier, &error) &&
-                           (source->kind == SOURCE_ARCHIVE || source_read(source, job.file, content, &error)) &&
+                           (source->kind == SOURCE_ARCHIVE ||
+                            (decoding->maps ? source_map : source_read)(source, job.file, content, &error)) &&
                            (decoding->decode(decoding->context, job.index, content, &error) ||
                             fail_at(&error, "%s", source_place(source, job.file).text)));
-    buffer_free(content);
+    source_unmap(content);
     if (!ok && error.kind != ERROR_MEMORY)
         *failure = strdup(error.message);
     return ok || *failure;

@@ -13,6 +13,7 @@ typedef struct {
     void *context;
     size_t most_broken;       /* with more than these, the rest is left undone */
     const Notifier *notifier; /* hears of the progress; may be NULL */
+    bool maps;                /* the decoder takes what source_map gives */
 } Decoding;
 
 /* Sets failures[i] to the place and cause if file i is broken. They start as NULL, and the caller frees them. */

@@ -61,7 +61,13 @@ Path source_place(const Source *source, const SourceFile *file);
 bool source_starts_with(const Source *source, const SourceFile *file, const char *magic);
 /* Fills an empty buffer with the content, decompressed. Threads may share a source that is no archive. */
 bool source_read(Source *source, const SourceFile *file, Buffer *content, Error *error);
-/* The same for a file that has to be there. */
+/* The same, but a large file is mapped where it can be. No NUL then follows its content, which has no capacity. */
+bool source_map(Source *source, const SourceFile *file, Buffer *content, Error *error);
+/* Lets the memory go that the content before `end` takes, if it is mapped. It can still be read. */
+void source_forget(const Buffer *content, size_t end);
+/* Frees the content, mapped or not. */
+void source_unmap(Buffer *content);
+/* As source_read, for a file that has to be there. */
 bool source_read_named(Source *source, const char *name, Buffer *content, Path *place, Error *error);
 
 typedef bool FileFilter(const Source *source, const SourceFile *file);

@@ -253,7 +253,10 @@ static bool split(Choice *choice, Error *error) {
     const Splitting *splitting = choice->splitting;
     const DataOptions *options = splitting->options;
     const Order *order = &splitting->kinship->order;
-    bool is_series = order->is_series && !order->test_lies_within && !options->group && !wants_groups(splitting);
+    /* Each log may show conditions that are normal, and that no other has. */
+    bool needs_all_logs = data_options_watch(options) == WATCH_NORMALITY && splitting->collection->leeways.size;
+    bool is_series = !options->group &&
+                     (needs_all_logs || (order->is_series && !order->test_lies_within && !wants_groups(splitting)));
     if (options->test || options->rule == SPLIT_RULE_RANDOM ||
         !(is_ours(choice, SPLIT_TEST) || is_ours(choice, SPLIT_VALIDATION))) {
         tell_groups(choice, false);

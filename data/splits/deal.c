@@ -7,6 +7,8 @@
 #include <stdlib.h>
 
 enum { FEW_EXAMPLES = 1400 };
+/* Rare false alarms show only in much held-out data. */
+#define SHARE_FOR_A_THRESHOLD 0.25
 
 typedef struct {
     Placement split;
@@ -34,6 +36,7 @@ size_t deal_held_out(size_t count, double share) {
 
 double deal_validation_share(const Dataset *examples, SplitOptions options) {
     return options.validation >= 0                                 ? options.validation
+           : head_of(examples->task.head)->watch != WATCH_NOTHING  ? SHARE_FOR_A_THRESHOLD
            : examples->count - examples->test_count < FEW_EXAMPLES ? 0.2
                                                                    : 0.1;
 }

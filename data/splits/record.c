@@ -48,9 +48,10 @@ bool split_record_decode(const Buffer *bytes, SplitRecord *record, Error *error)
 void split_record_describe(const Dataset *data, SplitRecord *record) {
     uint64_t file = split_record_file("");
     size_t text = SIZE_MAX;
+    const Split *splits = dataset_read_splits(data);
     for (uint32_t split = 0; split < SPLIT_COUNT; split++)
-        for (size_t i = 0; i < data->splits[split].count; i++) {
-            uint32_t row = data->splits[split].rows[i];
+        for (size_t i = 0; i < splits[split].count; i++) {
+            uint32_t row = splits[split].rows[i];
             ExampleOrigin origin = data->origins ? data->origins[row] : (ExampleOrigin){SIZE_MAX, (size_t)row + 1};
             file = origin.text == text ? file : split_record_file(data->origin_texts + origin.text);
             text = origin.text;
@@ -62,9 +63,9 @@ void split_record_describe(const Dataset *data, SplitRecord *record) {
                                        .split = split};
             buffer_add(&record->examples, &example, sizeof example);
         }
-    record->facts =
-        json_pack("{si ss sI sb}", "readers", READERS_REVISION, "fingerprint", label_hash(data->fingerprint).text,
-                  "examples", (json_int_t)data->count, "own_split", data->split_is_own);
+    record->facts = json_pack(
+        "{si ss sI sb}", "readers", READERS_REVISION, "fingerprint", label_hash(data->fingerprint).text, "examples",
+        (json_int_t)(data->read_count ? data->read_count : data->count), "own_split", data->split_is_own);
 }
 
 void split_record_free(SplitRecord *record) {

@@ -1,23 +1,11 @@
 #include "data/splits/record_files.h"
 
-#include "data/origins.h"
 #include "data/preview.h"
 
 static bool write_tested(const char *path, const Dataset *data, Error *error) {
-    Split test = data->splits[SPLIT_TEST];
     Buffer text = {0};
-    buffer_add_text(&text, "example,origin,label\n");
-    for (size_t i = 0; i < test.count; i++) {
-        json_auto_t *label = preview_label(data, test.rows[i]);
-        buffer_printf(&text, "%zu,", (size_t)test.rows[i] + 1);
-        text_add_csv_cell(&text, dataset_origin(data, test.rows[i]).text);
-        buffer_add_text(&text, ",");
-        if (json_is_string(label))
-            text_add_csv_cell(&text, json_string_value(label));
-        else
-            buffer_printf(&text, "%.7g", json_number_value(label));
-        buffer_add_text(&text, "\n");
-    }
+    Split test = dataset_read_splits(data)[SPLIT_TEST];
+    preview_add_table(data, test, NULL, &text);
     bool ok = text.failed ? fail_memory(error) : file_replace(path, text.bytes, text.size, error);
     buffer_free(&text);
     return ok;

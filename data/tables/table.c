@@ -4,6 +4,7 @@
 #include "data/labels/gaps.h"
 #include "data/tables/label_files.h"
 #include "data/tables/plans.h"
+#include "data/watch/normal.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,6 +24,9 @@ static void set_aside(Collection *collection, size_t column) {
     Table *table = collection->state;
     Roles *roles = &table->roles;
     table->group_name = column == collection->clock_column ? table->group_name : roles->columns[column].name;
+    if (column != collection->clock_column && !collection->group_names.index)
+        for (size_t i = 0; i < table->count; i++)
+            group_names_add(&collection->group_names, table_cell(table->rows[i], column));
     for (size_t other = 0; other < roles->count; other++)
         if (other != column && column_is_feature(&roles->columns[other]))
             roles->columns[column].kind = COLUMN_SET_ASIDE;
@@ -79,7 +83,12 @@ static bool recognizes(const Source *source) {
            table_find_files(source, (const SourceFile *[SPLIT_COUNT]){0}, &(Error){0});
 }
 
-static bool find_label(Table *table, Error *error) {
+static bool may_lack_labels(const Table *table) {
+    return data_options_watch(table->options) == WATCH_NORMALITY;
+}
+
+/* `given` is NO_COLUMN unless it is known by now. */
+static bool find_label(Table *table, size_t given, Error *error) {
     const DataOptions *options = table->options;
     Roles *roles = &table->roles;
     size_t label = table->has_label_file                   ? roles->count - 1
@@ -87,6 +96,8 @@ static bool find_label(Table *table, Error *error) {
                                                            : roles_last_free(roles);
     if (options->front_end)
         label = (size_t)json_get_integer(options->front_end->description, "label");
+    else if (given != NO_COLUMN)
+        label = given;
     else if (options->label_setting && !header_find(roles->names, "data.label", options->label_setting, &label, error))
         return false;
     if (label >= roles->count)
@@ -99,7 +110,7 @@ static bool find_label(Table *table, Error *error) {
 static bool name_columns(Table *table, Error *error) {
     const DataOptions *options = table->options;
     TableFile *file = table->files;
-    if (file->sheet.columns < 2)
+    if (file->sheet.columns < 2 && !may_lack_labels(table))
         return fail(error, ERROR_INPUT,
                     "%s: no table, since it has one column; separate cells by commas, semicolons, tabs or spaces",
                     file->place.text);
@@ -108,16 +119,22 @@ static bool name_columns(Table *table, Error *error) {
     file->has_header = sheet_has_header(&file->sheet, options->label);
     json_t *names = options->front_end ? json_incref(json_object_get(options->front_end->description, "header"))
                                        : header_names(file);
-    if (!roles_start(&table->roles, names, options, error) || !find_label(table, error))
+    size_t given = may_lack_labels(table) && !options->front_end && !table->has_label_file
+                       ? normal_find_column(names, options)
+                       : NO_COLUMN;
+    if (!roles_start(&table->roles, names, options, error) || !find_label(table, given, error))
         return fail_at(error, "%s", file->place.text);
-    bool is_guess = !options->front_end && !options->label_setting && !options->run.outputs && !table->has_label_file &&
-                    !column_is_named_as_label(table->roles.columns[table->roles.label].name);
+    bool is_guess = given == NO_COLUMN && !options->front_end && !options->label_setting && !options->run.outputs &&
+                    !table->has_label_file && !column_is_named_as_label(table->roles.columns[table->roles.label].name);
     if (is_guess && !table_check_label_guess(table, error))
         return false;
     if (file->sheet.title_rows)
         notify(options->notifier, "data: the table starts on line %zu, below a title", file->sheet.rows[0].line);
-    notify(options->notifier, "data: %sthe label is column \"%s\" (data.label)",
-           file->has_header ? "" : "the table has no header; ", table->roles.columns[table->roles.label].name);
+    if (given == file->sheet.columns)
+        notify(options->notifier, "data: the training rows have no column of labels, so all are normal (data.label)");
+    else
+        notify(options->notifier, "data: %sthe label is column \"%s\" (data.label)",
+               file->has_header ? "" : "the table has no header; ", table->roles.columns[table->roles.label].name);
     return true;
 }
 
@@ -145,7 +162,9 @@ static bool match_columns(Table *table, SplitKind split, bool *usable, Error *er
         .names = roles->names, .needed = needed, .label = roles->label, .headless = !table->files->has_header};
     bool ok = header_match(file, expected, error);
     free(needed);
-    *usable = ok && file->columns[roles->label] != NO_COLUMN;
+    if (ok && may_lack_labels(table))
+        normal_match_column(file, roles->count, roles->label, table->options);
+    *usable = ok && (file->columns[roles->label] != NO_COLUMN || may_lack_labels(table));
     if (!ok || *usable)
         return ok;
     if (split != SPLIT_TEST)
@@ -221,9 +240,11 @@ static bool collect_labels(const Table *table, Collection *collection, Error *er
         texts[i] = table_cell(table->rows[i], roles->label);
         origins_add(&collection->origins, name_base(table->rows[i].file->place.text), "line",
                     table_line(table->rows[i]));
-        if (roles->group != NO_COLUMN)
-            buffer_add(&collection->groups, &(uint64_t){hash_text(0, table_cell(table->rows[i], roles->group))},
-                       sizeof(uint64_t));
+        if (roles->group == NO_COLUMN)
+            continue;
+        const char *group = table_cell(table->rows[i], roles->group);
+        buffer_add(&collection->groups, &(uint64_t){hash_text(0, group)}, sizeof(uint64_t));
+        group_names_add(&collection->group_names, group);
     }
     collection->numeric_labels = true;
     collection->decimal_comma = column_decimal_mark(table_rows(table), roles->label) == MARK_COMMA;

@@ -23,7 +23,8 @@ static InputKind kind_of(const FrontEnd *front_end) {
 }
 
 static InputFacts facts_of(const FrontEnd *front_end, const Dataset *data) {
-    InputKind kind = kind_of(front_end);
+    /* The windows of streams are too many to be copied, and their alarm counts in their hops. */
+    InputKind kind = data->marks ? INPUT_OTHER : kind_of(front_end);
     return (InputFacts){.kind = kind,
                         .shape = data->shape,
                         .rate = front_end->row_seconds > 0 ? 1 / front_end->row_seconds : front_end->sound.rate,
