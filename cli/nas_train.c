@@ -44,7 +44,9 @@ typedef struct {
 } Job;
 
 static bool write_outputs(const Job *job, const Trained *trained, const char *folder, Error *error) {
-    json_auto_t *test = evaluate_test(job->device, job->whole, trained->values, job->task.threads, error);
+    Dataset data;
+    Model made = trained_model(trained, job->whole, job->device->data, &data);
+    json_auto_t *test = evaluate_test(job->device, &made, job->task.threads, NULL, error);
     if (!test)
         return false;
     Result summary = {.cost = trained->validation.cost,
@@ -69,7 +71,7 @@ static bool write_outputs(const Job *job, const Trained *trained, const char *fo
     json_object_set_new(result, "warnings", warnings_to_json(job->console->warnings));
     Buffer model = {0}, held_out = {0};
     held_out_write(&trained->held_out, job->device->data, &held_out);
-    bool ok = model_encode(&job->architecture, job->whole, trained->values, job->device->data, &model, error) &&
+    bool ok = model_encode(&job->architecture, job->whole, trained->values, &data, &model, error) &&
               file_replace(path_join(folder, "model.safetensors").text, model.bytes, model.size, error) &&
               (!trained->held_out.rows.size ||
                file_replace(path_join(folder, "held_out.csv").text, held_out.bytes, held_out.size, error)) &&
@@ -220,7 +222,8 @@ static bool prepare(Job *job, const Arguments *arguments, Error *error) {
                                .training = training,
                                .seed = architecture_seed(architecture_hash(&job->architecture), training.seed),
                                .threads = (int)threads,
-                               .memory_bytes = site_memory_bytes(site)};
+                               .memory_bytes = site_memory_bytes(site),
+                               .gives_model = true};
     const Backend *backend = backend_load(site->settings.oracle.backend, error);
     job->viewer.loaded = backend ? backend->open(0, &site->data, error) : NULL;
     job->device =

@@ -134,11 +134,13 @@ static bool store_outcome(const json_t *job, const TrainingTask *task, const Tra
     Buffer bytes = {0};
     bool wants_held_out = json_is_true(json_object_get(job, "wants_held_out"));
     Graph *whole = wants_held_out ? NULL : architecture_lower(task->architecture, error);
+    Dataset alarmed;
+    trained_model(trained, whole, data, &alarmed);
     if (wants_held_out)
         held_out_write(&trained->held_out, data, &bytes);
-    bool ok =
-        (wants_held_out || (whole && model_encode(task->architecture, whole, trained->values, data, &bytes, error))) &&
-        file_overwrite(path, &bytes, error);
+    bool ok = (wants_held_out ||
+               (whole && model_encode(task->architecture, whole, trained->values, &alarmed, &bytes, error))) &&
+              file_overwrite(path, &bytes, error);
     buffer_free(&bytes);
     free(whole);
     return ok;
@@ -155,6 +157,8 @@ static json_t *answer_of(const Trained *trained, HeadKind head) {
         json_object_update_new(answer, json_pack("{sn ss}", "cost", "reason", "the loss or a weight is not finite"));
     if (!isnan(trained->halfway_cost))
         json_object_set_new(answer, "halfway_cost", json_real(trained->halfway_cost));
+    if (trained->logit_scale > 0)
+        json_object_set_new(answer, "logit_scale", json_real(trained->logit_scale));
     if (trained->refitted)
         json_object_set_new(answer, "refitted", json_true());
     slow_paths_add_to(&trained->slow_paths, answer);
@@ -206,7 +210,9 @@ static json_t *train_job(Service *service, const json_t *job, Error *error) {
     TrainingTask task = {.architecture = &architecture,
                          .seed = (uint32_t)json_get_integer(job, "seed"),
                          .threads = threads_of(job),
-                         .memory_bytes = memory_of(job)};
+                         .memory_bytes = memory_of(job),
+                         .gives_model = *json_get_text(job, "model") && !json_object_get(job, "wants_held_out"),
+                         .logit_scale = json_get_number(job, "logit_scale")};
     if (!architecture_from_json(json_object_get(job, "architecture"), &architecture, error) ||
         !training_from_json(json_object_get(job, "training"), &task.training, error) ||
         !show(service, architecture.view, viewer_needs(&task.training), error) ||
@@ -242,6 +248,7 @@ static json_t *part_job(Service *service, const json_t *job, Error *error) {
     return ok ? json_pack("{si}", "cost", 0) : NULL;
 }
 
+/* The job's "model" then gets the table of the answers in the model's place. */
 static json_t *test_job(Service *service, const json_t *job, Error *error) {
     Model model;
     bool ok = model_load(json_get_text(job, "model"), &model, error) &&
@@ -250,9 +257,12 @@ static json_t *test_job(Service *service, const json_t *job, Error *error) {
     ok = ok && ((shape_equal(model.graph->input, device->data->shape) &&
                  model.graph->classes == task_outputs(&device->data->task)) ||
                 fail(error, ERROR_INPUT, "the model has another input or other outputs than the data"));
-    json_t *scores = ok ? evaluate_test(device, model.graph, model.values, threads_of(job), error) : NULL;
+    Buffer table = {0};
+    json_auto_t *scores = ok ? evaluate_test(device, &model, threads_of(job), &table, error) : NULL;
+    ok = scores && file_overwrite(json_get_text(job, "model"), &table, error);
+    buffer_free(&table);
     model_free(&model);
-    return scores ? json_pack("{si so}", "cost", 0, "metrics", scores) : NULL;
+    return ok ? json_pack("{si sO}", "cost", 0, "metrics", scores) : NULL;
 }
 
 static json_t *do_job(Service *service, const json_t *job, Error *error) {

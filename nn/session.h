@@ -15,6 +15,8 @@ typedef struct {
     uint32_t seed;
     int threads;
     int64_t memory_bytes; /* or UNSET */
+    bool gives_model;     /* so its probabilities are calibrated, or its alarm is set */
+    double logit_scale;   /* for that, where it holds no examples out; 0 for none */
 } TrainingTask;
 
 /* What makes a network's steps slower than they should be. */

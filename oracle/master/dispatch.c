@@ -97,7 +97,8 @@ static bool send_work(Dispatcher *dispatcher, Work *work, int worker, double run
     json_auto_t *body =
         json_pack("{ss si sI so sf sf sb so*}", "kind", "job", "worker", worker, "order",
                   (json_int_t)dispatcher->orders, "job", job, "timeout", timeout, "silence", silence, "wants_model",
-                  work->kind == WORK_FINAL || json_object_get(job, "wants_held_out"), "checkpoint", checkpoint);
+                  work->kind == WORK_FINAL || work->kind == WORK_TEST || json_object_get(job, "wants_held_out"),
+                  "checkpoint", checkpoint);
     bool ok = farm_send(dispatcher->farm, body, checkpoint ? &start.bytes : &work->model, error);
     checkpoint_free(&start);
     return ok;

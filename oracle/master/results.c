@@ -4,6 +4,7 @@
 #include "oracle/master/state.h"
 #include "oracle/worker/answer.h"
 #include "run/finalist_file.h"
+#include "run/result.h"
 
 #include <string.h>
 
@@ -60,6 +61,12 @@ static json_t *training_event(const Oracle *oracle, const Work *work, json_t *jo
     return event;
 }
 
+static bool store_table(const Ledger *ledger, Path name, const Buffer *table, Error *error) {
+    Path path = path_join(ledger->folder.text, name.text);
+    return lease_check(ledger->lease, error) && folder_create_for(path.text, error) &&
+           file_replace(path.text, table->bytes, table->size, error);
+}
+
 /* Only those of a trial's best rung are kept. */
 static bool store_held_out(const Oracle *oracle, const Work *work, const json_t *report, const Buffer *table,
                            Error *error) {
@@ -68,9 +75,7 @@ static bool store_held_out(const Oracle *oracle, const Work *work, const json_t 
     if (!table->size || (work->rung && (json_object_get(report, "shortened") ||
                                         json_get_number(report, "cost") > trial_longest(trial)->cost)))
         return true;
-    Path path = path_join(ledger->folder.text, history_held_out_name(work->trial).text);
-    return lease_check(ledger->lease, error) && folder_create_for(path.text, error) &&
-           file_replace(path.text, table->bytes, table->size, error);
+    return store_table(ledger, history_held_out_name(work->trial), table, error);
 }
 
 static bool finish_trial(Oracle *oracle, const Work *work, json_t *event, Error *error) {
@@ -152,6 +157,9 @@ static bool finish(Oracle *oracle, const Work *work, const Message *message, Err
     if (failed)
         return fail(error, ERROR_FAILED, "a finished model could not be tested: %s",
                     buffer_text(&oracle->last_failure));
+    if (message->attachment.size &&
+        !store_table(&oracle->ledger, result_answers_name(json_get_text(job, "name")), &message->attachment, error))
+        return false;
     json_t *event = json_pack("{ss sI sO}", "event", "test", "trial", (json_int_t)work->trial, "model",
                               json_object_get(job, "name"));
     json_object_update(event, json_object_get(report, "metrics"));

@@ -262,8 +262,10 @@ bool oracle_submit_final(Oracle *oracle, FinalRequest request, Allotment allotme
     json_t *extras = json_pack(
         "{s{so*} so*}", "architecture", "members", request.members > 1 ? json_integer(request.members) : NULL, "merit",
         request.training.folds || request.training.keep != KEEP_LAST ? NULL : json_real(request.merit));
-    Work *work = enqueue_again(oracle, WORK_FINAL, history_trial(&oracle->ledger.history, request.trial),
-                               request.training, extras, error);
+    const Trial *trial = history_trial(&oracle->ledger.history, request.trial);
+    json_auto_t *longest = journal_fetch(&oracle->ledger.journal, trial_longest(trial)->place, &(Error){0});
+    json_object_set(extras, "logit_scale", json_object_get(longest, "logit_scale"));
+    Work *work = enqueue_again(oracle, WORK_FINAL, trial, request.training, extras, error);
     return allot(oracle, work, allotment);
 }
 

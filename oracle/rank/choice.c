@@ -47,6 +47,8 @@ static Circumstances circumstances_of(const Site *site, Purpose purpose) {
                            .grouped = data->manner != SPLIT_AT_RANDOM,
                            .validation_is_given = data->validation_count > 0,
                            .pictures = pictures,
+                           .hop_seconds = data->task.alarm.hop_seconds,
+                           .hops_in_window = data->task.alarm.rest,
                            .speed = cost_assumed_speed(site->on_gpus, site_has_bf16(site))};
 }
 

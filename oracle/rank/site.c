@@ -5,6 +5,7 @@
 #include "data/views/view.h"
 #include "oracle/rank/choice.h"
 #include "oracle/worker/process.h"
+#include "run/auto_space.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -132,6 +133,11 @@ static bool data_options(const Settings *settings, json_t *finest, const Notifie
     options->split.seed = (uint64_t)settings->data.seed;
     options->affords = affords_front_end;
     options->limits = &settings->limits;
+    options->false_alarms_per_hour = settings->false_alarms_per_hour;
+    options->false_alarm_share = settings->false_alarm_share;
+    options->most_weights = fmin(auto_space_parameters(settings->limits),
+                                 settings->limits.macs < 0 ? INFINITY : (double)settings->limits.macs);
+    options->most_ram_bytes = (double)settings->limits.ram_bytes;
     options->notifier = notifier;
     return ok;
 }

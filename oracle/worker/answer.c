@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "encoding/feasibility.h"
+#include "heads/head.h"
 
 #include <string.h>
 
@@ -53,11 +54,15 @@ static void copy_fields(json_t *report, const json_t *answer, const AnswerField 
 
 json_t *answer_report(const json_t *answer, int64_t trial) {
     static const AnswerField optional[] = {
-        {.key = "accuracy", .type = JSON_REAL},  {.key = "rmse", .type = JSON_REAL},
-        {.key = "epochs", .type = JSON_REAL},    {.key = "curve", .type = JSON_ARRAY},
-        {.key = "metrics", .type = JSON_OBJECT}, {.key = "shortened", .type = JSON_TRUE},
+
+        {.key = "epochs", .type = JSON_REAL},
+        {.key = "curve", .type = JSON_ARRAY},
+        {.key = "metrics", .type = JSON_OBJECT},
+        {.key = "shortened", .type = JSON_TRUE},
         {.key = "refitted", .type = JSON_TRUE}};
     json_t *report = judge(answer, trial);
+    for (HeadKind head = 0; head < HEAD_COUNT; head++)
+        copy_fields(report, answer, &(AnswerField){.key = head_score(head).key, .type = JSON_REAL}, 1);
     copy_fields(report, answer, optional, COUNT_OF(optional));
     return report;
 }
@@ -65,6 +70,7 @@ json_t *answer_report(const json_t *answer, int64_t trial) {
 void report_add_trainer_fields(json_t *report, const json_t *answer) {
     static const AnswerField ours[] = {{.key = "resumed_seconds", .type = JSON_REAL},
                                        {.key = "halfway_cost", .type = JSON_REAL},
+                                       {.key = "logit_scale", .type = JSON_REAL},
                                        {.key = "fallbacks", .type = JSON_REAL},
                                        {.key = "capture_failure", .type = JSON_STRING}};
     copy_fields(report, answer, ours, COUNT_OF(ours));
