@@ -1,15 +1,14 @@
 #include "nn/evaluation.h"
 
-#include "model/int8/inference.h"
 #include "nn/recipe.h"
+#include "nn/testing.h"
 
 #include <stdlib.h>
 
 /* Long calls spare a GPU its waits for the host. With very many outputs they are short, to keep those small. */
-enum { ROWS_PER_CALL = 8192, MANY_OUTPUTS = 1024, ROWS_PER_CALL_OF_MANY = 256 };
+enum { ROWS_PER_CALL = 8192, MANY_OUTPUTS = 128, ROWS_PER_CALL_OF_MANY = 256 };
 /* Small, so that any network that trained also fits. */
 enum { TEST_BATCH = 16 };
-enum { MOST_MISTAKES = 12 };
 
 typedef bool Infer(void *network, const Dataset *data, Split part, float *outputs, Error *error);
 
@@ -18,8 +17,20 @@ static bool infer_on_device(void *network, const Dataset *data, Split part, floa
     return ((Network *)network)->device->backend->infer(network, part.rows, part.count, outputs, error);
 }
 
-static bool infer_in_int8(void *int8, const Dataset *data, Split part, float *outputs, Error *error) {
-    return int8_model_infer(int8, data, part, 1, outputs, error);
+typedef struct {
+    const Int8Model *int8;
+    int threads;
+} Int8Inference;
+
+static bool infer_in_int8(void *context, const Dataset *data, Split part, float *outputs, Error *error) {
+    const Int8Inference *inference = context;
+    return int8_model_infer(inference->int8, data, part, inference->threads, outputs, error);
+}
+
+static Dataset with_alarm(const Dataset *data, Alarm alarm) {
+    Dataset alarmed = dataset_borrow(data);
+    alarmed.task.alarm = alarm;
+    return alarmed;
 }
 
 /* One for each row; the caller frees them. */
@@ -42,6 +53,30 @@ static Prediction *predict_split(const Dataset *data, Infer *infer, void *networ
         return predictions;
     free(predictions);
     return NULL;
+}
+
+Prediction *predict_by_network(Network *network, const Task *task, Split split, Error *error) {
+    Dataset data = with_alarm(network->device->data, task->alarm);
+    return predict_split(&data, infer_on_device, network, split, error);
+}
+
+Prediction *predict_by_values(Device *device, const Model *model, Split split, int threads, Error *error) {
+    NetworkOptions options = recipe_options(&(Training){.batch = TEST_BATCH, .precision = PRECISION_FP32},
+                                            device->data->shape, device->data->splits[SPLIT_TRAIN].count);
+    options.threads = threads;
+    Network *network = device->backend->create(device, model->graph, &options, error);
+    if (!network)
+        return NULL;
+    Prediction *predictions = device->backend->write_values(network, model->values, error)
+                                  ? predict_by_network(network, &model->task.task, split, error)
+                                  : NULL;
+    device->backend->destroy(network);
+    return predictions;
+}
+
+Prediction *predict_in_int8(const Int8Model *int8, const Dataset *data, Split split, int threads, Error *error) {
+    Dataset alarmed = with_alarm(data, int8->model->task.task.alarm);
+    return predict_split(&alarmed, infer_in_int8, &(Int8Inference){int8, threads}, split, error);
 }
 
 static Cases cases_of(const Dataset *data, Split split, const Prediction *predictions) {
@@ -91,7 +126,7 @@ bool evaluate_int8(const Graph *graph, const float *values, const Dataset *data,
                    Scores *scores, Error *error) {
     Quantizing q;
     bool ok = quantizing_open(&q, graph, values, data, error) &&
-              score(data, training, split, predict_split(data, infer_in_int8, &q.int8, split, error), scores, error);
+              score(data, training, split, predict_in_int8(&q.int8, data, split, 1, error), scores, error);
     quantizing_close(&q);
     return ok;
 }
@@ -99,72 +134,16 @@ bool evaluate_int8(const Graph *graph, const float *values, const Dataset *data,
 bool infer_as_int8(const Graph *graph, const float *values, const Dataset *data, Split split, float *outputs,
                    Error *error) {
     Quantizing q;
-    bool ok = quantizing_open(&q, graph, values, data, error) && infer_in_int8(&q.int8, data, split, outputs, error);
+    bool ok =
+        quantizing_open(&q, graph, values, data, error) && int8_model_infer(&q.int8, data, split, 1, outputs, error);
     quantizing_close(&q);
     return ok;
 }
 
-/* The wrong answers with the largest losses, worst first. */
-static json_t *mistakes_of(Split split, const Prediction *predictions) {
-    size_t worst[MOST_MISTAKES + 1], count = 0;
-    for (size_t i = 0; i < split.count; i++) {
-        if (!predictions[i].is_wrong)
-            continue;
-        size_t at = count;
-        for (; at > 0 && predictions[i].loss > predictions[worst[at - 1]].loss; at--)
-            worst[at] = worst[at - 1];
-        worst[at] = i;
-        count += count < MOST_MISTAKES;
-    }
-    json_t *mistakes = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(mistakes, json_pack("{sI so}", "example", (json_int_t)split.rows[worst[i]] + 1, "answer",
-                                                  json_from_number(predictions[worst[i]].value)));
-    return mistakes;
-}
-
-/* The same scores without the examples that are not new to the model, if there are any of either kind. */
-static bool add_unleaked(const Dataset *data, Split split, Prediction *predictions, json_t *fields, Error *error) {
-    uint32_t *rows = calloc(split.count + 1, sizeof *rows);
-    if (!rows)
-        return fail_memory(error);
-    Split unleaked = {.rows = rows};
-    for (size_t i = 0; i < split.count; i++)
-        if (!data->leaked[split.rows[i]]) {
-            predictions[unleaked.count] = predictions[i];
-            rows[unleaked.count++] = split.rows[i];
-        }
-    bool wanted = unleaked.count && unleaked.count < split.count;
-    json_auto_t *scores =
-        wanted ? head_of(data->task.head)->describe_test(cases_of(data, unleaked, predictions), error) : NULL;
-    const char *key;
-    json_t *score;
-    json_object_foreach (scores, key, score)
-        if (json_is_number(score))
-            json_object_set(fields, path_format("unleaked_%s", key).text, score);
-    free(rows);
-    return !wanted || scores;
-}
-
-json_t *evaluate_test(Device *device, const Graph *graph, const float *values, int threads, Error *error) {
-    const Dataset *data = device->data;
-    Split split = data->splits[SPLIT_TEST];
-    NetworkOptions options = recipe_options(&(Training){.batch = TEST_BATCH, .precision = PRECISION_FP32}, data->shape,
-                                            data->splits[SPLIT_TRAIN].count);
-    options.threads = threads;
-    Network *network = device->backend->create(device, graph, &options, error);
-    if (!network)
-        return NULL;
-    Prediction *predictions = device->backend->write_values(network, values, error)
-                                  ? predict_split(data, infer_on_device, network, split, error)
-                                  : NULL;
-    json_auto_t *fields =
-        predictions ? head_of(data->task.head)->describe_test(cases_of(data, split, predictions), error) : NULL;
-    if (fields)
-        json_object_update_new(fields, json_pack("{so ss}", "mistakes", mistakes_of(split, predictions),
-                                                 "data_fingerprint", label_hash(data->fingerprint).text));
-    bool ok = fields && add_unleaked(data, split, predictions, fields, error);
+json_t *evaluate_test(Device *device, const Model *model, int threads, Buffer *table, Error *error) {
+    Dataset data = with_alarm(device->data, model->task.task.alarm);
+    Prediction *predictions = predict_by_values(device, model, data.splits[SPLIT_TEST], threads, error);
+    json_t *fields = predictions ? testing_describe(&data, data.splits[SPLIT_TEST], predictions, table, error) : NULL;
     free(predictions);
-    device->backend->destroy(network);
-    return ok ? json_incref(fields) : NULL;
+    return fields;
 }

@@ -1,4 +1,4 @@
-#include "nn/held_out.h"
+#include "nn/temperature.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -70,9 +70,22 @@ bool held_out_score(const HeldOut *held_out, const Dataset *data, const Training
                        .predictions = calloc(split.count + 1, sizeof(Prediction)),
                        .scaled = calloc((size_t)task_outputs(&data->task), sizeof(float))};
     bool ok = (scoring.predictions && scoring.scaled ? score_at(&scoring, 0, scores, error) : fail_memory(error)) &&
-              (head_gives_values(data->task.head) || score_at_best(&scoring, scores, error));
+              (!temperature_applies(&data->task) || score_at_best(&scoring, scores, error));
     free(scoring.predictions);
     free(scoring.scaled);
+    return ok;
+}
+
+bool held_out_set_alarm(const HeldOut *held_out, const Dataset *data, Alarm *alarm, Error *error) {
+    const Head *head = head_of(data->task.head);
+    Cases cases = dataset_cases(data, held_out_split(held_out));
+    Prediction *predictions = calloc(cases.count + 1, sizeof *predictions);
+    const float *outputs = (const float *)held_out->outputs.bytes;
+    for (size_t i = 0; predictions && i < cases.count; i++, outputs += task_outputs(cases.task))
+        predictions[i] = head->predict(cases.task, cases_targets(cases, i), outputs);
+    cases.predictions = predictions;
+    bool ok = predictions ? head->set_alarm(cases, alarm, error) : fail_memory(error);
+    free(predictions);
     return ok;
 }
 

@@ -19,6 +19,8 @@ float *held_out_add(HeldOut *held_out, const Task *task, Split split, Error *err
  * changes its examples, make a network more or less sure of the same answers. */
 bool held_out_score(const HeldOut *held_out, const Dataset *data, const Training *training, Scores *scores,
                     Error *error);
+/* Completes the alarm of a head that has one, from the one that the data's task has. */
+bool held_out_set_alarm(const HeldOut *held_out, const Dataset *data, Alarm *alarm, Error *error);
 /* As CSV: each example's number, its label, and the outputs, which are logits or values in the label's unit. */
 void held_out_write(const HeldOut *held_out, const Dataset *data, Buffer *out);
 void held_out_free(HeldOut *held_out);

@@ -4,7 +4,10 @@
 #include "base/hash.h"
 #include "encoding/ensemble.h"
 #include "nn/evaluation.h"
+#include "nn/mining.h"
+#include "nn/mixture_layer.h"
 #include "nn/refit.h"
+#include "nn/temperature.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -16,12 +19,15 @@ Trainer *trainer_create(Device *device, const TrainingTask *task, double seconds
         (void)fail_memory(error);
         return NULL;
     }
-    *trainer = (Trainer){
-        .device = device,
-        .task = *task,
-        .started_at = clock_seconds() - seconds,
-        .fold.best.cost = INFINITY,
-        .result = {.status = STATUS_TRAINED, .halfway_cost = NAN, .curve = json_array(), .resumed_seconds = seconds}};
+    *trainer = (Trainer){.device = device,
+                         .task = *task,
+                         .started_at = clock_seconds() - seconds,
+                         .fold.best.cost = INFINITY,
+                         .result = {.status = STATUS_TRAINED,
+                                    .halfway_cost = NAN,
+                                    .curve = json_array(),
+                                    .resumed_seconds = seconds,
+                                    .alarm = device->data->task.alarm}};
     Training *training = &trainer->task.training;
     if (training->folds < 1 && !(training->refit && training->keep == KEEP_LAST))
         training->folds = 1;
@@ -36,6 +42,17 @@ static bool keeps_last(const Trainer *trainer) {
     return trainer->task.training.keep == KEEP_LAST;
 }
 
+static Watch watch_of(const Trainer *trainer) {
+    return head_of(trainer->device->data->task.head)->watch;
+}
+
+/* The data with the alarm as far as it is known. */
+static Dataset data_of(const Trainer *trainer) {
+    Dataset data;
+    trained_model(&trainer->result, NULL, trainer->device->data, &data);
+    return data;
+}
+
 /* Until the members are joined, their values lie one after another. */
 static float *values_of_member(const Trainer *trainer, int64_t member) {
     return trainer->result.values + (size_t)member * graph_value_count(trainer->task.graph);
@@ -45,6 +62,8 @@ static float *values_of_member(const Trainer *trainer, int64_t member) {
 static const TrainingTask *task_of_fold(Trainer *trainer) {
     TrainingTask *task = &trainer->fold_task;
     *task = trainer->task;
+    if (watch_of(trainer) == WATCH_NORMALITY && !mixture_layer_needs_training(task->graph))
+        task->training.steps = 1;
     if (is_refitting(trainer)) {
         int64_t member = trainer->fold.number - task->training.folds;
         if (!keeps_last(trainer) && task->training.steps <= 0)
@@ -70,6 +89,9 @@ bool trainer_open_fold(Trainer *trainer, Error *error) {
     Fold fold;
     const Dataset *data = trainer->device->data;
     const Training *training = &trainer->task.training;
+    if (watch_of(trainer) != WATCH_NOTHING && trainer_fold_count(trainer) > 1)
+        return fail(error, ERROR_INPUT, "a model for data.task=%s has one member, and is trained once",
+                    head_names[data->task.head]);
     bool ok = is_refitting(trainer) && training->refit
                   ? fold_of_refit(data, &fold, error)
                   : fold_of(data, is_refitting(trainer) ? 0 : trainer->fold.number, training->folds, &fold, error);
@@ -140,13 +162,40 @@ static bool is_last_epoch(Trainer *trainer, double cost) {
     return !pace->steps_left;
 }
 
+/* By what the best weights give for the validation examples, which a refit is about to learn. */
+static bool calibrate_best(Trainer *trainer, Error *error) {
+    Session *session = &trainer->session;
+    const Dataset *data = trainer->device->data;
+    Trained *result = &trainer->result;
+    Split split = session->fold.validation;
+    bool has_alarm = watch_of(trainer) != WATCH_NOTHING;
+    if (!has_alarm && !temperature_applies(&data->task))
+        return true;
+    if (!has_alarm && split.count > MOST_CALIBRATING_EXAMPLES)
+        split.count = MOST_CALIBRATING_EXAMPLES;
+    HeldOut held_out = {0};
+    float *outputs = held_out_add(&held_out, &data->task, split, error);
+    bool ok = outputs && session->backend->write_values(session->network, result->values, error) &&
+              session->backend->infer(session->network, split.rows, split.count, outputs, error) &&
+              (!has_alarm || held_out_set_alarm(&held_out, data, &result->alarm, error));
+    if (ok && !has_alarm)
+        result->logit_scale = temperature_fit(&held_out, data);
+    held_out_free(&held_out);
+    return ok;
+}
+
 static bool add_fold_to_result(Trainer *trainer, Error *error) {
     Trained *result = &trainer->result;
     FoldProgress *fold = &trainer->fold;
     const Session *session = &trainer->session;
     /* The session has the best values only as long as no resume came between. */
     bool has_values = !fold->number || fold->best_epoch == fold->epochs;
+    if (trainer->task.gives_model && !fold->number && result->status == STATUS_TRAINED &&
+        !calibrate_best(trainer, error))
+        return false;
+    /* Hours of stream would take longer in int8 than the training has. */
     if (trainer->task.training.int8 && result->status == STATUS_TRAINED && has_values &&
+        watch_of(trainer) != WATCH_STREAM &&
         !evaluate_int8(trainer->task.graph, fold->number ? session->values : result->values, trainer->device->data,
                        &trainer->task.training, session->fold.validation, &fold->best, error))
         return false;
@@ -174,12 +223,32 @@ static void repeat_member(const Trainer *trainer, int64_t member) {
     memcpy(to, from, (size_t)(to - from) * sizeof *to);
 }
 
+/* By the pooled folds, if there were any. */
+static bool calibrate(Trainer *trainer, Error *error) {
+    Trained *result = &trainer->result;
+    Dataset data = data_of(trainer);
+    if (result->status != STATUS_TRAINED)
+        return true;
+    if (!temperature_applies(&data.task))
+        return !result->held_out.rows.size || watch_of(trainer) == WATCH_NOTHING ||
+               held_out_set_alarm(&result->held_out, &data, &result->alarm, error);
+    if (result->held_out.rows.size)
+        result->logit_scale = temperature_fit(&result->held_out, &data);
+    result->logit_scale = result->logit_scale > 0 ? result->logit_scale : trainer->task.logit_scale;
+    for (int member = 0; trainer->task.gives_model && result->logit_scale > 0 && member < trainer_members(trainer);
+         member++)
+        temperature_apply(trainer->task.graph, result->logit_scale, values_of_member(trainer, member));
+    return true;
+}
+
 static bool finish(Trainer *trainer, Error *error) {
     const Graph *graph = trainer->task.graph;
     int members = trainer_members(trainer);
     trainer->finished = true;
     for (int64_t member = trainer->fold.number + 1 - trainer->task.training.folds; member < members; member++)
         repeat_member(trainer, member);
+    if (!calibrate(trainer, error))
+        return false;
     float *joined = calloc(ensemble_value_count(graph, members), sizeof *joined);
     if (!joined)
         return fail_memory(error);
@@ -248,7 +317,7 @@ static bool end_refit(Trainer *trainer, double loss, Error *error) {
 /* Adds what the last weights give for the fold's validation examples to the others', and scores them all. */
 static bool pool_fold(Trainer *trainer, Error *error) {
     const Session *session = &trainer->session;
-    const Dataset *data = trainer->device->data;
+    const Dataset alarmed = data_of(trainer), *data = &alarmed;
     const Training *training = &trainer->task.training;
     Trained *result = &trainer->result;
     Split split = session->fold.validation;
@@ -263,7 +332,10 @@ static bool end_pooled_fold(Trainer *trainer, double loss, TrainingProgress *pro
     const Training *training = &trainer->task.training;
     Trained *result = &trainer->result;
     bool finite;
-    if (!read_values(trainer, loss, &finite, error) || (finite && !pool_fold(trainer, error)))
+    bool fits_mixture = watch_of(trainer) == WATCH_NORMALITY;
+    if (!read_values(trainer, loss, &finite, error) ||
+        (finite && fits_mixture && !mixture_layer_fit(&trainer->session, &result->alarm, &finite, error)) ||
+        (finite && !pool_fold(trainer, error)))
         return false;
     progress->validation = result->validation;
     progress->validated = finite;
@@ -296,6 +368,8 @@ static bool end_epoch(Trainer *trainer, double loss, TrainingProgress *progress,
     if (progress->validated &&
         !evaluate(session->network, &trainer->task.training, session->fold.validation, &progress->validation, error))
         return false;
+    if (goes_on && !mining_renew(session, error))
+        return false;
     session->pace.validation_seconds = clock_seconds() - start;
     return note_epoch(trainer, progress->validation, error) &&
            (!is_last_epoch(trainer, progress->validation.cost) ||
@@ -323,6 +397,12 @@ bool trainer_advance(Trainer *trainer, TrainingProgress *progress, Error *error)
 
 const Trained *trainer_result(const Trainer *trainer) {
     return &trainer->result;
+}
+
+Model trained_model(const Trained *trained, const Graph *whole, const Dataset *trained_on, Dataset *data) {
+    *data = *trained_on;
+    data->task.alarm = trained->alarm;
+    return (Model){.graph = (Graph *)whole, .values = trained->values, .task.task = data->task};
 }
 
 void trainer_free(Trainer *trainer) {

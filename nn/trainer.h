@@ -7,7 +7,7 @@
  * One that is saved and loaded ends with the same bits as one that is not, unless `training.seconds` hurries it. */
 #pragma once
 
-#include "heads/head.h"
+#include "model/model.h"
 #include "nn/held_out.h"
 #include "nn/timing.h"
 #include "run/checkpoint.h"
@@ -37,6 +37,8 @@ typedef struct {
     float *values;          /* those that are kept, or of the refit; in the end, of the whole architecture */
     double resumed_seconds; /* what it had taken before it was loaded; they count toward `training.seconds` */
     SlowPaths slow_paths;
+    double logit_scale; /* see nn/temperature.h; 0 if it was not measured. The values of a model have it already */
+    Alarm alarm;        /* of a model */
 } Trained;
 
 /* The trainer copies the task, and borrows the device and what the task points to. */
@@ -45,6 +47,9 @@ Trainer *trainer_start(Device *device, const TrainingTask *task, Error *error);
 bool trainer_advance(Trainer *trainer, TrainingProgress *progress, Error *error);
 /* Complete once it is finished. */
 const Trained *trainer_result(const Trainer *trainer);
+/* What a finished one has made, whose graph is `whole`. `*data` gets the training's with the model's task, to encode it
+ * with. Both only borrow. */
+Model trained_model(const Trained *trained, const Graph *whole, const Dataset *trained_on, Dataset *data);
 /* Accepts NULL. */
 void trainer_free(Trainer *trainer);
 

@@ -37,6 +37,8 @@ static json_t *state_of(const Trainer *trainer) {
         json_object_update_new(ended,
                                json_pack("{sI so}", "held_out", (json_int_t)held_out_split(&result->held_out).count,
                                          "halfway_cost", json_from_number(result->halfway_cost)));
+    if (result->logit_scale > 0)
+        json_object_set_new(ended, "logit_scale", json_real(result->logit_scale));
     json_object_set_new(ended, "refitted", json_boolean(result->refitted));
     json_t *in_hand =
         json_pack("{sI sf sI sI sf sf sI sI}", "number", (json_int_t)fold->number, "started", fold->started, "epochs",
@@ -123,6 +125,7 @@ static bool read_result(json_t *object, Trainer *trainer) {
     result->best_epoch = best_epoch;
     result->shortened = shortened;
     result->refitted = json_is_true(json_object_get(object, "refitted"));
+    result->logit_scale = json_get_number(object, "logit_scale");
     if (json_is_number(json_object_get(object, "halfway_cost")))
         result->halfway_cost = json_get_number(object, "halfway_cost");
     return json_array_extend(result->curve, curve) == 0 && is_count(folds, MOST_FOLDS);
