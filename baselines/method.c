@@ -3,6 +3,7 @@
 #include "base/clock.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* A further setting is tried only if that leaves the time for a refit, which gains more. */
@@ -35,4 +36,14 @@ void outcome_offer(Outcome *outcome, const Fitting *fitting, const Outcome *mode
         return;
     memcpy(outcome->answers, model->answers, fitting->queries.count * sizeof *model->answers);
     *outcome = (Outcome){.answers = outcome->answers, .cost = cost, .setting = model->setting, .bytes = model->bytes};
+}
+
+bool sample_create(Sample *sample, size_t count, size_t width, Error *error) {
+    *sample = (Sample){.features = calloc(count, width * sizeof(float)), .targets = calloc(count, sizeof(float))};
+    return (sample->features && sample->targets) || fail_memory(error);
+}
+
+void sample_free(Sample sample) {
+    free(sample.features);
+    free(sample.targets);
 }

@@ -15,6 +15,10 @@ typedef struct {
     size_t count;
 } Sample;
 
+/* With room for so many. Free it whatever this returns. */
+bool sample_create(Sample *sample, size_t count, size_t width, Error *error);
+void sample_free(Sample sample);
+
 typedef struct {
     size_t width;
     bool smooth;      /* the features are principal components */

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "baselines/features.h"
+#include "baselines/novelty.h"
 #include "data/input_forms.h"
 #include "run/baseline.h"
 
@@ -19,16 +20,6 @@ static const Method *method_of(BaselineKind kind) {
                                                           [BASELINE_BOOSTED_TREES] = &boosted_trees_method,
                                                           [BASELINE_MINIROCKET] = &minirocket_method};
     return methods[kind];
-}
-
-static bool sample_create(Sample *sample, size_t count, size_t width, Error *error) {
-    *sample = (Sample){.features = calloc(count, width * sizeof(float)), .targets = calloc(count, sizeof(float))};
-    return (sample->features && sample->targets) || fail_memory(error);
-}
-
-static void sample_free(Sample sample) {
-    free(sample.features);
-    free(sample.targets);
 }
 
 /* As many training examples as the time allows. The sample also has room for those that validate. */
@@ -142,7 +133,12 @@ json_t *nas_baseline(const Dataset *data, const json_t *job, double deadline, Er
     int kind = text_find(baseline_names, json_get_text(job, "name"));
     if (kind < 0)
         return json_pack("{ss}", "skipped", "there is no such baseline");
+    Watch watch = head_of(data->task.head)->watch;
+    if (watch == WATCH_NORMALITY && (kind == BASELINE_MIXTURE || kind == BASELINE_KNN))
+        return novelty_baseline((BaselineKind)kind, data, (uint64_t)json_get_integer(job, "seed"), deadline, error);
     const Method *method = method_of((BaselineKind)kind);
+    if (watch != WATCH_NOTHING || !method)
+        return json_pack("{ss+}", "skipped", "it is no model for data.task=", head_names[data->task.head]);
     if (method->missing)
         return json_pack("{ss+}", "skipped", "this build was made without ", method->missing);
     InputForm form;

@@ -25,7 +25,30 @@ static Label label_milliseconds(double seconds) {
     return label;
 }
 
-ChoiceRow choice_model_row(HeadKind head, const json_t *model) {
+/* What its score may hide: its weakest class, or its false alarms. */
+static Path remark_on(const json_t *result, const json_t *model) {
+    Path remark = path_format("trial %lld", (long long)json_get_integer(model, "trial"));
+    const json_t *recalls = json_object_get(model, "recall"), *recall;
+    size_t index;
+    double least = INFINITY;
+    const char *weakest = NULL;
+    json_array_foreach (recalls, index, recall)
+        if (json_is_number(recall) && json_number_value(recall) < least) {
+            least = json_number_value(recall);
+            weakest = json_string_value(json_array_get(json_object_get(result, "class_names"), index));
+        }
+    if (weakest)
+        remark = path_format("%s; least recall %.0f%% (%.*s)", remark.text, 100 * least, (int)strcspn(weakest, "\n"),
+                             weakest);
+    for (const HeadScore *score = head_of(result_head(result))->further_scores; score->key; score++)
+        if (strstr(score->key, "false_alarm") && !isnan(score_at(model, score->key)))
+            remark = path_format("%s; %s %s", remark.text, score_label(*score, score_at(model, score->key), 1).text,
+                                 score->short_title);
+    return path_format("%s%s", json_is_true(json_object_get(model, "winner")) ? "winner, " : "", remark.text);
+}
+
+ChoiceRow choice_model_row(const json_t *result, const json_t *model) {
+    HeadKind head = result_head(result);
     if (!model)
         return (ChoiceRow){
             .name = {"model"},
@@ -36,10 +59,11 @@ ChoiceRow choice_model_row(HeadKind head, const json_t *model) {
                   label_count(json_get_integer(model, "parameters")), label_count(json_get_integer(model, "macs")),
                   label_bytes(json_get_number(model, "ram_bytes")), label_bytes(json_get_number(model, "flash_bytes")),
                   label_milliseconds(json_get_number(model, "latency_seconds"))},
-        .remark = path_format("%s", json_is_true(json_object_get(model, "winner")) ? "winner" : "")};
+        .remark = remark_on(result, model)};
 }
 
-ChoiceRow choice_baseline_row(HeadKind head, const json_t *baseline) {
+ChoiceRow choice_baseline_row(const json_t *result, const json_t *baseline) {
+    HeadKind head = result_head(result);
     if (!baseline)
         return (ChoiceRow){.name = {"baseline"}, .cells = {{"validation"}, {"test"}, {"rough size"}}};
     ChoiceRow row = {.name = path_format("%s", baseline_title(json_get_text(baseline, "name")))};
@@ -100,11 +124,10 @@ void choice_add_verdict(Buffer *out, const json_t *result) {
                   yardstick.title.text, theirs.text, winners.text);
 }
 
-static void add_table(Buffer *out, HeadKind head, const json_t *entries,
-                      ChoiceRow (*row_of)(HeadKind, const json_t *)) {
-    ChoiceRow headings = row_of(head, NULL);
+static void add_table(Buffer *out, const json_t *result, const json_t *entries, ChoiceRowMaker *row_of) {
+    ChoiceRow headings = row_of(result, NULL);
     for (size_t i = 0; i <= json_array_size(entries); i++) {
-        ChoiceRow row = i ? row_of(head, json_array_get(entries, i - 1)) : headings;
+        ChoiceRow row = i ? row_of(result, json_array_get(entries, i - 1)) : headings;
         buffer_printf(out, "  %-24s", row.name.text);
         for (size_t cell = 0; cell < COUNT_OF(row.cells) && *headings.cells[cell].text; cell++)
             buffer_printf(out, " %10s", row.cells[cell].text);
@@ -117,12 +140,12 @@ void choice_add_text(Buffer *out, const json_t *result) {
     const json_t *models = json_object_get(result, "models"), *baselines = json_object_get(result, "baselines");
     if (json_array_size(models) > 1) {
         buffer_printf(out, "\nthe finished models, from cheap to dear, with their %s:\n", head_score(head).title);
-        add_table(out, head, models, choice_model_row);
+        add_table(out, result, models, choice_model_row);
     }
     if (!json_array_size(baselines))
         return;
     buffer_add_text(out, "\nclassic models on the same data, for comparison:\n");
-    add_table(out, head, baselines, choice_baseline_row);
+    add_table(out, result, baselines, choice_baseline_row);
     size_t before = out->size;
     choice_add_verdict(out, result);
     buffer_add_text(out, out->size > before ? "\n" : "");

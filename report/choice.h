@@ -16,8 +16,8 @@ typedef struct {
 /* Of a result, a model or a baseline, on "validation" or "test"; NaN if it has none. */
 double choice_score(HeadKind head, const json_t *entry, const char *split);
 /* A NULL entry gives the headings. */
-ChoiceRow choice_model_row(HeadKind head, const json_t *model);
-ChoiceRow choice_baseline_row(HeadKind head, const json_t *baseline);
+typedef ChoiceRow ChoiceRowMaker(const json_t *result, const json_t *entry);
+ChoiceRowMaker choice_model_row, choice_baseline_row;
 /* Appends a sentence on how the best baseline compares with the winner, if there is one. */
 void choice_add_verdict(Buffer *out, const json_t *result);
 /* Appends both tables and that sentence, where they say more than the winner's own lines. Accepts NULL. */

@@ -10,13 +10,16 @@ void figure_timeline(Buffer *out, const RunRecord *record);
 /* Of the winner's event, and of the result. */
 void figure_network(Buffer *out, const json_t *winner, HeadKind head, bool decided);
 void figure_curve(Buffer *out, const json_t *winner);
-void figure_confusion(Buffer *out, const json_t *result);
-void figure_predictions(Buffer *out, const json_t *result);
+void figure_tradeoff(Buffer *out, const json_t *result);
+void figure_scores(Buffer *out, const json_t *result);
+/* All that a result's test has to show, with those two. */
+void figures_of_test(Buffer *out, const json_t *result);
 
 void section_effects(Buffer *out, const RunRecord *record);
-void section_warnings(Buffer *out, const RunRecord *record);
+void section_warnings(Buffer *out, const json_t *warnings);
 /* Of a finished run: the result in words, its models and baselines, and the winner's worst mistakes. */
 void section_summary(Buffer *out, const RunRecord *record);
 void section_models(Buffer *out, const RunRecord *record);
 void section_baselines(Buffer *out, const json_t *result);
-void section_mistakes(Buffer *out, const RunRecord *record);
+/* `subject` made them, and `note` is markup that ends the caption. */
+void section_mistakes(Buffer *out, const json_t *mistakes, const char *subject, const char *note);

@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_BEST_ROWS = 2000, MOST_OTHER_ROWS = 500, MOST_CELL_BYTES = 200 };
+enum { MOST_BEST_ROWS = 2000, MOST_OTHER_ROWS = 500, MOST_CELL_BYTES = 600 };
 enum { SHOWN = 1, ON_FRONT = 2 };
 
 extern const Embedded page[];
@@ -102,27 +102,37 @@ static void add_trials(Buffer *out, const RunRecord *record) {
     free(marks);
 }
 
+void html_add_head(Buffer *out, const char *title) {
+    buffer_add_text(out, "<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\"><meta name=\"viewport\" "
+                         "content=\"width=device-width\">\n"
+                         "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src "
+                         "'unsafe-inline'; script-src 'unsafe-inline'; img-src data:\">\n"
+                         "<link rel=\"icon\" href=\"data:,\">");
+    html_add(out, "<title>%s</title>\n", title);
+    buffer_printf(out, "<style>\n%s</style>\n", embedded_text(page, "style"));
+}
+
+static void add_mistakes(Buffer *out, const RunRecord *record) {
+    json_auto_t *document =
+        record->result ? json_read_file(path_join(record->folder.text, "mistakes.json").text, &(Error){0}) : NULL;
+    section_mistakes(out, json_object_get(document, "mistakes"), "the winner",
+                     "<code>tested.csv</code> in the run folder lists all its answers.");
+}
+
 bool html_write(const RunRecord *record, const char *path, Error *error) {
     Buffer out = {0}, command = {0};
-    buffer_add_text(&out, "<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\"><meta name=\"viewport\" "
-                          "content=\"width=device-width\">\n"
-                          "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src "
-                          "'unsafe-inline'; script-src 'unsafe-inline'; img-src data:\">\n"
-                          "<link rel=\"icon\" href=\"data:,\">");
-    html_add(&out, "<title>%s</title>\n", record->folder.text);
-    buffer_printf(&out, "<style>\n%s</style>\n", embedded_text(page, "style"));
+    html_add_head(&out, record->folder.text);
     html_add(&out, "<h1>Search %s</h1>\n", record->folder.text);
-    section_warnings(&out, record);
+    section_warnings(&out, record->history.warnings);
     section_summary(&out, record);
     section_models(&out, record);
     section_baselines(&out, record->result);
     section_effects(&out, record);
-    section_mistakes(&out, record);
+    add_mistakes(&out, record);
     json_auto_t *winner = record_winner(record);
     buffer_add_text(&out, "<main>\n");
+    figures_of_test(&out, record->result);
     figure_network(&out, winner, record->history.head, record->result != NULL);
-    figure_confusion(&out, record->result);
-    figure_predictions(&out, record->result);
     figure_curve(&out, winner);
     buffer_add_text(&out, "</main>\n<h1>How the search went</h1>\n");
     add_overview(&out, record);

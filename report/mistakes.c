@@ -97,18 +97,16 @@ static void add_rows(Buffer *out, const json_t *mistakes) {
     buffer_add_text(out, "</table></div>");
 }
 
-void section_mistakes(Buffer *out, const RunRecord *record) {
-    json_auto_t *document =
-        record->result ? json_read_file(path_join(record->folder.text, "mistakes.json").text, &(Error){0}) : NULL;
-    const json_t *mistakes = json_object_get(document, "mistakes");
+void section_mistakes(Buffer *out, const json_t *mistakes, const char *subject, const char *note) {
     if (!json_array_size(mistakes))
         return;
-    buffer_add_text(out, "<section><h2>The test examples that the winner gets most wrong</h2>");
+    html_add(out, "<section><h2>The test examples that %s gets most wrong</h2>", subject);
     if (json_object_get(json_array_get(mistakes, 0), "cells"))
         add_rows(out, mistakes);
     else
         add_gallery(out, mistakes);
-    buffer_add_text(out, "<p>The worst come first, as the model sees them. Wrong labels often show up here. A sound is "
-                         "drawn as its spectrogram, with time to the right and pitch upwards. "
-                         "<code>tested.csv</code> in the run folder lists all test examples.</section>\n");
+    buffer_printf(out,
+                  "<p>The worst come first, as the model sees them. Wrong labels often show up here. A sound is "
+                  "drawn as its spectrogram, with time to the right and pitch upwards. %s</section>\n",
+                  note);
 }

@@ -1,4 +1,5 @@
 /* The top of the page: what the run found, and the models to choose from. */
+#include "report/breakdown.h"
 #include "report/choice.h"
 #include "report/figures.h"
 #include "report/listing.h"
@@ -8,22 +9,9 @@
 #include <string.h>
 
 static void add_winner_sentence(Buffer *text, const json_t *result) {
-    HeadKind head = result_head(result);
-    double test = choice_score(head, result, "test"), examples = json_get_number(result, "test_examples");
-    buffer_printf(text, "The search tried %s networks in %s.", label_count(json_get_integer(result, "trials")).text,
+    buffer_printf(text, "The search tried %s networks in %s. ", label_count(json_get_integer(result, "trials")).text,
                   label_seconds(json_get_number(result, "seconds")).text);
-    if (isnan(test))
-        return;
-    Path counted = examples > 0 ? path_format("the %s", label_count((int64_t)examples).text) : path_format("the");
-    buffer_printf(text,
-                  head_score(head).is_share
-                      ? " The winner gives the right answer for %s of %s test examples"
-                      : " The winner is typically off by %s (the root mean squared error, RMSE) on %s test examples",
-                  head_label_score(head, test, 1).text, counted.text);
-    buffer_add_text(text, ", which it has not learnt from and which had no say in choosing it.");
-    if (head_score(head).is_share && examples > 0 && test < 1)
-        buffer_printf(text, " With so many, that figure is uncertain by about %.1f points.",
-                      200 * sqrt(test * (1 - test) / examples));
+    breakdown_tell(text, result, "The winner", ", which it has not learnt from and which had no say in choosing it");
 }
 
 static void add_size_sentence(Buffer *text, const RunRecord *record) {
@@ -35,8 +23,8 @@ static void add_size_sentence(Buffer *text, const RunRecord *record) {
                   label_bytes(json_get_number(result, "flash_bytes")).text);
     if (chip && json_get_number(result, "latency_seconds") > 0)
         buffer_printf(text, " One answer takes an estimated %s on a %s at %g MHz.",
-                      choice_model_row(result_head(result), result).cells[CHOICE_COLUMNS - 2].text,
-                      json_get_text(chip, "core"), json_get_number(chip, "mhz"));
+                      choice_model_row(result, result).cells[CHOICE_COLUMNS - 2].text, json_get_text(chip, "core"),
+                      json_get_number(chip, "mhz"));
 }
 
 /* Empties the text. */
@@ -46,13 +34,13 @@ static void add_paragraph(Buffer *out, Buffer *text) {
     buffer_free(text);
 }
 
-void section_warnings(Buffer *out, const RunRecord *record) {
+void section_warnings(Buffer *out, const json_t *warnings) {
     size_t index;
     const json_t *warning;
-    if (!json_array_size(record->history.warnings))
+    if (!json_array_size(warnings))
         return;
     buffer_add_text(out, "<section class=\"warnings\"><h2>Warnings</h2><ul>");
-    json_array_foreach (record->history.warnings, index, warning)
+    json_array_foreach (warnings, index, warning)
         html_add(out, "<li>%s", json_get_text(warning, "text"));
     buffer_add_text(out, "</ul></section>\n");
 }
@@ -73,13 +61,12 @@ void section_summary(Buffer *out, const RunRecord *record) {
     buffer_add_text(out, "</section>\n");
 }
 
-static void add_table(Buffer *out, HeadKind head, const json_t *entries,
-                      ChoiceRow (*row_of)(HeadKind, const json_t *)) {
-    ChoiceRow headings = row_of(head, NULL);
+static void add_table(Buffer *out, const json_t *result, const json_t *entries, ChoiceRowMaker *row_of) {
+    ChoiceRow headings = row_of(result, NULL);
     buffer_add_text(out, "<div class=\"scroll\"><table class=\"list\">");
     for (size_t i = 0; i <= json_array_size(entries); i++) {
         const json_t *entry = i ? json_array_get(entries, i - 1) : NULL;
-        ChoiceRow row = row_of(head, entry);
+        ChoiceRow row = row_of(result, entry);
         buffer_add_text(out, json_is_true(json_object_get(entry, "winner")) ? "<tr class=\"winner\">" : "<tr>");
         html_add(out, i ? "<td>%s" : "<th>%s", row.name.text);
         for (size_t cell = 0; cell < COUNT_OF(row.cells) && *headings.cells[cell].text; cell++)
@@ -96,7 +83,7 @@ static void add_export_commands(Buffer *out, const RunRecord *record, const json
     json_array_foreach (models, index, model) {
         buffer_add_text(&text, "nas-export");
         listing_add_word(&text, "", path_join(record->folder.text, json_get_text(model, "model")).text);
-        listing_add_word(&text, "--c", path_format("firmware-%lld", (long long)json_get_integer(model, "trial")).text);
+        listing_add_word(&text, "--c", "firmware");
         buffer_add_text(&text, "\n");
     }
     html_add(out,
@@ -157,9 +144,10 @@ void section_models(Buffer *out, const RunRecord *record) {
     if (!json_array_size(models))
         return;
     buffer_printf(out, "<section><h2>The finished models, and their %s</h2>", head_score(head).title);
-    add_table(out, head, models, choice_model_row);
+    add_table(out, record->result, models, choice_model_row);
     buffer_add_text(out,
-                    "<p>The winner was chosen on the validation examples. "
+                    "<p>The winner was chosen on the validation examples. The files are numbered as they were trained, "
+                    "and each names the trial that it came from. "
                     "Parameters are the numbers that a model has learnt, and MACs the multiplications for one answer.");
     if (json_is_true(json_object_get(record->result, "refitted")))
         buffer_add_text(
@@ -176,7 +164,7 @@ void section_baselines(Buffer *out, const json_t *result) {
     if (!json_array_size(baselines))
         return;
     buffer_add_text(out, "<section><h2>Classic models, for comparison</h2>");
-    add_table(out, result_head(result), baselines, choice_baseline_row);
+    add_table(out, result, baselines, choice_baseline_row);
     buffer_add_text(out, "<p>They had the same examples, a small share of the time, and no limit on their size. They "
                          "are not exported.</section>\n");
 }

@@ -1,17 +1,34 @@
 #include "encoding/feasibility.h"
+#include "report/breakdown.h"
 #include "report/figures.h"
 #include "report/plot.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
-    ROW_HEIGHT = 40,
+    ROW_HEIGHT = 54,
+    LINE_HEIGHT = 12,
+    LINE_LETTERS = 44,
     BOX_HEIGHT = 30,
     BOX_CENTRE = 62,
     MOST_BOX_WIDTH = 116,
     MOST_MATRIX_CLASSES = 150,
     MOST_NUMBERED_CLASSES = 20
 };
+
+/* SVG wraps no text, so long details are broken after a comma. */
+static void add_details(Buffer *out, const char *details, int y) {
+    for (size_t length; *details; details += length, y += LINE_HEIGHT) {
+        length = strlen(details);
+        for (size_t at = LINE_LETTERS; length > LINE_LETTERS && at > 0; at--)
+            length = details[at - 1] == ',' ? at : length;
+        Label line;
+        snprintf(line.text, sizeof line.text, "%.*s", (int)length, details);
+        buffer_printf(out, "<text class=\"small\" x=\"132\" y=\"%d\">", y);
+        html_add(out, "%s</text>\n", line.text);
+    }
+}
 
 /* The box's width follows the log of the tensor's size. `summary` is NULL where that is unknown. */
 static void add_row(Buffer *out, int row, const char *name, const char *details, const LayerSummary *summary,
@@ -32,8 +49,19 @@ static void add_row(Buffer *out, int row, const char *name, const char *details,
     if (summary && summary->parameters)
         buffer_printf(out, "<text x=\"%d\" y=\"%d\" text-anchor=\"end\">%s parameters</text>", PLOT_WIDTH, top + 12,
                       label_count(summary->parameters).text);
-    buffer_printf(out, "<text class=\"small\" x=\"132\" y=\"%d\">", top + 27);
-    html_add(out, "%s</text>\n", details);
+    add_details(out, details, top + 26);
+}
+
+static const char *name_of_way_out(HeadKind head) {
+    switch (head_of(head)->way_out) {
+    case WAY_OUT_SOFTMAX:
+        return "dense, softmax";
+    case WAY_OUT_DISTANCE:
+        return "dense, distance to a mixture";
+    case WAY_OUT_SCALE:
+        break;
+    }
+    return "dense";
 }
 
 void figure_network(Buffer *out, const json_t *winner, HeadKind head, bool decided) {
@@ -55,10 +83,7 @@ void figure_network(Buffer *out, const json_t *winner, HeadKind head, bool decid
         if (i < count)
             layer_describe(&details, &network.layers[i]);
         add_row(out, i + 1, i < count ? network.layers[i].type->name : "output",
-                i < count                 ? buffer_text(&details)
-                : head_gives_values(head) ? "dense"
-                                          : "dense, softmax",
-                i < known ? &summaries[i] : NULL, largest);
+                i < count ? buffer_text(&details) : name_of_way_out(head), i < known ? &summaries[i] : NULL, largest);
         buffer_free(&details);
     }
     buffer_add_text(out, "</svg><figcaption>A box is a layer's output.</figcaption></figure>\n");
@@ -112,7 +137,7 @@ static void add_matrix_row(Buffer *out, const json_t *result, const json_t *row,
                   100 * json_number_value(json_array_get(row, index)) / total);
 }
 
-void figure_confusion(Buffer *out, const json_t *result) {
+static void figure_confusion(Buffer *out, const json_t *result) {
     const json_t *matrix = json_object_get(result, "confusion");
     size_t classes = json_array_size(matrix);
     if (!classes)
@@ -147,7 +172,7 @@ static Path title_less(const char *title, double base) {
                 : path_format("%s", title);
 }
 
-void figure_predictions(Buffer *out, const json_t *result) {
+static void figure_predictions(Buffer *out, const json_t *result) {
     const json_t *pairs = json_object_get(result, "predictions"), *pair;
     if (!json_array_size(pairs))
         return;
@@ -175,4 +200,19 @@ void figure_predictions(Buffer *out, const json_t *result) {
              json_get_text(result, "label"), label_count((int64_t)json_array_size(pairs)).text);
     plot_close(&plot, buffer_text(&caption));
     buffer_free(&caption);
+}
+
+void figures_of_test(Buffer *out, const json_t *result) {
+    breakdown_add_html(out, "Its scores on the test", breakdown_scores(result),
+                       "On other data of this kind, the score would lie in the interval 19 times in 20.");
+    figure_tradeoff(out, result);
+    figure_scores(out, result);
+    breakdown_add_html(out, "By class", breakdown_classes(result),
+                       json_is_array(json_object_get(result, "recall"))
+                           ? "The weakest come first. Recall is the share of a class that the model finds, and "
+                             "precision the share of its answers for that class that are right."
+                           : "An event that is taken for another counts as a miss and as a false alarm.");
+    breakdown_add_html(out, "By group", breakdown_groups(result), "The weakest come first.");
+    figure_confusion(out, result);
+    figure_predictions(out, result);
 }

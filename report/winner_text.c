@@ -30,6 +30,11 @@ bool listing_add_winner(Buffer *out, const RunRecord *record, Limits limits, con
         buffer_printf(out, "%s: %s\n", scores[i].title.text, scores[i].value.text);
     buffer_add_text(out, int8_score);
     add_recall(out, result);
+    const Head *head = head_of(result_head(result));
+    if (head->watch != WATCH_NOTHING) {
+        head->tell(result, out);
+        buffer_add_text(out, "\n");
+    }
     if (json_is_true(json_object_get(result, "refitted")))
         buffer_add_text(
             out,

@@ -7,23 +7,39 @@
 #include <stdio.h>
 #include <string.h>
 
+static void copy_or_null(json_t *entry, const json_t *test, const char *key) {
+    json_object_set(entry, key, json_object_get(test, key) ? json_object_get(test, key) : json_null());
+}
+
+void result_add_test_scores(json_t *entry, HeadKind head, const json_t *test) {
+    copy_or_null(entry, test, path_format("test_%s", head_score(head).key).text);
+    for (const HeadScore *score = head_of(head)->further_scores; score->key; score++)
+        copy_or_null(entry, test, score->key);
+}
+
+void result_add_test(json_t *result, const Task *task, const json_t *test, bool balanced) {
+    result_add_test_scores(result, task->head, test);
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)test, key, value)
+        if (strcmp(key, "intervals") == 0 || strcmp(key, "groups") == 0 ||
+            strncmp(key, "unleaked_", strlen("unleaked_")) == 0)
+            json_object_set(result, key, value);
+    json_object_update_new(result, head_of(task->head)->describe_result(task, test, balanced));
+}
+
+Path result_answers_name(const char *model) {
+    const char *name = strrchr(model, '/') ? strrchr(model, '/') + 1 : model;
+    return path_format("tested/%.*s.csv", (int)strcspn(name, "."), name);
+}
+
 /* The fields of a classification are in every result, as null where they do not apply. */
 static void add_scores(json_t *result, const Result *r) {
-    const Head *head = head_of(r->task.head);
     json_object_update_new(result, json_pack("{sn sn sn sn sn sn}", "validation_accuracy", "test_accuracy",
                                              "balanced_accuracy", "confusion", "recall", "class_names"));
-    json_object_set_new(result, path_format("validation_%s", head->score.key).text,
+    json_object_set_new(result, path_format("validation_%s", head_score(r->task.head).key).text,
                         json_from_number(r->validation_score));
-    json_object_set_new(result, path_format("test_%s", head->score.key).text, json_null());
-    for (const HeadScore *score = head->further_scores; score->key; score++)
-        json_object_set_new(result, score->key, json_null());
-    const char *key;
-    json_t *score;
-    json_object_foreach ((json_t *)r->test, key, score)
-        if (json_is_null(json_object_get(result, key)) || strncmp(key, "unleaked_", strlen("unleaked_")) == 0)
-            json_object_set(result, key, score);
-    json_object_update_new(
-        result, head->describe_result(&r->task, r->test, r->training->class_weights == CLASS_WEIGHTS_BALANCED));
+    result_add_test(result, &r->task, r->test, r->training->class_weights == CLASS_WEIGHTS_BALANCED);
 }
 
 json_t *result_to_json(const Result *r) {

@@ -1,6 +1,7 @@
 /* result.json, as nas-run and nas-train write it. */
 #pragma once
 
+#include "base/files.h"
 #include "encoding/feasibility.h"
 #include "run/training.h"
 
@@ -17,6 +18,12 @@ typedef struct {
 } Result;
 
 json_t *result_to_json(const Result *result);
+/* Adds the scores and the other fields that come of a test, which may be NULL. */
+void result_add_test(json_t *result, const Task *task, const json_t *test, bool balanced);
+/* Adds a test's scores alone, as null where it has none. */
+void result_add_test_scores(json_t *entry, HeadKind head, const json_t *test);
+/* Where a run folder has the answers that the model of this name gave in its test. */
+Path result_answers_name(const char *model);
 
 /* Of a result or of a "start" event. Where that names none that we know, it is the first. */
 HeadKind result_head(const json_t *result);

@@ -54,12 +54,13 @@ static bool copy_model(const Oracle *oracle, const Final *winner, Error *error) 
     return ok;
 }
 
-static bool copy_held_out(const Oracle *oracle, const Final *winner, Error *error) {
-    Path from = path_join(oracle_folder(oracle), history_held_out_name(winner->trial).text);
+/* Unless there is none. */
+static bool copy_table(const Oracle *oracle, Path name, const char *to, Error *error) {
+    Path from = path_join(oracle_folder(oracle), name.text);
     Buffer table = {0};
     bool ok = !path_exists(from.text) ||
               (file_read(from.text, INT32_MAX, &table, error) &&
-               file_replace(path_join(oracle_folder(oracle), "held_out.csv").text, table.bytes, table.size, error));
+               file_replace(path_join(oracle_folder(oracle), to).text, table.bytes, table.size, error));
     buffer_free(&table);
     return ok;
 }
@@ -70,24 +71,9 @@ static bool write_mistakes(const Oracle *oracle, const json_t *test, Error *erro
     const char *tested = json_get_text(test, "data_fingerprint");
     if (strcmp(*tested ? tested : oracle_first_fingerprint(oracle), label_hash(data->fingerprint).text) != 0)
         return true;
-    json_auto_t *list = json_array(), *description = front_end_describe(data);
-    __attribute__((cleanup(front_end_free))) FrontEnd front_end;
-    if (!front_end_read(description, data->shape, &front_end, error))
+    json_auto_t *list = preview_mistakes(data, json_object_get(test, "mistakes"), error);
+    if (!list)
         return false;
-    size_t index;
-    json_t *mistake;
-    json_array_foreach (json_object_get(test, "mistakes"), index, mistake) {
-        int64_t example = json_get_integer(mistake, "example");
-        if (example < 1 || (size_t)example > data->count)
-            continue;
-        json_t *preview = preview_of(data, &front_end, (uint32_t)example - 1, error);
-        if (!preview)
-            return false;
-        json_object_update_new(preview, json_pack("{sI so so}", "example", (json_int_t)example, "label",
-                                                  preview_label(data, (uint32_t)example - 1), "answer",
-                                                  preview_answer(data, json_get_number(mistake, "answer"))));
-        json_array_append_new(list, preview);
-    }
     json_auto_t *document = json_pack("{si sO}", "format", 1, "mistakes", list);
     return json_write_file(path_join(oracle_folder(oracle), "mistakes.json").text, document, error);
 }
@@ -106,6 +92,10 @@ static json_t *describe_model(const Oracle *oracle, const Final *final, bool win
         json_from_number(final->observation.score), test_key.text, json_object_get(test, test_key.text), "refitted",
         json_is_true(json_object_get(event, "refitted")), "parameters", json_object_get(event, "parameters"), "macs",
         json_object_get(event, "macs"));
+    const Task *task = &oracle_data(oracle)->task;
+    json_auto_t *fields = head_of(task->head)->describe_result(task, test, false);
+    result_add_test_scores(model, task->head, test);
+    json_object_set(model, "recall", json_object_get(fields, "recall"));
     json_object_set(model, "choices", json_object_get(event, "choices"));
     json_object_update_new(model, footprint_to_json(&architecture, oracle_space(oracle)->limits));
     return model;
@@ -137,7 +127,10 @@ json_t *deliver_models(Oracle *oracle, const Final *winner, const Final **models
         json_pack("{sI sI sO sO?}", "test_examples", (json_int_t)oracle_data(oracle)->splits[SPLIT_TEST].count,
                   "leaked_test_examples", (json_int_t)dataset_count_leaked(oracle_data(oracle), SPLIT_TEST), "models",
                   list, "baselines", baselines);
-    return test && copy_model(oracle, winner, error) && copy_held_out(oracle, winner, error) &&
+    return test && copy_model(oracle, winner, error) &&
+                   copy_table(oracle, history_held_out_name(winner->trial), "held_out.csv", error) &&
+                   copy_table(oracle, result_answers_name(history_model_name(winner->model).text), "tested.csv",
+                              error) &&
                    write_mistakes(oracle, test, error)
                ? write_result(oracle, &winner->observation, test, more, error)
                : NULL;
