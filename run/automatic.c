@@ -294,6 +294,8 @@ bool automatic_settle(Settings *settings, Circumstances circumstances, const Not
     Space space = {0};
     settler.failed = settler.failed || !settings_space(settings, &space, error);
     if (!settler.failed)
+        settle_watch(&settler, &space);
+    if (!settler.failed)
         settle_for_space(&settler, circumstances, &space, notifier);
     space_free(&space);
     return !settler.failed && settings_check_seeds(settings, own_seeds, error);

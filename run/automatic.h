@@ -21,6 +21,8 @@ typedef struct {
     bool validation_is_given; /* that split came with the data */
     bool pictures;            /* it has two axes */
     double speed;             /* of one worker, as in run/cost.h */
+    double hop_seconds;       /* of a stream of events, */
+    int hops_in_window;       /* and else 0 */
     /* These two are 0 unless our trainer runs on GPUs. */
     int64_t filling_batch; /* the least batch that keeps one busy */
     int64_t workers_per_gpu;

@@ -8,6 +8,7 @@ const char *const baseline_names[] = {[BASELINE_LINEAR_SVM] = "linear_svm",
                                       [BASELINE_FOREST] = "forest",
                                       [BASELINE_BOOSTED_TREES] = "boosted_trees",
                                       [BASELINE_MINIROCKET] = "minirocket",
+                                      [BASELINE_MIXTURE] = "mixture",
                                       NULL};
 
 enum { FOR_ALL = FOR_TABLES | FOR_SERIES | FOR_MEDIA };
@@ -25,7 +26,8 @@ static const Baseline baselines[BASELINE_COUNT] = {
     [BASELINE_KMEANS] = {.title = "k-means prototypes", .default_for = FOR_TABLES | FOR_MEDIA, .need = 1},
     [BASELINE_FOREST] = {.title = "random forest", .default_for = FOR_ALL, .need = 2.5},
     [BASELINE_BOOSTED_TREES] = {.title = "boosted trees", .default_for = FOR_ALL, .need = 2.5},
-    [BASELINE_MINIROCKET] = {.title = "MiniRocket", .default_for = FOR_SERIES, .needs_series = true, .need = 14}};
+    [BASELINE_MINIROCKET] = {.title = "MiniRocket", .default_for = FOR_SERIES, .needs_series = true, .need = 14},
+    [BASELINE_MIXTURE] = {.title = "Gaussian mixture", .need = 1}};
 
 BaselineInput baseline_input(Shape shape, InputForm form) {
     return shape.flat ? FOR_TABLES : is_sequence(shape) && !form.frame ? FOR_SERIES : FOR_MEDIA;

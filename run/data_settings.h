@@ -12,7 +12,7 @@ typedef struct {
     double sound[SOUND_CHANGES]; /* the strengths of its changes */
     HeadKind task;
     const char *group, *layout, *split;
-    json_t *label, *test, *window, *hop, *step, *size, *ignore, *categorical;
+    json_t *label, *test, *window, *hop, *step, *size, *ignore, *categorical, *normal;
 } DataSettings;
 
 extern const Rule data_rules[];

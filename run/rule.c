@@ -40,6 +40,9 @@ static bool store(const Rule *rule, json_t *value, void *place) {
     case RULE_TEXT:
         *(const char **)place = json_string_value(value);
         return ok || json_is_string(value);
+    case RULE_NAMES:
+        *(json_t **)place = ok ? NULL : value;
+        return ok || json_is_string(value) || json_is_number(value) || json_is_array(value);
     case RULE_TEXT_OR_WHOLE:
         *(json_t **)place = ok ? NULL : value;
         return ok || json_is_string(value) ||
@@ -49,11 +52,17 @@ static bool store(const Rule *rule, json_t *value, void *place) {
 }
 
 static void describe(Buffer *out, const Rule *rule) {
-    static const char *const kinds[] = {"a whole number", "a size, such as 4096 or \"2GiB\"",
-                                        "a number",       "a duration above 0, such as 90, \"10m\" or \"2h\"",
-                                        "true or false",  "",
-                                        "a list",         "an object",
-                                        "a text",         "a text or a whole number"};
+    static const char *const kinds[] = {"a whole number",
+                                        "a size, such as 4096 or \"2GiB\"",
+                                        "a number",
+                                        "a duration above 0, such as 90, \"10m\" or \"2h\"",
+                                        "true or false",
+                                        "",
+                                        "a list",
+                                        "an object",
+                                        "a text",
+                                        "a text or a whole number",
+                                        "a name or a list of names"};
     buffer_add_text(out, kinds[rule->kind]);
     if (rule->kind == RULE_CHOICE)
         text_add_choices(out, rule->choices);

@@ -17,6 +17,7 @@ typedef enum {
     RULE_OBJECT,        /* likewise */
     RULE_TEXT,          /* const char *, borrowed; NULL for null */
     RULE_TEXT_OR_WHOLE, /* json_t *, borrowed; NULL for null */
+    RULE_NAMES,         /* a text, a number or a list: json_t *, borrowed; NULL for null */
 } RuleKind;
 
 enum {

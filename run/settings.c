@@ -27,6 +27,8 @@ static const Rule rules[] = {
     {"limits.ram_bytes", RULE_BYTES, MAY_BE_NULL, AT(limits.ram_bytes), "null", 0, LARGE, NULL},
     {"limits.flash_bytes", RULE_BYTES, MAY_BE_NULL, AT(limits.flash_bytes), "null", 0, LARGE, NULL},
     {"limits.latency", RULE_SECONDS, MAY_BE_NULL, AT(limits.latency_seconds), "null", 1e-6, 1e6, NULL},
+    {"limits.false_alarms_per_hour", RULE_NUMBER, 0, AT(false_alarms_per_hour), "1", 1e-6, 1e6, NULL},
+    {"limits.false_alarm_share", RULE_NUMBER, 0, AT(false_alarm_share), "0.01", 1e-6, 0.5, NULL},
     {"chip.core", RULE_CHOICE, 0, AT(limits.processor.core), "\"cortex-m4\"", 0, 0, core_names},
     {"chip.mhz", RULE_NUMBER, 0, AT(limits.processor.mhz), "80", 0.01, 10000, NULL},
     {"final.candidates", RULE_WHOLE, MAY_BE_AUTO, AT(finalists), "1", 1, 1000, NULL},

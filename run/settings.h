@@ -28,6 +28,7 @@ typedef struct {
     } space;
     json_t *source; /* `input.source`: see InputFacts. NULL until data has been read */
     Limits limits;
+    double false_alarms_per_hour, false_alarm_share; /* `limits` that the screen does not check */
     Training training, final;
     int64_t finalists, group, models, members; /* `final.candidates`, and so on */
     struct {
