@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "export/onnx_front_end.h"
+#include "heads/alarms.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -122,6 +123,21 @@ static const char *translate(Translation *t, const Op *op) {
     return x;
 }
 
+/* As heads/distances.h. */
+static void least_distance(Translation *t, const char *x) {
+    OnnxGraph *graph = &t->graph;
+    Alarm alarm = t->model->task.task.alarm;
+    const int64_t start = 0, end = (int64_t)alarm.components * alarm.axes, axis = 1;
+    x = onnx_node(graph, "Slice",
+                  INPUTS(x, onnx_sizes(graph, &start, 1), onnx_sizes(graph, &end, 1), onnx_sizes(graph, &axis, 1)));
+    x = onnx_node(graph, "Reshape", INPUTS(x, onnx_sizes(graph, (int64_t[]){-1, alarm.components, alarm.axes}, 3)));
+    x = onnx_node(graph, "ReduceSumSquare", INPUTS(x));
+    onnx_integers(graph, "axes", &(int64_t){2}, 1);
+    onnx_integer(graph, "keepdims", 0);
+    onnx_node(graph, "ReduceMin", INPUTS(x));
+    onnx_integers(graph, "axes", &axis, 1);
+}
+
 /* Returns the name of the graph's output. */
 static const char *translate_head(Translation *t, const char *x) {
     switch (model_head(t->model)->way_out) {
@@ -132,6 +148,9 @@ static const char *translate_head(Translation *t, const char *x) {
         x = onnx_with_number(&t->graph, "Mul", x, t->model->task.task.scales->unit);
         onnx_with_number(&t->graph, "Add", x, t->model->task.task.scales->origin);
         return "value";
+    case WAY_OUT_DISTANCE:
+        least_distance(t, x);
+        return "score";
     }
     __builtin_unreachable();
 }
@@ -185,14 +204,16 @@ static void describe_port(Port *port, const char *name, Shape shape, bool double
 }
 
 static bool save(const Model *model, Onnx__GraphProto *graph, const char *path, Error *error) {
-    Buffer texts[2] = {{0}}, bytes = {0};
-    json_auto_t *names = task_names_to_json(&model->task.task);
+    static const char *const keys[] = {"class_names", "preprocessing", "alarm"};
+    Buffer texts[3] = {{0}}, bytes = {0};
+    json_auto_t *names = task_names_to_json(&model->task.task), *alarm = alarm_to_json(&model->task.task);
     json_write(&texts[0], names);
     json_write(&texts[1], model->front_end.description);
-    Onnx__StringStringEntryProto entries[2] = {ONNX__STRING_STRING_ENTRY_PROTO__INIT,
-                                               ONNX__STRING_STRING_ENTRY_PROTO__INIT};
-    for (int i = 0; i < 2; i++) {
-        entries[i].key = i ? "preprocessing" : "class_names";
+    json_write(&texts[2], alarm ? alarm : json_null());
+    Onnx__StringStringEntryProto entries[3];
+    for (int i = 0; i < 3; i++) {
+        onnx__string_string_entry_proto__init(&entries[i]);
+        entries[i].key = (char *)keys[i];
         entries[i].value = texts[i].bytes;
     }
     Onnx__OperatorSetIdProto opset = ONNX__OPERATOR_SET_ID_PROTO__INIT;
@@ -205,15 +226,16 @@ static bool save(const Model *model, Onnx__GraphProto *graph, const char *path, 
     message.producer_version = NAS_VERSION;
     message.n_opset_import = 1;
     message.opset_import = (Onnx__OperatorSetIdProto *[]){&opset};
-    message.n_metadata_props = 2;
-    message.metadata_props = (Onnx__StringStringEntryProto *[]){&entries[0], &entries[1]};
+    message.n_metadata_props = alarm ? 3 : 2;
+    message.metadata_props = (Onnx__StringStringEntryProto *[]){&entries[0], &entries[1], &entries[2]};
     message.graph = graph;
     uint8_t *out = (uint8_t *)buffer_reserve(&bytes, onnx__model_proto__get_packed_size(&message));
-    bool ok = out && !texts[0].failed && !texts[1].failed
+    bool ok = out && !texts[0].failed && !texts[1].failed && !texts[2].failed
                   ? file_replace(path, out, onnx__model_proto__pack(&message, out), error)
                   : fail_memory(error);
     buffer_free(&texts[0]);
     buffer_free(&texts[1]);
+    buffer_free(&texts[2]);
     buffer_free(&bytes);
     return ok;
 }
@@ -228,7 +250,7 @@ bool onnx_write(const Model *model, const char *path, Error *error) {
         return fail_memory(error);
     memcpy(t.values, model->values, bytes);
     Port input, output;
-    describe_port(&output, translate_all(&t), flat_shape(model->graph->classes), false);
+    describe_port(&output, translate_all(&t), flat_shape(task_answers(&model->task.task)), false);
     describe_port(&input, "input", t.input, front_end_needs_doubles(&model->front_end));
     Onnx__GraphProto graph = ONNX__GRAPH_PROTO__INIT;
     graph.name = (char *)head_names[model->task.task.head];

@@ -11,6 +11,7 @@
 extern "C" {
 #include "base/files.h"
 #include "export/tflite/tflite.h"
+#include "heads/alarms.h"
 }
 
 using flatbuffers::Offset;
@@ -274,6 +275,27 @@ Value give_value(Translation &t, const ChipStep &planned, QuantizedStep step) {
     return reshape(t, value, add_value(t, flat_shape(1), value.grid, "value"));
 }
 
+Value add_floats(Translation &t, const vector<int32_t> &sizes, const char *name) {
+    t.tensors.push_back(tflite::CreateTensorDirect(t.builder, &sizes, tflite::TensorType::FLOAT32, 0, name));
+    return {int32_t(t.tensors.size() - 1), {}, {}};
+}
+
+/* As heads/distances.h, in floats. Far components would take all steps of int8, so an output stops where it alone is
+ * nine times the threshold. */
+Value give_score(Translation &t, ChipStep planned, QuantizedStep step) {
+    const Alarm alarm = t.quantized->model->task.task.alarm;
+    planned.out.channels = alarm.components * alarm.axes;
+    step.out = {3 * sqrt(alarm.threshold) / INT8_MAX, 0};
+    const Shape shape = {1, alarm.components, alarm.axes, false};
+    Value x = reshaped(t, translate(t, planned, step), shape);
+    x = apply(t, Code::DEQUANTIZE, {x.number}, add_floats(t, sizes_of(shape), "offsets"));
+    x = apply(t, Code::MUL, {x.number, x.number}, add_floats(t, sizes_of(shape), "squares"));
+    x = apply(t, Code::SUM, {x.number, add_integers(t, {3})}, add_floats(t, {1, 1, alarm.components}, "distances"),
+              tflite::CreateReducerOptions(t.builder));
+    return apply(t, Code::REDUCE_MIN, {x.number, add_integers(t, {2})}, add_floats(t, {1, 1}, "score"),
+                 tflite::CreateReducerOptions(t.builder));
+}
+
 /* With the output layer. */
 Value translate_head(Translation &t, const ChipStep &planned, const QuantizedStep &step) {
     switch (model_head(t.quantized->model)->way_out) {
@@ -281,6 +303,8 @@ Value translate_head(Translation &t, const ChipStep &planned, const QuantizedSte
         return give_probabilities(t, planned, step);
     case WAY_OUT_SCALE:
         return give_value(t, planned, step);
+    case WAY_OUT_DISTANCE:
+        return give_score(t, planned, step);
     }
     __builtin_unreachable();
 }
@@ -295,6 +319,9 @@ void translate_all(Translation &t) {
     const vector<int32_t> inputs = {input.number},
                           outputs = {translate_head(t, quantized.plan.steps[last], quantized.steps[last]).number};
     add_metadata(t, "preprocessing", quantized.model->front_end.description);
+    json_auto_t *alarm = alarm_to_json(&quantized.model->task.task);
+    if (alarm)
+        add_metadata(t, "alarm", alarm);
     vector<Offset<tflite::OperatorCode>> codes(t.codes.size());
     for (size_t i = 0; i < codes.size(); i++)
         codes[i] = CreateOperatorCode(t.builder, int8_t(t.codes[i]), version_of(t.codes[i]), t.codes[i]);

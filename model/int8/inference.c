@@ -74,6 +74,9 @@ int int8_model_way_out(const Int8Model *int8, float *scores) {
     case WAY_OUT_SCALE:
         scores[0] = value_of(model->task.task.scales[0], int8->value_form, scores[0]);
         return 0;
+    case WAY_OUT_DISTANCE:
+        head_way_out(&model->task.task, scores);
+        return scores[0] > model->task.task.alarm.threshold;
     }
     __builtin_unreachable();
 }
