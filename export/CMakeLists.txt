@@ -1,5 +1,6 @@
 file(GLOB runtime_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/model/int8/runtime/*.h)
-nas_embed(runtime ${runtime_files} ${PROJECT_SOURCE_DIR}/data/sound/log_mel.h
+nas_embed(runtime ${runtime_files} ${PROJECT_SOURCE_DIR}/heads/detector.h ${PROJECT_SOURCE_DIR}/heads/distances.h
+  ${PROJECT_SOURCE_DIR}/data/sound/log_mel.h
   ${PROJECT_SOURCE_DIR}/data/sound/loudest.h ${PROJECT_SOURCE_DIR}/data/views/centre.h
   ${PROJECT_SOURCE_DIR}/data/views/ramps.h ${PROJECT_SOURCE_DIR}/data/views/spectrum.h)
 file(GLOB template_files CONFIGURE_DEPENDS templates/*.in)

@@ -1,6 +1,7 @@
 #include "export/c_files.h"
 
 #include "base/random.h"
+#include "export/c_alarms.h"
 #include "export/c_front_end.h"
 #include "export/c_layers.h"
 
@@ -35,7 +36,11 @@ static void describe_head(CFile *file, const Model *model) {
         c_add_literal(&file->out, model->task.task.names);
         c_code(file, "\"\n");
         break;
+    case WAY_OUT_DISTANCE:
+        c_code(file, "\n#define MODEL_CLASSES 1 /* the length of `scores` */\n");
+        break;
     }
+    c_alarms_describe(file, model);
 }
 
 static const char *what_it_gives(WayOut way_out) {
@@ -44,6 +49,8 @@ static const char *what_it_gives(WayOut way_out) {
         return "returns the class, and writes a probability for each to `scores`";
     case WAY_OUT_SCALE:
         return "returns 0, and writes the value to `scores[0]`, in the label's unit";
+    case WAY_OUT_DISTANCE:
+        return "writes a score to `scores[0]`, higher for stranger, and returns 1 past MODEL_THRESHOLD, else 0";
     }
     __builtin_unreachable();
 }
@@ -60,10 +67,17 @@ static void define_head(CFile *file, const Model *model) {
                c_float((float)model->task.task.scales->unit).text);
         c_template(file, "regression");
         break;
+    case WAY_OUT_DISTANCE:
+        c_code(file, "\n#define MIXTURE_OUTPUTS %d\n#define MIXTURE_COMPONENTS %d\n#define MIXTURE_AXES %d\n",
+               model->graph->classes, model->task.task.alarm.components, model->task.task.alarm.axes);
+        c_add_runtime(&file->out, "distances");
+        c_template(file, "anomaly");
+        break;
     }
+    c_alarms_prepare(file, model);
 }
 
-static void finish_header(CFile *file, const Model *model) {
+static void finish_header(CFile *file, const Model *model, bool has_layers) {
     Shape shape = model->front_end.shape;
     c_code(file, "#define MODEL_HEIGHT %d\n#define MODEL_WIDTH %d\n#define MODEL_CHANNELS %d\n", shape.height,
            shape.width, shape.channels);
@@ -71,6 +85,8 @@ static void finish_header(CFile *file, const Model *model) {
     describe_head(file, model);
     c_code(file, "\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n");
     c_front_end(model)->declare(file, &model->front_end);
+    if (has_layers)
+        c_alarms_declare(file, model);
     c_code(file, "\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n");
 }
 
@@ -101,7 +117,7 @@ static void add_header(CFile *file, const Int8Model *int8) {
            what_it_gives(model_head(int8->model)->way_out));
     c_code(file, "#ifndef MODEL_H\n#define MODEL_H\n\n#include <stdint.h>\n\n");
     add_sizes(file, plan);
-    finish_header(file, int8->model);
+    finish_header(file, int8->model, true);
 }
 
 static void start_source(CFile *file) {
@@ -119,6 +135,7 @@ static void add_source(CFile *file, const Int8Model *int8) {
     c_layers_write(int8, file);
     define_head(file, int8->model);
     define_front_end(file, int8);
+    c_alarms_define(file, int8->model);
 }
 
 /* Noise with the training data's mean and spread. */
@@ -136,7 +153,7 @@ static void make_up_features(const FrontEnd *front_end, double *features) {
 
 static float slack_of(const Model *model, const float *scores) {
     const TargetScale *target = model->task.task.scales;
-    return (float)(1e-5 * (target ? fabs(target->origin) + target->unit + fabsf(*scores) : 1));
+    return (float)(1e-5 * (target ? fabs(target->origin) + target->unit + fabsf(*scores) : fmaxf(*scores, 1)));
 }
 
 static bool add_test_case(CFile *file, const Int8Model *int8, double *features, float *scores) {
@@ -150,7 +167,7 @@ static bool add_test_case(CFile *file, const Int8Model *int8, double *features, 
         return false;
     c_code(file, "\n#define MODEL_TEST_CLASS %d\n#define MODEL_TEST_SLACK %s\n", answer,
            c_float(slack_of(int8->model, scores)).text);
-    c_add_floats(file, "model_test_scores", scores, int8->model->graph->classes);
+    c_add_floats(file, "model_test_scores", scores, task_answers(&int8->model->task.task));
     c_code(file, "\n#endif\n");
     return true;
 }
@@ -213,7 +230,7 @@ bool c_files_write_front_end(const Int8Model *int8, const char *folder, const ch
     c_code(&file, "/* The front end of a TFLite model, written by nas-export " NAS_VERSION ".\n"
                   " * It writes to `input`, which is the data of the model's input tensor, and returns 0. */\n"
                   "#ifndef MODEL_H\n#define MODEL_H\n\n#include <stdint.h>\n\n");
-    finish_header(&file, int8->model);
+    finish_header(&file, int8->model, false);
     if (!c_file_save(&file, folder, ".h", error))
         return false;
     start_source(&file);

@@ -1,6 +1,7 @@
 #include "export/comparison.h"
 
 #include "base/machine.h"
+#include "export/alarm_comparison.h"
 #include "heads/head.h"
 #include "nn/predictor.h"
 
@@ -112,17 +113,21 @@ static bool compare(const Int8Model *int8, const Dataset *data, Split split, Ans
     case WAY_OUT_SCALE:
         compare_values(int8, data, split, answers, comparison);
         return true;
+    case WAY_OUT_DISTANCE: /* raises alarms */
+        break;
     }
     __builtin_unreachable();
 }
 
 bool comparison_make(const Int8Model *int8, const Dataset *data, Split split, Comparison *comparison, Error *error) {
     const Model *model = int8->model;
+    *comparison = (Comparison){.head = model->task.task.head, .count = split.count, .harmed_class = -1};
+    if (model_head(model)->watch != WATCH_NOTHING)
+        return alarm_comparison_make(int8, data, split, comparison, error);
     size_t outputs = (size_t)model->graph->classes;
     Answers answers = {.fp32 = calloc(split.count, outputs * sizeof(float)),
                        .int8 = calloc(split.count, outputs * sizeof(float)),
                        .outputs = outputs};
-    *comparison = (Comparison){.head = model->task.task.head, .count = split.count, .harmed_class = -1};
     bool ok = ((answers.fp32 && answers.int8) || fail_memory(error)) &&
               answer_in_fp32(model, data, split, answers, error) && answer_in_int8(int8, data, split, answers, error) &&
               compare(int8, data, split, answers, comparison, error);
@@ -138,6 +143,8 @@ bool comparison_of_part(const Int8Model *int8, const Dataset *data, Split split,
     uint32_t *rows = calloc(count, sizeof *rows);
     for (size_t i = 0; rows && i < count; i++)
         rows[i] = split.rows[i * split.count / count];
+    if (rows && data->marks)
+        count = alarm_comparison_choose(data, split, count, rows);
     bool ok = rows ? comparison_make(int8, data, (Split){.rows = rows, .count = count}, comparison, error)
                    : fail_memory(error);
     free(rows);
@@ -145,6 +152,8 @@ bool comparison_of_part(const Int8Model *int8, const Dataset *data, Split split,
 }
 
 Label comparison_scores(const Comparison *comparison) {
+    if (isnan(comparison->fp32))
+        return comparison_agreement(comparison);
     Label label = {0};
     snprintf(label.text, sizeof label.text, "%.12s: %.14s in fp32, %.14s in int8", head_score(comparison->head).title,
              head_label_score(comparison->head, comparison->fp32, 2).text,
@@ -154,7 +163,12 @@ Label comparison_scores(const Comparison *comparison) {
 
 Label comparison_agreement(const Comparison *comparison) {
     Label label = {0};
-    switch (head_of(comparison->head)->way_out) {
+    const Head *head = head_of(comparison->head);
+    switch (head->watch == WATCH_NOTHING ? head->way_out : WAY_OUT_DISTANCE) {
+    case WAY_OUT_DISTANCE:
+        snprintf(label.text, sizeof label.text, "false alarms: %d in fp32, %d in int8",
+                 (int)comparison->false_alarms_fp32, (int)comparison->false_alarms_int8);
+        break;
     case WAY_OUT_SOFTMAX:
         snprintf(label.text, sizeof label.text, "same class in fp32 and in int8: %.0f of %zu examples",
                  comparison->agreement * (double)comparison->count, comparison->count);
@@ -179,7 +193,12 @@ static void warn_of_classes(const Comparison *comparison, const Model *model, co
 void comparison_warn(const Comparison *comparison, const Model *model, const Notifier *notifier) {
     if (comparison->harm <= 1 && comparison->harmed_class < 0)
         return;
-    switch (model_head(model)->way_out) {
+    switch (model_head(model)->watch == WATCH_NOTHING ? model_head(model)->way_out : WAY_OUT_DISTANCE) {
+    case WAY_OUT_DISTANCE:
+        notify_warning(notifier, WARNING_PRECISION, "int8 harms this model on %s examples; %s; %s",
+                       label_count((int64_t)comparison->count).text, comparison_scores(comparison).text,
+                       comparison_agreement(comparison).text);
+        break;
     case WAY_OUT_SOFTMAX:
         warn_of_classes(comparison, model, notifier);
         break;

@@ -13,6 +13,7 @@ typedef struct {
     /* The class that int8 harms most, or -1 if it harms none much, and how many of its examples each gets right. */
     int harmed_class;
     size_t harmed_fp32, harmed_int8;
+    int64_t false_alarms_fp32, false_alarms_int8; /* of a model that raises alarms */
 } Comparison;
 
 /* Whether the data is split as it was in the model's training. If not, its test split may hold examples that the
