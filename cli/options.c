@@ -53,6 +53,8 @@ const Option option_table[OPTION_COUNT] = {
                        .value = "NAME",
                        .help = "the name of the C model's files and symbols; model by default"},
     [OPTION_CSV] = {.name = "csv", .help = "print a row per trial"},
+    [OPTION_CSV_FILE] = {.name = "csv", .value = "FILE", .help = "write a row for each answer"},
+    [OPTION_INT8] = {.name = "int8", .help = "score the int8 model, as it runs on a chip"},
     [OPTION_HTML] = {.name = "html", .value = "FILE", .help = "write the report as a web page"},
     [OPTION_WATCH] = {.name = "watch", .help = "refresh until the run ends"},
     [OPTION_TRIAL] = {.name = "trial", .value = "N", .help = "print that trial's architecture file"},
