@@ -25,8 +25,10 @@ static bool mend(const Oracle *oracle, const Dataset *data, Model *model, double
     if (!mended)
         return true;
     notify(notifier, "int8 cost the winner too much on the validation split, so it was calibrated anew");
+    Dataset alarmed = *data;
+    alarmed.task.alarm = model->task.task.alarm;
     return oracle_holds_folder(oracle, error) &&
-           model_save(model, data, path_join(oracle_folder(oracle), "model.safetensors").text, error);
+           model_save(model, &alarmed, path_join(oracle_folder(oracle), "model.safetensors").text, error);
 }
 
 static bool score(const Dataset *data, const Model *model, double macs, json_t *result, const Notifier *notifier,

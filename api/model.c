@@ -43,17 +43,19 @@ void nas_model_close(nas_model *handle) {
 }
 
 size_t nas_model_outputs(const nas_model *handle) {
-    return handle ? (size_t)task_outputs(&handle->model.task.task) : 0;
+    return handle ? (size_t)task_answers(&handle->model.task.task) : 0;
 }
 
 const char *nas_model_output_name(const nas_model *handle, size_t output) {
     return output < nas_model_outputs(handle) ? task_name(&handle->model.task.task, (int)output) : NULL;
 }
 
-static const char *name_of_outputs(WayOut way_out) {
-    switch (way_out) {
+static const char *name_of_outputs(const Head *head) {
+    switch (head->way_out) {
+    case WAY_OUT_DISTANCE:
+        return "scores";
     case WAY_OUT_SOFTMAX:
-        return "probabilities";
+        return head->watch == WATCH_STREAM ? "events" : "probabilities";
     case WAY_OUT_SCALE:
         return "values";
     }
@@ -63,8 +65,8 @@ static const char *name_of_outputs(WayOut way_out) {
 static bool describe(const Model *model, Buffer *text, Error *error) {
     const Task *task = &model->task.task;
     json_auto_t *fields = json_pack("{ss so ss sO?}", "task", head_names[task->head], "outputs",
-                                    task_names_to_json(task), "gives", name_of_outputs(model_head(model)->way_out),
-                                    "columns", json_object_get(model->front_end.description, "header"));
+                                    task_names_to_json(task), "gives", name_of_outputs(model_head(model)), "columns",
+                                    json_object_get(model->front_end.description, "header"));
     json_write(text, fields);
     return fields || fail_memory(error);
 }

@@ -1,3 +1,4 @@
+#include "api/answers.h"
 #include "api/handles.h"
 #include "data/tables/frame.h"
 
@@ -9,29 +10,11 @@ typedef struct {
     /* The answers go to one of these three. */
     double *outputs; /* where the next one goes */
     Buffer *rows;
-    void (*tell)(void *context, const char *text, const char *json);
-    void *context;
-    Buffer files; /* for `tell`: those of the waiting inputs, each ending with NUL */
+    Answering lines;
+    Buffer files; /* for those: those of the waiting inputs, each ending with NUL */
     Origin origins[PREDICTOR_BATCH];
     size_t waiting;
 } Batch;
-
-static void tell_answer(const Batch *batch, Origin origin, const float *outputs) {
-    const Model *model = batch->predictor->model;
-    int64_t row = origin.row, start = origin.start, at = start < 0 ? row : start;
-    Buffer text = {0}, json = {0};
-    text_add_on_one_line(&text, origin.file);
-    if (at >= 0)
-        buffer_printf(&text, "[%lld]", (long long)at);
-    buffer_add_text(&text, ": ");
-    json_auto_t *line = json_pack("{so so* so*}", "file", json_from_text(origin.file), "row",
-                                  row < 0 ? NULL : json_integer(row), "start", start < 0 ? NULL : json_integer(start));
-    json_object_update_new(line, model_head(model)->decode(&model->task.task, outputs, &text));
-    json_write(&json, line);
-    batch->tell(batch->context, buffer_text(&text), buffer_text(&json));
-    buffer_free(&text);
-    buffer_free(&json);
-}
 
 static bool flush(Batch *batch, Error *error) {
     size_t count = batch->waiting;
@@ -39,30 +22,31 @@ static bool flush(Batch *batch, Error *error) {
     if (!count)
         return true;
     const Task *task = &batch->predictor->model->task.task;
-    size_t width = (size_t)task_outputs(task), bytes = count * width * sizeof(double);
+    size_t width = (size_t)task_answers(task), stride = (size_t)task_outputs(task),
+           bytes = count * width * sizeof(double);
     if (batch->files.failed || (batch->rows && !(batch->outputs = (double *)buffer_reserve(batch->rows, bytes))))
         return fail_memory(error);
     if (!predictor_run(batch->predictor, count, error))
         return false;
     const float *outputs = batch->predictor->probabilities;
     const char *file = batch->files.bytes;
-    for (size_t i = 0; batch->tell && i < count; i++, file += strlen(file) + 1) {
+    for (size_t i = 0; batch->lines.tell && i < count; i++, file += strlen(file) + 1)
         batch->origins[i].file = file;
-        tell_answer(batch, batch->origins[i], outputs + i * width);
-    }
     batch->files.size = 0;
-    for (size_t i = 0; batch->outputs && i < count * width; i++)
-        *batch->outputs++ = task->scales ? task_value(task, (int)(i % width), outputs[i]) : outputs[i];
+    for (size_t i = 0; batch->outputs && i < count * width; i++) {
+        float output = outputs[i / width * stride + i % width];
+        *batch->outputs++ = task->scales ? task_value(task, (int)(i % width), output) : output;
+    }
     if (batch->rows)
         buffer_commit(batch->rows, bytes);
-    return true;
+    return !batch->lines.tell || answers_tell(&batch->lines, batch->origins, count, error);
 }
 
 static bool add_input(void *context, const float *values, Origin origin, Error *error) {
     Batch *batch = context;
     size_t size = (size_t)shape_size(batch->predictor->data.shape);
     memcpy(batch->predictor->inputs + batch->waiting * size, values, size * sizeof *values);
-    if (batch->tell)
+    if (batch->lines.tell)
         buffer_add(&batch->files, origin.file, strlen(origin.file) + 1);
     batch->origins[batch->waiting++] = origin;
     return batch->waiting < PREDICTOR_BATCH || flush(batch, error);
@@ -91,10 +75,14 @@ static void put_back(const nas_model *model, Predictor *predictor) {
 /* From the paths, or else from the arrays. */
 static bool predict(const nas_model *model, Batch *batch, const Arrays *arrays, const char *const *paths,
                     Error *error) {
-    InputReader reader = {
-        .front_end = &model->model.front_end, .take = add_input, .context = batch, .notifier = &model->notifier};
+    InputReader reader = {.front_end = &model->model.front_end,
+                          .take = add_input,
+                          .context = batch,
+                          .notifier = &model->notifier,
+                          .listens = model_head(&model->model)->watch == WATCH_STREAM};
     if (!take_predictor(model, &batch->predictor, error))
         return false;
+    batch->lines.predictor = batch->predictor;
     bool ok = paths || (arrays->column ? frame_read_inputs(&reader, arrays, error)
                                        : inputs_read_array(&reader, &arrays->examples, error));
     for (; ok && paths && *paths; paths++)
@@ -102,6 +90,7 @@ static bool predict(const nas_model *model, Batch *batch, const Arrays *arrays, 
     ok = flush(batch, error) && ok;
     put_back(model, batch->predictor);
     buffer_free(&batch->files);
+    answers_free(&batch->lines);
     return ok && (!reader.broken || fail(error, ERROR_INPUT, "files that could not be read: %zu", reader.broken));
 }
 
@@ -145,7 +134,7 @@ char *nas_answers(const nas_model *model, const nas_data *data, nas_error *out) 
     Error error;
     Buffer list = {0};
     buffer_add_text(&list, "[");
-    bool ok = predict_data(model, &(Batch){.tell = add_answer, .context = &list}, data, &error);
+    bool ok = predict_data(model, &(Batch){.lines = {.tell = add_answer, .context = &list}}, data, &error);
     buffer_add_text(&list, "]");
     return api_return_bytes(ok, &list, &error, out);
 }
@@ -154,6 +143,6 @@ int nas_predict_files(const nas_model *model, const char *const *paths,
                       void (*take)(void *context, const char *text, const char *json), void *context, nas_error *out) {
     Error error;
     bool ok = api_need(model, &error) && api_need(paths, &error) && api_need(take, &error) &&
-              predict(model, &(Batch){.tell = take, .context = context}, NULL, paths, &error);
+              predict(model, &(Batch){.lines = {.tell = take, .context = context}}, NULL, paths, &error);
     return api_return(ok, &error, out);
 }

@@ -97,11 +97,13 @@ nas_model *nas_model_open(const char *path, const nas_listener *listener, nas_er
 /* From the bytes of such a file, which it does not keep. */
 nas_model *nas_model_read(const void *bytes, size_t size, const nas_listener *listener, nas_error *error);
 void nas_model_close(nas_model *model);
-/* It gives a probability for each class, or a value in the labels' unit. An output past the last is named NULL. */
+/* It gives a probability for each class, a value in the labels' unit, or an anomaly's score. An output past the last is
+ * named NULL. */
 size_t nas_model_outputs(const nas_model *model);
 const char *nas_model_output_name(const nas_model *model, size_t output);
-/* JSON for the caller to free(): its "task"; the names of its "outputs"; what it "gives" in them, "probabilities" or
- * "values"; and the "columns" of its training data, or null if that had none. */
+/* JSON for the caller to free(): its "task"; the names of its "outputs"; what it "gives" in them, "probabilities",
+ * "values", "scores", or "events" for the probabilities of a stream's windows; and the "columns" of its training data,
+ * or null if that had none. */
 char *nas_model_describe(const nas_model *model, nas_error *error);
 
 /* On arrays or a table, which need no labels. Writes shape[0] rows of nas_model_outputs() numbers. */
@@ -115,6 +117,16 @@ int nas_predict_files(const nas_model *model, const char *const *paths,
                       void (*take)(void *context, const char *text, const char *json), void *context, nas_error *error);
 /* The scores on all examples of `data` as JSON, such as "accuracy" or "rmse", for the caller to free(). */
 char *nas_score(const nas_model *model, const nas_data *data, nas_error *error);
+
+/* nas-eval's options of the same names. */
+typedef struct nas_evaluate_options {
+    int int8;
+    const char *csv, *html;
+    int all; /* scores all examples, also of data that has a test split or that the model was trained on */
+} nas_evaluate_options;
+
+/* What `nas-eval --json` prints, for the caller to free(). The listener hears its text. `options` may be NULL. */
+char *nas_evaluate(const nas_model *model, const nas_data *data, const nas_evaluate_options *options, nas_error *error);
 
 /* nas-export's options of the same names. At least one of onnx, c, tflite and library is needed. */
 typedef struct nas_export_options {

@@ -24,7 +24,7 @@ class Model:
     A model that was loaded from its file alone knows nothing of a run, and has no scores or trials.
 
     Attributes:
-        task: Such as "classification" or "regression".
+        task: Such as "classification", "regression", "events" or "anomaly".
         output_names: The classes, or the names of the values.
         columns: Those of the table or the logs that it was trained on, or None.
     """
@@ -94,7 +94,7 @@ class Model:
         return {
             key: value
             for key, value in fields.items()
-            if key.startswith(("validation_", "test_", "unleaked_")) and isinstance(value, int | float)
+            if key.startswith(("validation_", "test_", "unleaked_", "threshold")) and isinstance(value, int | float)
         }
 
     @property
@@ -167,10 +167,11 @@ class Model:
         examples = self._data(data)
         return list(self._call(call_for_json, lib.nas_answers, examples.pointer)[0])
 
-    def evaluate(self, data: Examples, y: ArrayLike | None = None) -> dict[str, Any]:
-        """The scores on all these examples, such as "accuracy" or "rmse". `y` is for data that holds no labels."""
-        examples = self._data(data, y)
-        return dict(self._call(call_for_json, lib.nas_score, examples.pointer)[0])
+    def evaluate(self, data: Examples, y: ArrayLike | None = None, *, int8: bool = False) -> dict[str, Any]:
+        """The scores on all these examples, as `nas-eval --json` has them. `y` is for data that holds no labels."""
+        examples, options = self._data(data, y), ffi.new("nas_evaluate_options *", {"int8": int8, "all": True})
+        result = self._call(call_for_json, lib.nas_evaluate, examples.pointer, options)[0]
+        return {key: value for key, value in result.items() if key not in {"mistakes", "warnings"}}
 
     def export(
         self,
