@@ -68,6 +68,15 @@ def test_short_clips_and_a_long_recording_in_pieces(sound, core):
     assert_agree(feed(sound, core, parts), lines)
 
 
+@needs_qemu
+def test_a_short_clip_is_filled_up_with_its_offset(sound):
+    generator = random.Random(2)
+    clip = [round(sample / 4) + 6000 for sample in whistle("up", 1000, generator)] + [6000] * 300
+    short, full = ([struct.pack("h", sample) for sample in samples] for samples in (clip, clip + [6000] * 1100))
+    filled, given, cut_off = feed(sound, "cortex-m4", [(True, short), (True, full), (True, short + [bytes(2)] * 1100)])
+    assert filled == given != cut_off
+
+
 def long_log(origin=0):
     generator = random.Random(2)
     return [row for label in (2, 0, 1) for row in swings(label, 70, generator, origin)]

@@ -79,7 +79,7 @@ def test_a_resume_scores_only_those_that_are_missing(tmp_path, out):
     nas("run", *words, *sets(search__baselines=["kmeans", "knn"]), ranks=2)
     assert [event["name"] for event in events(out, "baseline")] == ["knn", "kmeans"]
     assert len(events(out, "final")) == 1
-    assert "minirocket, got" in nas("run", *words, *sets(search__baselines=["xgboost"]), status=2).stderr
+    assert "mixture, got" in nas("run", *words, *sets(search__baselines=["xgboost"]), status=2).stderr
 
 
 def test_a_plug_in_that_does_not_load_costs_only_its_rows(tmp_path, out):

@@ -9,6 +9,7 @@ import shutil
 import subprocess
 
 import pytest
+from alarms import write_calls
 from datasets import write_pictures
 from harness import BIN, BUILD, ROOT, nas, scripted
 from models import swings, write_log
@@ -23,6 +24,8 @@ def test_the_commands_run(tmp_path, page):
     write_pictures(tmp_path / "photos", ["cats", "dogs"], each=20)
     shutil.copy(tmp_path / "photos/cats/part0_0.png", tmp_path / "new.jpg")
     shutil.copy(write_whistles(tmp_path / "words", each=8) / "up/up_p0_0.wav", tmp_path / "new.wav")
+    if page == "docs/tutorial.md":
+        write_calls(tmp_path / "wake")
     generator = random.Random(1)
     for person, label in itertools.product(["anna", "ben", "cleo", "dan", "eva"], range(2)):
         write_log(tmp_path / f"logs/class{label}/{person}_1.csv", swings(label, 300, generator))

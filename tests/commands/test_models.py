@@ -16,7 +16,7 @@ UNTRAINED = [*QUICK, "--trials", 1, *sets(final__learning_rate=0)]
 
 def listed_for_test(folder):
     with (folder / "tested.csv").open() as file:
-        return list(csv.DictReader(file))
+        return [{key: row[key] for key in ("example", "origin", "label")} for row in csv.DictReader(file)]
 
 
 def test_each_model_predicts_and_exports_as_it_was_scored(tmp_path, out):

@@ -28,7 +28,7 @@ def test_the_page_is_whole_quiet_and_sorts(finished, tmp_path):
     browser = Browser(tmp_path)
     try:
         browser.open(finished / "report.html", width=360)
-        assert browser.evaluate("document.querySelectorAll('figure').length") == 10
+        assert browser.evaluate("document.querySelectorAll('figure').length") == 12
         assert browser.evaluate("document.documentElement.scrollWidth") <= 360
         assert browser.evaluate("document.querySelectorAll('img, b, i').length") == 0
         assert all(name in browser.evaluate("document.body.textContent") for name in [*ODD_NAMES, "<i> data.csv"])

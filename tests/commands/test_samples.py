@@ -28,3 +28,11 @@ def test_a_stored_model_with_a_checksum_predicts_as_it_did():
     assert all(key in (folder / "table.safetensors").read_bytes() for key in (b'"nas_format": "3"', b'"graph"'))
     found = [line["probabilities"][0] for line in predictions(folder / "table.safetensors", folder / "table.csv")]
     assert found == pytest.approx(read_json(folder, "table.json"), abs=1e-4)
+
+
+def test_stored_models_raise_the_alarms_that_they_did():
+    folder = ROOT / "tests/samples/alarms-1"
+    scores = [line["score"] for line in predictions(folder / "anomaly.safetensors", folder / "anomaly.csv")]
+    assert scores == pytest.approx([1.789, 3.449, 4.752, 327.3, 421.3, 343.5], rel=2e-3)
+    (event,) = predictions(folder / "events.safetensors", folder / "events.wav")
+    assert (event["class"], event["start"]) == ("up", 2464)

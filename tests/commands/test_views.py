@@ -23,6 +23,10 @@ def metadata(model):
     return json.loads(content[8 : 8 + struct.unpack("<Q", content[:8])[0]])["__metadata__"]
 
 
+def numbers_tested(folder):
+    return [int(line.split(",")[0]) for line in (folder / "tested.csv").read_text().splitlines()[1:]]
+
+
 def write_table(folder):
     folder.mkdir()
     write_bands(folder / "bands.csv")
@@ -89,14 +93,14 @@ def test_a_winner_with_a_view_serves_everywhere(tmp_path, out, kind):
     assert len(events(out, "trial")) == 2
     nas("run", "--data", data, "--out", tmp_path / "next", "--from", out, "--trials", 1, *QUICK)
     assert read_json(tmp_path / "next", "config.json")["space"]["input"] == loaded
-    assert (tmp_path / "next/tested.csv").read_text() == (out / "tested.csv").read_text()
+    assert numbers_tested(tmp_path / "next") == numbers_tested(out)
 
 
 def test_a_prediction_sees_what_the_test_saw(tmp_path, out):
     data = write_table(tmp_path / "data")
     search(data, out, {"data.bins": [8]}, trials=1)
     labels = [row["label"] for row in csv.DictReader(data.open())]
-    tested = [int(line.split(",")[0]) - 1 for line in (out / "tested.csv").read_text().splitlines()[1:]]
+    tested = [number - 1 for number in numbers_tested(out)]
     lines = predictions(out, data)
     right = sum(lines[row]["class"] == labels[row] for row in tested)
     assert right / len(tested) == pytest.approx(read_json(out, "result.json")["test_accuracy"])

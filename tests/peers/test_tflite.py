@@ -8,9 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from alarms import search, write_readings
 from firmware import prepared_inputs
 from graphs import write_graph_model, write_inputs
-from harness import nas, sets
+from harness import nas, read_json, sets
 from models import (
     DENSE,
     EVERY_LAYER,
@@ -34,6 +35,7 @@ MICRO_OPS = {
     *("ADD", "AVERAGE_POOL_2D", "CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "HARD_SWISH", "LOGISTIC"),
     *("MAX_POOL_2D", "MEAN", "MUL", "RELU", "RELU6", "RESHAPE", "SOFTMAX", "TANH"),
 }
+FLOAT_OPS = {"DEQUANTIZE", "REDUCE_MIN", "SUM"}
 # With EVERY_LAYER, each op in each of its forms: a lone ReLU, and a dense layer on a picture.
 THE_REST = [
     {"type": "conv", "filters": 8, "kernel_h": 2, "kernel_w": 5, "stride_h": 2, "activation": "linear"},
@@ -48,12 +50,12 @@ def interpret():
     command = [PYTHON, Path(__file__).with_name("tflite_server.py")]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
 
-        def run(path, inputs):
+        def run(path, inputs, ends_in_floats=False):
             path.with_suffix(".inputs").write_bytes(inputs)
             print(json.dumps([str(path), str(path.with_suffix(".inputs"))]), file=server.stdin, flush=True)
             answer = json.loads(server.stdout.readline())
-            assert answer["types"] == ["int32", "int8"]
-            assert set(answer["ops"]) <= MICRO_OPS
+            assert answer["types"] == ["float32"] * ends_in_floats + ["int32", "int8"]
+            assert set(answer["ops"]) <= MICRO_OPS | (FLOAT_OPS if ends_in_floats else set())
             return answer
 
         yield run
@@ -168,3 +170,16 @@ def test_the_metadata_has_the_classes_and_the_preprocessing(interpret, tmp_path)
     metadata = interpret(tmp_path / "1 odd name.tflite", inputs)["metadata"]
     assert metadata["class_names"] == sorted(ODD_NAMES)
     assert [column["name"] for column in metadata["preprocessing"]["columns"]] == ["length", "colour", "weight"]
+
+
+def test_the_score_of_an_anomaly(interpret, tmp_path, out):
+    data = write_readings(tmp_path / "data")
+    search("anomaly", data, out)
+    nas("export", out, "--tflite", tmp_path / "m.tflite")
+    rows = np.loadtxt(data / "test.csv", delimiter=",", skiprows=1)[:, :3].tolist()
+    answer = interpret(tmp_path / "m.tflite", prepared_inputs(tmp_path, "m_front_end", rows), ends_in_floats=True)
+    ours = np.array([line["anomalous"] for line in predictions(out, data / "test.csv")])
+    for kernels in ("reference", "default"):
+        theirs = np.array(answer[kernels]).ravel() > read_json(out, "result.json")["threshold"]
+        assert theirs[600:].all()
+        assert (theirs == ours).mean() > 0.98

@@ -19,7 +19,7 @@ def outputs_of(interpreter, inputs):
     for one in inputs.reshape(-1, *first["shape"]):
         interpreter.set_tensor(first["index"], one)
         interpreter.invoke()
-        yield ((interpreter.get_tensor(last["index"])[0].astype(float) - zero) * scale).tolist()
+        yield ((interpreter.get_tensor(last["index"])[0].astype(float) - zero) * (scale or 1)).tolist()
 
 
 for line in sys.stdin:
