@@ -1,7 +1,6 @@
 import itertools
 import json
 import re
-import re
 import subprocess
 import sys
 

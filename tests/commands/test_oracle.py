@@ -7,7 +7,7 @@ import subprocess
 import time
 
 import pytest
-from harness import SMALL_PAPER, events, nas, scripted, start, trials, wait_until
+from harness import SANITIZED, SMALL_PAPER, events, nas, scripted, start, trials, wait_until
 
 FOUR = ("popFile.txt", "request.txt", "popEval.txt", "request_finished.txt")
 
@@ -149,11 +149,12 @@ def test_a_client_may_send_everything_before_it_reads(out, tmp_path):
     oracle = start(
         "oracle", *scripted(tmp_path), "--out", out, "--stdio", stdin=subprocess.PIPE, stdout=subprocess.PIPE
     )
-    oracle.stdin.write(requests(5000))
+    count = 2000 if SANITIZED else 5000
+    oracle.stdin.write(requests(count))
     oracle.stdin.flush()
-    wait_until(lambda: (out / "journal.jsonl").read_bytes().count(b'"event": "trial"') == 5000)
+    wait_until(lambda: (out / "journal.jsonl").read_bytes().count(b'"event": "trial"') == count)
     answers = oracle.communicate()[0].splitlines()[1:]
-    assert sorted(json.loads(line)["id"] for line in answers) == list(range(5000))
+    assert sorted(json.loads(line)["id"] for line in answers) == list(range(count))
     assert oracle.returncode == 0
 
 

@@ -1,4 +1,5 @@
 import gzip
+import contextlib
 import os
 import random
 import struct
@@ -325,7 +326,7 @@ def test_named_groups_make_up_the_test_split(tmp_path):
 def test_term_stops_a_load(tmp_path):
     os.mkfifo(tmp_path / "table.csv")
     job = start("run", "--data", tmp_path / "table.csv", "--out", tmp_path / "out", "--backend", "cpu", "--trials", 1)
-    with (tmp_path / "table.csv").open("w") as pipe:
+    with contextlib.suppress(BrokenPipeError), (tmp_path / "table.csv").open("w") as pipe:
         job.terminate()
         pipe.write(text([HEADER, *ROWS * 400]))
     said = job.communicate()[1]
