@@ -18,7 +18,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Mpi.cmake)
 include(cmake/Cuda.cmake)
 
-foreach(folder base heads tlbo encoding data migration run model nn baselines oracle search export report api cli python)
+foreach(folder base heads tlbo encoding data migration run model nn baselines oracle search export import report api cli python)
   add_subdirectory(${folder})
 endforeach()
 include(cmake/Install.cmake)

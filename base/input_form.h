@@ -10,6 +10,7 @@ typedef struct {
     bool streamed;       /* it comes piece by piece, so the caller needs no room for all of it */
     int64_t frame, step; /* of sound's spectrogram, in samples; else 0 */
     bool gives_values;   /* its last tensor is scaled, and does not go through a softmax */
+    bool rounds_outputs; /* to the steps of the int8 file that it came from */
     Transform transform;
     Shape features; /* what the transform takes, if there is one */
 } InputForm;

@@ -33,12 +33,14 @@ nas_command(nas-train USES nas_world SOURCES nas_train.c resumable.c team.c)
 nas_command(nas-run USES nas_api nas_world SOURCES nas_run.c)
 nas_command(nas-predict SOURCES nas_predict.c)
 nas_command(nas-export USES nas_api nas_tflite SOURCES nas_export.c)
+nas_command(nas-import USES nas_api nas_tflite_reader SOURCES nas_import.c)
 nas_command(nas-report SOURCES nas_report.c)
 nas_command(nas-oracle USES nas_api nas_world SOURCES nas_oracle.c)
 
 # Only the C compiler is sure to know the flags that OpenMP and the sanitizers link with.
-set_target_properties(nas nas-export PROPERTIES LINKER_LANGUAGE C)
+set_target_properties(nas nas-export nas-import PROPERTIES LINKER_LANGUAGE C)
 # A oneDNN from conda-forge needs the C++ library that lies beside it, which is newer than the compiler's.
 get_filename_component(dnnl_folder ${DNNL_LIBRARY} DIRECTORY)
 target_link_directories(nas PRIVATE ${dnnl_folder})
 target_link_directories(nas-export PRIVATE ${dnnl_folder})
+target_link_directories(nas-import PRIVATE ${dnnl_folder})

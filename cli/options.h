@@ -26,6 +26,8 @@ typedef enum {
     OPTION_C,
     OPTION_TFLITE,
     OPTION_PREFIX,
+    OPTION_RANGE,
+    OPTION_CLASSES,
     OPTION_CSV,
     OPTION_HTML,
     OPTION_WATCH,

@@ -15,6 +15,8 @@ double activation_value(Activation activation, double x) {
         break;
     case ACTIVATION_RELU:
         return fmax(x, 0);
+    case ACTIVATION_RELU6:
+        return fmin(fmax(x, 0), 6);
     case ACTIVATION_SIGMOID:
         return 1 / (1 + exp(-x));
     case ACTIVATION_TANH:

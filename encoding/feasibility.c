@@ -291,6 +291,15 @@ json_t *graph_footprint_to_json(const Graph *graph, InputForm form, Processor pr
                      "latency_seconds", (double)nanoseconds_of(cycles * processor_seconds(processor, 1)) / 1e9);
 }
 
+void footprint_describe(Buffer *out, const json_t *fields, Processor processor) {
+    buffer_printf(out, "as an int8 model: %s bytes of RAM and %s of flash\none inference: %s instructions, ",
+                  label_count(json_get_integer(fields, "ram_bytes")).text,
+                  label_count(json_get_integer(fields, "flash_bytes")).text,
+                  label_count(json_get_integer(fields, "instructions")).text);
+    latency_describe(out, json_get_number(fields, "latency_seconds"), core_names[processor.core], processor.mhz);
+    buffer_add_text(out, "\n");
+}
+
 json_t *footprint_to_json(const Architecture *architecture, Limits limits) {
     Graph *graph = architecture_lower(architecture, &(Error){0});
     json_t *fields =

@@ -76,7 +76,9 @@ Graph *architecture_lower(const Architecture *architecture, Error *error);
 Graph *architecture_lower_member(const Architecture *architecture, Error *error);
 /* What its C model takes: "ram_bytes", "flash_bytes", "instructions" and "latency_seconds". */
 json_t *graph_footprint_to_json(const Graph *graph, InputForm form, Processor processor);
-/* The same, but null for what cannot be lowered. */
+/* Appends two lines for people, from those fields. */
+void footprint_describe(Buffer *out, const json_t *fields, Processor processor);
+/* Those fields, but null for what cannot be lowered. */
 json_t *footprint_to_json(const Architecture *architecture, Limits limits);
 /* The fields that describe a candidate: "feasible", "genes" (null if `genes` is NULL), "architecture", "parameters",
  * "macs", those above, and for an infeasible one "cost" and "reason". Past a limit, the totals are still

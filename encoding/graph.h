@@ -12,7 +12,8 @@
 #define NORM_MOMENTUM 0.1
 #define NORM_EPSILON 1e-5
 
-typedef enum { PADDING_VALID, PADDING_SAME } Padding;
+/* The last is for graphs from outside: the window has its own pads, each less than its kernel. */
+typedef enum { PADDING_VALID, PADDING_SAME, PADDING_GIVEN } Padding;
 
 typedef struct {
     int kernel_h, kernel_w, stride_h, stride_w;
@@ -54,9 +55,8 @@ static inline Shape flat_shape(int features) {
     return (Shape){.height = 1, .width = 1, .channels = features, .flat = true};
 }
 
-/* The odd pixel of "same" comes last. */
 static inline bool window_is_padded(Window window) {
-    return window.pad_bottom || window.pad_right;
+    return window.pad_top || window.pad_left || window.pad_bottom || window.pad_right;
 }
 
 static inline size_t graph_value_count(const Graph *graph) {

@@ -7,8 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The places of a conv's values. */
+/* The places of a conv's values. A depthwise op has the same without the first, and a pool only the window. */
 enum { FILTERS, WINDOW, PADDING = WINDOW + 4, BIAS };
+enum { SIDES = 4 };
 
 static const char *const tensor_names[] = {"weight", "bias", "statistics", NULL};
 
@@ -18,7 +19,10 @@ static LayerType stored_type(OpKind kind) {
                             WINDOW_FIELDS,
                             PADDING_FIELD,
                             {.name = "bias", .kind = FIELD_FLAG, .fallback = true}},
-        [OP_DEPTHWISE].fields = {WINDOW_FIELDS},
+        [OP_DEPTHWISE]
+            .fields = {WINDOW_FIELDS,
+                       {.name = "padding", .kind = FIELD_CHOICE, .fallback = PADDING_SAME, .choices = padding_names},
+                       {.name = "bias", .kind = FIELD_FLAG, .fallback = false}},
         [OP_MAX_POOL].fields = {WINDOW_FIELDS},
         [OP_AVG_POOL].fields = {WINDOW_FIELDS},
         [OP_DENSE].fields = {COUNT_FIELD("units")},
@@ -29,55 +33,76 @@ static LayerType stored_type(OpKind kind) {
     return type;
 }
 
-static Layer stored_values(const Op *op) {
-    Window w = op->window;
-    switch (op->kind) {
+static Layer stored_values(OpSpec spec) {
+    Window w = spec.window;
+    double padding = spec.padding == PADDING_SAME ? PADDING_SAME : PADDING_VALID, bias = spec.bias == WITH_BIAS;
+    switch (spec.kind) {
     case OP_CONV:
-        return (Layer){.values = {op->out.channels, w.kernel_h, w.kernel_w, w.stride_h, w.stride_w,
-                                  window_is_padded(w) ? PADDING_SAME : PADDING_VALID, op->bias.count > 0}};
+    case OP_DENSE:
+        return (Layer){.values = {spec.channels, w.kernel_h, w.kernel_w, w.stride_h, w.stride_w, padding, bias}};
     case OP_DEPTHWISE:
     case OP_MAX_POOL:
     case OP_AVG_POOL:
-        return (Layer){.values = {w.kernel_h, w.kernel_w, w.stride_h, w.stride_w}};
-    case OP_DENSE:
-        return (Layer){.values = {op->out.channels}};
+        return (Layer){.values = {w.kernel_h, w.kernel_w, w.stride_h, w.stride_w, padding, bias}};
     case OP_ACTIVATION:
-        return (Layer){.values = {op->activation}};
+        return (Layer){.values = {spec.activation}};
     case OP_DROPOUT:
     case OP_NORM:
     case OP_ADD:
         break;
     }
-    return (Layer){.values = {op->rate}};
+    return (Layer){.values = {spec.rate}};
 }
 
-static Tensor lower_op(Lowering *lowering, OpKind kind, const Tensor inputs[2], const double *values) {
+static OpSpec with_window(OpSpec spec, const double *window) {
+    spec.window = window_from(window);
+    spec.padding = (Padding)window[PADDING - WINDOW];
+    spec.bias = window[BIAS - WINDOW] != 0 ? WITH_BIAS : WITHOUT_BIAS;
+    return spec;
+}
+
+static OpSpec spec_of_values(OpKind kind, const double *values) {
     switch (kind) {
     case OP_CONV:
-        return lower_conv(lowering, *inputs, (int)values[FILTERS], window_from(values + WINDOW),
-                          (Padding)values[PADDING], values[BIAS] != 0 ? WITH_BIAS : WITHOUT_BIAS);
+    case OP_DENSE:
+        return with_window((OpSpec){.kind = kind, .channels = (int)values[FILTERS]}, values + WINDOW);
     case OP_DEPTHWISE:
-        return lower_depthwise(lowering, *inputs, window_from(values));
     case OP_MAX_POOL:
     case OP_AVG_POOL:
-        return lower_pool(lowering, *inputs, kind, window_from(values));
-    case OP_DENSE:
-        return lower_dense(lowering, *inputs, (int)*values);
+        return with_window((OpSpec){.kind = kind}, values);
     case OP_ACTIVATION:
-        return lower_activation(lowering, *inputs, (Activation)*values);
+        return (OpSpec){.kind = kind, .activation = (Activation)*values};
     case OP_DROPOUT:
-        return lower_dropout(lowering, *inputs, *values);
     case OP_NORM:
-        return lower_norm(lowering, *inputs);
     case OP_ADD:
         break;
     }
-    return lower_add(lowering, inputs[0], inputs[1]);
+    return (OpSpec){.kind = kind, .rate = *values};
+}
+
+static bool is_of_format_4(OpSpec spec) {
+    return spec.padding != PADDING_GIVEN && spec.activation != ACTIVATION_RELU6 &&
+           (spec.kind != OP_DEPTHWISE || (spec.padding == PADDING_SAME && spec.bias == WITHOUT_BIAS));
+}
+
+bool graph_needs_format_5(const Graph *graph) {
+    for (int i = 0; i < graph->op_count; i++)
+        if (!is_of_format_4(op_spec(&graph->ops[i])))
+            return true;
+    return false;
 }
 
 static json_t *op_to_json(const Op *op) {
     LayerType type = stored_type(op->kind);
-    json_t *object = fields_to_json(&type, stored_values(op).values);
+    OpSpec spec = op_spec(op);
+    Window w = op->window;
+    json_t *object = fields_to_json(&type, stored_values(spec).values);
+    if (op->kind == OP_DEPTHWISE && is_of_format_4(spec)) {
+        json_object_del(object, "padding");
+        json_object_del(object, "bias");
+    }
+    if (spec.padding == PADDING_GIVEN)
+        json_object_set_new(object, "padding", json_pack("[iiii]", w.pad_top, w.pad_left, w.pad_bottom, w.pad_right));
     json_object_set_new(object, "inputs", json_pack(op_type(op)->inputs == 2 ? "[ii]" : "[i]", op->input, op->other));
     if (op->layer != NO_LAYER)
         json_object_set_new(object, "layer", json_integer(op->layer));
@@ -143,6 +168,39 @@ static bool read_frozen(const json_t *list, Op *op, Error *error) {
                       label_json(list).text);
 }
 
+static bool read_pads(const json_t *list, OpSpec *spec, Error *error) {
+    Window *w = &spec->window;
+    int *const pads[SIDES] = {&w->pad_top, &w->pad_left, &w->pad_bottom, &w->pad_right};
+    for (int i = 0; i < SIDES; i++) {
+        int64_t pad;
+        if (json_array_size(list) != SIDES ||
+            !json_whole(json_array_get(list, (size_t)i), 0, (i % 2 ? w->kernel_w : w->kernel_h) - 1, &pad))
+            return fail(error, ERROR_INPUT,
+                        "padding: expected [top, left, bottom, right], each less than the kernel, got %s",
+                        label_json(list).text);
+        *pads[i] = (int)pad;
+    }
+    spec->padding = PADDING_GIVEN;
+    return true;
+}
+
+static bool read_spec(const json_t *object, OpKind kind, OpSpec *spec, Error *error) {
+    const json_t *padding = json_object_get(object, "padding");
+    bool has_pads = json_is_array(padding) && (kind == OP_CONV || kind == OP_DEPTHWISE);
+    json_auto_t *fields = json_copy((json_t *)object);
+    json_object_del(fields, "inputs");
+    json_object_del(fields, "layer");
+    json_object_del(fields, "frozen");
+    if (has_pads)
+        json_object_del(fields, "padding");
+    LayerType type = stored_type(kind);
+    Layer layer;
+    if (!fields_from_json(&type, fields, &layer, error))
+        return false;
+    *spec = spec_of_values(kind, layer.values);
+    return !has_pads || read_pads(padding, spec, error);
+}
+
 static bool read_op(Reader *reader, const json_t *object, Error *error) {
     Lowering *lowering = &reader->lowering;
     OpKind kind;
@@ -155,18 +213,13 @@ static bool read_op(Reader *reader, const json_t *object, Error *error) {
     if (origin && !json_whole(origin, 0, MOST_LAYERS, &number))
         return fail(error, ERROR_INPUT, "layer: expected 0 to %d, got %s", MOST_LAYERS, label_json(origin).text);
     lowering->layer = (int)number;
-    json_auto_t *fields = json_copy((json_t *)object);
-    json_object_del(fields, "inputs");
-    json_object_del(fields, "layer");
-    json_object_del(fields, "frozen");
-    LayerType type = stored_type(kind);
-    Layer layer;
-    if (!fields_from_json(&type, fields, &layer, error))
+    OpSpec spec;
+    if (!read_spec(object, kind, &spec, error))
         return false;
     int index = lowering->op_count;
-    reader->tensors[index + 1] = lower_op(lowering, kind, inputs, layer.values);
+    reader->tensors[index + 1] = lower_op(lowering, &spec, inputs[0], inputs[1]);
     if (lowering->op_count == index)
-        return fail(error, ERROR_INPUT, "%s %s", type.name,
+        return fail(error, ERROR_INPUT, "%s %s", op_types[kind].name,
                     lowering->fault ? fault_cause(lowering->fault) : "changes nothing here; leave it out");
     return read_frozen(json_object_get(object, "frozen"), &lowering->ops[index], error);
 }

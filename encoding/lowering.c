@@ -1,5 +1,7 @@
 #include "encoding/lowering.h"
 
+#include <string.h>
+
 static Op start_op(OpKind kind, Tensor x) {
     return (Op){.kind = kind, .input = x.id, .in = x.shape, .out = x.shape, .window = window_of(1, 1, 1, 1)};
 }
@@ -25,21 +27,31 @@ static Tensor emit(Lowering *lowering, Op *op) {
     return (Tensor){.id = ++lowering->op_count, .shape = op->out};
 }
 
-static int slide_axis(int size, int kernel, int stride, Padding padding, int *before, int *after) {
-    if (padding == PADDING_VALID)
-        return kernel > size ? 0 : (size - kernel) / stride + 1;
-    int out = (size - 1) / stride + 1;
-    int64_t missing = (int64_t)(out - 1) * stride + kernel - size;
+static void pad_same(int size, int kernel, int stride, int *before, int *after) {
+    int64_t missing = (int64_t)((size - 1) / stride) * stride + kernel - size;
     int total = missing > 0 ? (int)missing : 0;
     *before = total / 2;
     *after = total - *before;
-    return out;
+}
+
+Window window_padded_same(Window w, Shape input) {
+    pad_same(input.height, w.kernel_h, w.stride_h, &w.pad_top, &w.pad_bottom);
+    pad_same(input.width, w.kernel_w, w.stride_w, &w.pad_left, &w.pad_right);
+    return w;
+}
+
+static int places(int64_t padded_size, int kernel, int stride) {
+    int64_t count = kernel > padded_size ? 0 : (padded_size - kernel) / stride + 1;
+    return count > INT32_MAX ? 0 : (int)count;
 }
 
 static Op start_sliding_op(Lowering *lowering, OpKind kind, Tensor x, Window w, Padding padding) {
     Op op = start_op(kind, x);
-    op.out.height = slide_axis(x.shape.height, w.kernel_h, w.stride_h, padding, &w.pad_top, &w.pad_bottom);
-    op.out.width = slide_axis(x.shape.width, w.kernel_w, w.stride_w, padding, &w.pad_left, &w.pad_right);
+    if (padding != PADDING_GIVEN)
+        w = padding == PADDING_SAME ? window_padded_same(w, x.shape)
+                                    : window_of(w.kernel_h, w.kernel_w, w.stride_h, w.stride_w);
+    op.out.height = places((int64_t)x.shape.height + w.pad_top + w.pad_bottom, w.kernel_h, w.stride_h);
+    op.out.width = places((int64_t)x.shape.width + w.pad_left + w.pad_right, w.kernel_w, w.stride_w);
     op.window = w;
     if (!lowering->fault && x.shape.flat)
         lowering->fault = FAULT_NEEDS_IMAGE;
@@ -56,10 +68,15 @@ Tensor lower_conv(Lowering *lowering, Tensor x, int filters, Window window, Padd
     return emit(lowering, &op);
 }
 
-Tensor lower_depthwise(Lowering *lowering, Tensor x, Window window) {
-    Op op = start_sliding_op(lowering, OP_DEPTHWISE, x, window, PADDING_SAME);
+static Tensor lower_any_depthwise(Lowering *lowering, Tensor x, Window window, Padding padding, Bias bias) {
+    Op op = start_sliding_op(lowering, OP_DEPTHWISE, x, window, padding);
     op.weights.count = size_product((int64_t)window.kernel_h * window.kernel_w, x.shape.channels);
+    op.bias.count = bias == WITH_BIAS ? x.shape.channels : 0;
     return emit(lowering, &op);
+}
+
+Tensor lower_depthwise(Lowering *lowering, Tensor x, Window window) {
+    return lower_any_depthwise(lowering, x, window, PADDING_SAME, WITHOUT_BIAS);
 }
 
 Tensor lower_dense(Lowering *lowering, Tensor x, int units) {
@@ -102,6 +119,48 @@ Tensor lower_dropout(Lowering *lowering, Tensor x, double rate) {
     Op op = start_op(OP_DROPOUT, x);
     op.rate = rate;
     return emit(lowering, &op);
+}
+
+/* Where "same" adds nothing, it is what a depthwise op usually has, and "valid" what the others do. */
+static Padding padding_of(const Op *op) {
+    Window same = window_padded_same(op->window, op->in);
+    bool is_padded = window_is_padded(op->window);
+    if (memcmp(&same, &op->window, sizeof same) == 0 && (is_padded || op->kind == OP_DEPTHWISE))
+        return PADDING_SAME;
+    return is_padded ? PADDING_GIVEN : PADDING_VALID;
+}
+
+OpSpec op_spec(const Op *op) {
+    return (OpSpec){.kind = op->kind,
+                    .channels = op->out.channels,
+                    .window = op->window,
+                    .padding = padding_of(op),
+                    .bias = op->bias.count ? WITH_BIAS : WITHOUT_BIAS,
+                    .activation = op->activation,
+                    .rate = op->rate};
+}
+
+Tensor lower_op(Lowering *lowering, const OpSpec *spec, Tensor x, Tensor other) {
+    switch (spec->kind) {
+    case OP_CONV:
+        return lower_conv(lowering, x, spec->channels, spec->window, spec->padding, spec->bias);
+    case OP_DEPTHWISE:
+        return lower_any_depthwise(lowering, x, spec->window, spec->padding, spec->bias);
+    case OP_MAX_POOL:
+    case OP_AVG_POOL:
+        return lower_pool(lowering, x, spec->kind, spec->window);
+    case OP_DENSE:
+        return lower_dense(lowering, x, spec->channels);
+    case OP_ACTIVATION:
+        return lower_activation(lowering, x, spec->activation);
+    case OP_DROPOUT:
+        return lower_dropout(lowering, x, spec->rate);
+    case OP_NORM:
+        return lower_norm(lowering, x);
+    case OP_ADD:
+        break;
+    }
+    return lower_add(lowering, x, other);
 }
 
 void lowering_finish(const Lowering *lowering, Shape input, Graph *graph) {

@@ -45,6 +45,23 @@ Tensor lower_activation(Lowering *lowering, Tensor x, Activation activation);
 Tensor lower_add(Lowering *lowering, Tensor x, Tensor other);
 Tensor lower_pool(Lowering *lowering, Tensor x, OpKind kind, Window window);
 Tensor lower_dropout(Lowering *lowering, Tensor x, double rate);
+
+/* An op without its shapes, so that it can be lowered on other inputs. What its kind lacks is not looked at. */
+typedef struct {
+    OpKind kind;
+    int channels; /* of a conv's or a dense op's output */
+    Window window;
+    Padding padding;
+    Bias bias; /* a dense op always has one */
+    Activation activation;
+    double rate;
+} OpSpec;
+
+OpSpec op_spec(const Op *op);
+Tensor lower_op(Lowering *lowering, const OpSpec *spec, Tensor x, Tensor other);
+/* A window with the pads that "same" gives it on this input. The odd pixel comes last. */
+Window window_padded_same(Window window, Shape input);
+
 /* Completes the graph in which the ops were recorded. */
 void lowering_finish(const Lowering *lowering, Shape input, Graph *graph);
 

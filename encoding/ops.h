@@ -33,7 +33,7 @@ typedef struct {
     ROW(OP_CONV, .name = "conv", .family = FAMILY_PRODUCT, .inputs = 1, .weights = ROLE_MATRIX, .bias = ROLE_BIAS,   \
         .cost = COST_WEIGHTS_PER_PLACE)                                                                              \
     ROW(OP_DEPTHWISE, .name = "depthwise", .family = FAMILY_PRODUCT, .inputs = 1, .weights = ROLE_MATRIX,            \
-        .cost = COST_WEIGHTS_PER_PLACE)                                                                              \
+        .bias = ROLE_BIAS, .cost = COST_WEIGHTS_PER_PLACE)                                                           \
     ROW(OP_DENSE, .name = "dense", .family = FAMILY_PRODUCT, .inputs = 1, .weights = ROLE_MATRIX, .bias = ROLE_BIAS, \
         .cost = COST_WEIGHTS_PER_PLACE)                                                                              \
     ROW(OP_NORM, .name = "norm", .family = FAMILY_POINTWISE, .inputs = 1, .weights = ROLE_SCALE, .bias = ROLE_BIAS,  \

@@ -76,12 +76,20 @@ static const char *hard_swish(Translation *t, const char *x) {
     return onnx_node(&t->graph, "Mul", INPUTS(x, gate));
 }
 
+static const char *relu6(Translation *t, const char *x) {
+    const char *least = onnx_numbers(&t->graph, &(double){0}, &(int64_t){0}, 0, false),
+               *most = onnx_numbers(&t->graph, &(double){6}, &(int64_t){0}, 0, false);
+    return onnx_node(&t->graph, "Clip", INPUTS(x, least, most));
+}
+
 static const char *activate(Translation *t, Activation activation, const char *x) {
     switch (activation) {
     case ACTIVATION_LINEAR:
         break;
     case ACTIVATION_RELU:
         return onnx_node(&t->graph, "Relu", INPUTS(x));
+    case ACTIVATION_RELU6:
+        return relu6(t, x);
     case ACTIVATION_SIGMOID:
         return onnx_node(&t->graph, "Sigmoid", INPUTS(x));
     case ACTIVATION_TANH:
@@ -122,6 +130,19 @@ static const char *translate(Translation *t, const Op *op) {
     return x;
 }
 
+/* A node whose second input has a number for each output: its unit, or its origin. */
+static const char *with_scales(Translation *t, const char *type, const char *x, bool units) {
+    const Task *task = &t->model->task.task;
+    int64_t count = task_outputs(task);
+    double *numbers = calloc((size_t)count, sizeof *numbers);
+    t->graph.failed |= !numbers;
+    for (int i = 0; numbers && i < count; i++)
+        numbers[i] = units ? task->scales[i].unit : task->scales[i].origin;
+    const char *y = onnx_node(&t->graph, type, INPUTS(x, onnx_numbers(&t->graph, numbers, &count, 1, false)));
+    free(numbers);
+    return y;
+}
+
 /* Returns the name of the graph's output. */
 static const char *translate_head(Translation *t, const char *x) {
     switch (model_head(t->model)->way_out) {
@@ -129,8 +150,7 @@ static const char *translate_head(Translation *t, const char *x) {
         onnx_node(&t->graph, "Softmax", INPUTS(x));
         return "probabilities";
     case WAY_OUT_SCALE:
-        x = onnx_with_number(&t->graph, "Mul", x, t->model->task.task.scales->unit);
-        onnx_with_number(&t->graph, "Add", x, t->model->task.task.scales->origin);
+        with_scales(t, "Add", with_scales(t, "Mul", x, true), false);
         return "value";
     }
     __builtin_unreachable();

@@ -3,11 +3,12 @@
 #include <math.h>
 #include <stdio.h>
 
-extern const Head classification_head, regression_head;
+extern const Head classification_head, regression_head, values_head;
 
 static const Head *const heads[HEAD_COUNT] = {
-    [HEAD_CLASSIFICATION] = &classification_head, [HEAD_REGRESSION] = &regression_head};
-const char *const head_names[] = {[HEAD_CLASSIFICATION] = "classification", [HEAD_REGRESSION] = "regression", NULL};
+    [HEAD_CLASSIFICATION] = &classification_head, [HEAD_REGRESSION] = &regression_head, [HEAD_VALUES] = &values_head};
+const char *const head_names[] = {
+    [HEAD_CLASSIFICATION] = "classification", [HEAD_REGRESSION] = "regression", [HEAD_VALUES] = "values", NULL};
 
 const char *const metric_names[] = {"loss", "accuracy", "balanced_accuracy", "rmse", NULL};
 

@@ -5,7 +5,7 @@
 #include "base/shape.h"
 
 /* A row of the table in head.c. */
-typedef enum { HEAD_CLASSIFICATION, HEAD_REGRESSION, HEAD_COUNT } HeadKind;
+typedef enum { HEAD_CLASSIFICATION, HEAD_REGRESSION, HEAD_VALUES, HEAD_COUNT } HeadKind;
 
 /* A value in the label's unit is origin + unit * output. */
 typedef struct {

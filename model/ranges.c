@@ -67,7 +67,7 @@ static float slide(const Op *op, const float *values, Patch p) {
                 value * (op->weights.count ? values[op->weights.offset + p.tap + y * op->window.kernel_w + x] : share);
             largest = value > largest ? value : largest;
         }
-    return op->kind == OP_MAX_POOL ? largest : sum;
+    return op->kind == OP_MAX_POOL ? largest : sum + (op->bias.count ? values[op->bias.offset + p.channel] : 0);
 }
 
 static float output_at(const Op *op, const float *values, float *const *tensors, int64_t at) {

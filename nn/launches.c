@@ -75,6 +75,7 @@ static bool is_cheap(const Chain *chain) {
     case ACTIVATION_RELU:
     case ACTIVATION_HARD_SWISH:
         return chain->norm && !chain->dropout;
+    case ACTIVATION_RELU6:
     case ACTIVATION_SIGMOID:
     case ACTIVATION_TANH:
         break;

@@ -46,22 +46,37 @@ static json_t *shape_of(const Op *op, int kind) {
                      op->kind == OP_CONV ? op->in.channels : 1);
 }
 
-static json_t *metadata_of(const Model *model, const Dataset *data) {
-    json_t *metadata = json_pack("{ss ss ss}", "checksum", UNSEALED_CHECKSUM, "nas_format",
-                                 label_count(data->source ? MODEL_FORMAT : FORMAT_WITHOUT_VIEWS).text,
-                                 "data_fingerprint", label_hash(data->fingerprint).text),
-           *ranges = json_array();
+static int format_of(const Model *model, const Task *task, const json_t *preprocessing) {
+    if (model->kept_scales || task->head == HEAD_VALUES || graph_needs_format_5(model->graph))
+        return MODEL_FORMAT;
+    return json_object_get(preprocessing, "view") ? FORMAT_WITHOUT_IMPORTS : FORMAT_WITHOUT_VIEWS;
+}
+
+static json_t *ranges_to_json(const Model *model) {
+    json_t *ranges = json_array();
     for (int i = 0; i <= model->graph->op_count; i++) {
         json_array_append_new(ranges, json_real(model->ranges[i].least));
         json_array_append_new(ranges, json_real(model->ranges[i].most));
     }
+    return ranges;
+}
+
+static json_t *metadata_of(const Model *model, const Dataset *data) {
+    const Task *task = data ? &data->task : &model->task.task;
+    json_t *preprocessing = data ? front_end_describe(data) : json_incref(model->front_end.description);
+    json_t *metadata = json_pack("{ss ss ss*}", "checksum", UNSEALED_CHECKSUM, "nas_format",
+                                 label_count(format_of(model, task, preprocessing)).text, "data_fingerprint",
+                                 data ? label_hash(data->fingerprint).text : NULL);
     json_set_embedded(metadata, "graph", graph_to_json(model->graph));
     if (model->architecture)
         json_set_embedded(metadata, "architecture", json_incref(model->architecture));
-    json_set_embedded(metadata, "preprocessing", front_end_describe(data));
-    json_set_embedded(metadata, "task", task_to_json(&data->task));
-    json_set_embedded(metadata, "class_names", task_names_to_json(&data->task));
-    json_set_embedded(metadata, "ranges", ranges);
+    json_set_embedded(metadata, "preprocessing", preprocessing);
+    json_set_embedded(metadata, "task", task_to_json(task));
+    json_set_embedded(metadata, "class_names", task_names_to_json(task));
+    if (model->ranges)
+        json_set_embedded(metadata, "ranges", ranges_to_json(model));
+    if (model->kept_scales)
+        json_set_embedded(metadata, "int8_scales", kept_scales_to_json(model->kept_scales, model->graph));
     return metadata;
 }
 
@@ -135,11 +150,20 @@ static bool read_ranges(const json_t *metadata, Model *model, Error *error) {
     return model->ranges || fail(error, ERROR_INPUT, "ranges: expected two numbers for each tensor of the graph");
 }
 
+static bool read_kept_scales(const json_t *metadata, Model *model, Error *error) {
+    if (!json_object_get(metadata, "int8_scales"))
+        return true;
+    json_auto_t *list = json_get_embedded(metadata, "int8_scales", error);
+    return list &&
+           ((model->kept_scales = kept_scales_from_json(list, model->graph, error)) || fail_at(error, "int8_scales"));
+}
+
 static bool read_metadata(const json_t *metadata, Model *model, Error *error) {
     model->architecture = json_get_embedded(metadata, "architecture", &(Error){0});
     model->data_fingerprint = strtoull(json_get_text(metadata, "data_fingerprint"), NULL, 16);
     return (read_graph(metadata, model, error) && read_front_end(metadata, model, error) &&
-            read_task(metadata, model, error) && read_ranges(metadata, model, error)) ||
+            read_task(metadata, model, error) && read_ranges(metadata, model, error) &&
+            read_kept_scales(metadata, model, error)) ||
            fail_at(error, "metadata");
 }
 
@@ -201,6 +225,7 @@ void model_free(Model *model) {
     free(model->graph);
     free(model->values);
     free(model->ranges);
+    free(model->kept_scales);
     json_decref(model->architecture);
     front_end_free(&model->front_end);
     task_free(&model->task);

@@ -8,7 +8,8 @@
  * `architecture` is NULL for a graph that came from none. */
 bool model_encode(const Architecture *architecture, const Graph *graph, const float *values, const Dataset *data,
                   Buffer *out, Error *error);
-/* Writes a loaded model with the ranges that it has now. The data is that of its training. */
+/* Writes a loaded model with the ranges that it has now. The data is that of its training, or NULL if that was
+ * elsewhere. */
 bool model_save(const Model *model, const Dataset *data, const char *path, Error *error);
 /* Both refuse a damaged one. Free the model whatever they return. The path may be that of a run folder. */
 bool model_decode(const void *bytes, size_t size, Model *model, Error *error);

@@ -11,15 +11,7 @@ static void add_row(Buffer *out, const char *number, const char *name, const Lay
 
 static void add_chip_costs(Buffer *out, const Architecture *architecture, Limits limits) {
     json_auto_t *costs = footprint_to_json(architecture, limits);
-    Buffer latency = {0};
-    latency_describe(&latency, json_get_number(costs, "latency_seconds"), core_names[limits.processor.core],
-                     limits.processor.mhz);
-    buffer_printf(out, "as an int8 model: %s bytes of RAM and %s of flash\n",
-                  label_count(json_get_integer(costs, "ram_bytes")).text,
-                  label_count(json_get_integer(costs, "flash_bytes")).text);
-    buffer_printf(out, "one inference: %s instructions, %s\n",
-                  label_count(json_get_integer(costs, "instructions")).text, buffer_text(&latency));
-    buffer_free(&latency);
+    footprint_describe(out, costs, limits.processor);
 }
 
 void listing_add_layers(Buffer *out, const Architecture *architecture, Limits limits) {

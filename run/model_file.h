@@ -3,8 +3,8 @@
 
 #include "base/json.h"
 
-/* A model without a view has the earlier format, so that earlier releases read it. */
-enum { MODEL_FORMAT = 4, FORMAT_WITHOUT_VIEWS = 3 };
+/* A model has the earliest format that holds it, so that earlier releases read what they can. */
+enum { MODEL_FORMAT = 5, FORMAT_WITHOUT_IMPORTS = 4, FORMAT_WITHOUT_VIEWS = 3 };
 
 /* The first entry of a new file's metadata is "checksum" with this text, which sealing the whole file replaces. */
 #define UNSEALED_CHECKSUM "0000000000000000"

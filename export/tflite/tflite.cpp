@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <new>
 
 extern "C" {
@@ -50,6 +51,8 @@ std::pair<Code, Grid> activation_op(Activation activation) {
     case ACTIVATION_LINEAR: /* is never lowered to an op */
     case ACTIVATION_RELU:
         break;
+    case ACTIVATION_RELU6:
+        return {Code::RELU6, Grid()};
     case ACTIVATION_SIGMOID:
         return {Code::LOGISTIC, GRID_0_TO_1};
     case ACTIVATION_TANH:
@@ -154,8 +157,25 @@ struct Filter {
     const Affine *lines;
 };
 
+/* Our "same" pads as TensorFlow's does. Any other pads take an op of their own, whose output replaces `x`. */
+tflite::Padding pad(Translation &t, Window w, Value &x) {
+    const Window same = window_padded_same(w, x.shape);
+    if (!window_is_padded(w))
+        return tflite::Padding::VALID;
+    if (memcmp(&w, &same, sizeof w) == 0)
+        return tflite::Padding::SAME;
+    Shape padded = x.shape;
+    padded.height += w.pad_top + w.pad_bottom;
+    padded.width += w.pad_left + w.pad_right;
+    const vector<int32_t> pads = {0, 0, w.pad_top, w.pad_bottom, w.pad_left, w.pad_right, 0, 0};
+    int32_t given = add_tensor(t, "pads", true, {4, 2}, pads, 0);
+    x = apply(t, Code::PAD, {x.number, given}, add_value(t, padded, x.grid));
+    return tflite::Padding::VALID;
+}
+
 Value convolve(Translation &t, Filter filter, Value x, Value out) {
     const Window w = filter.window;
+    const tflite::Padding padding = pad(t, w, x);
     int channels = out.shape.channels;
     size_t taps = size_t(w.kernel_h) * w.kernel_w, count = taps * x.shape.channels * (filter.depthwise ? 1 : channels);
     vector<int8_t> weights(count);
@@ -174,8 +194,6 @@ Value convolve(Translation &t, Filter filter, Value x, Value out) {
                               add_tensor(t, "weights", true, sizes, weights,
                                          quantization(t, scales, 0, filter.depthwise ? 3 : 0)),
                               add_tensor(t, "bias", true, {channels}, biases, quantization(t, bias_scales, 0, 0))};
-    /* Our "same" pads as TensorFlow's does. */
-    auto padding = window_is_padded(w) ? tflite::Padding::SAME : tflite::Padding::VALID;
     if (filter.depthwise)
         return apply(t, Code::DEPTHWISE_CONV_2D, inputs, out,
                      CreateDepthwiseConv2DOptions(t.builder, padding, w.stride_w, w.stride_h, /*depth_multiplier=*/1,
@@ -250,28 +268,39 @@ Value give_probabilities(Translation &t, const ChipStep &planned, const Quantize
     return apply(t, Code::SOFTMAX, {logits.number}, out, tflite::CreateSoftmaxOptions(t.builder, /*beta=*/1));
 }
 
-/* The output layer works in the label's unit. A grid has to hold 0, so for values far from that it gives them less
- * an offset. */
-Value give_value(Translation &t, const ChipStep &planned, QuantizedStep step) {
-    TargetScale target = t.quantized->model->task.task.scales[0];
-    double size = target.unit * step.out.scale, margin = VALUE_MARGIN * 255 * size,
-           least = target.origin + (INT8_MIN - step.out.zero) * size - margin, most = least + 255 * size + 2 * margin;
+/* One grid for all outputs, in their own units. It has to hold 0, so values far from that are given less an offset. */
+ValueForm form_of_values(const Task *task, Grid calibrated, double margin_share) {
+    double least = INFINITY, most = -INFINITY;
+    const double margin = margin_share * 255;
+    for (int i = 0; i < task_outputs(task); i++) {
+        least = fmin(least, task_value(task, i, (INT8_MIN - calibrated.zero - margin) * calibrated.scale));
+        most = fmax(most, task_value(task, i, (INT8_MAX - calibrated.zero + margin) * calibrated.scale));
+    }
     bool near_zero = fmax(most, 0) - fmin(least, 0) <= MOST_WIDENING_TO_ZERO * (most - least);
-    double offset = near_zero ? 0 : target.origin;
+    double offset = near_zero ? 0 : task->scales->origin;
+    least = fmin(least - offset, 0);
+    double scale = (fmax(most - offset, 0) - least) / 255;
+    return {{scale, int32_t(lround(INT8_MIN - least / scale))}, offset};
+}
+
+/* The output layer works in the label's unit. A grid that the model came with gets no margin. */
+Value give_value(Translation &t, const ChipStep &planned, QuantizedStep step) {
+    const Model *model = t.quantized->model;
+    t.value_form = form_of_values(&model->task.task, step.out, model_rounds_outputs(model) ? 0 : VALUE_MARGIN);
+    const double offset = t.value_form.offset;
     vector<Affine> lines(step.lines, step.lines + planned.out.channels);
+    const TargetScale *target = model->task.task.scales;
     for (Affine &line : lines) {
-        line.gain *= target.unit;
-        line.offset = fmin(fmax(line.offset + (target.origin - offset) / line.gain, -LARGEST_SUM), LARGEST_SUM);
+        line.gain *= target->unit;
+        line.offset = fmin(fmax(line.offset + (target->origin - offset) / line.gain, -LARGEST_SUM), LARGEST_SUM);
+        target++;
     }
     step.lines = lines.data();
-    least = fmin(least - offset, 0);
-    step.out.scale = (fmax(most - offset, 0) - least) / 255;
-    step.out.zero = int32_t(lround(INT8_MIN - least / step.out.scale));
-    t.value_form = {step.out, offset};
+    step.out = t.value_form.grid;
     json_auto_t *number = json_real(offset);
     add_metadata(t, "output_offset", number);
     Value value = translate(t, planned, step);
-    return reshape(t, value, add_value(t, flat_shape(1), value.grid, "value"));
+    return reshape(t, value, add_value(t, flat_shape(planned.out.channels), value.grid, "value"));
 }
 
 /* With the output layer. */
@@ -297,7 +326,8 @@ void translate_all(Translation &t) {
     add_metadata(t, "preprocessing", quantized.model->front_end.description);
     vector<Offset<tflite::OperatorCode>> codes(t.codes.size());
     for (size_t i = 0; i < codes.size(); i++)
-        codes[i] = CreateOperatorCode(t.builder, int8_t(t.codes[i]), version_of(t.codes[i]), t.codes[i]);
+        codes[i] =
+            CreateOperatorCode(t.builder, int8_t(t.codes[i]), /*custom_code=*/0, version_of(t.codes[i]), t.codes[i]);
     const vector<Offset<tflite::SubGraph>> graphs = {
         CreateSubGraphDirect(t.builder, &t.tensors, &inputs, &outputs, &t.operators, "main")};
     FinishModelBuffer(t.builder, CreateModelDirect(t.builder, SCHEMA_VERSION, &codes, &graphs, "tlbo-nas " NAS_VERSION,

@@ -124,6 +124,18 @@ typedef struct nas_export_options {
 
 int nas_export(const nas_model *model, const nas_export_options *options, nas_error *error);
 
+/* nas-import's options of the same names. */
+typedef struct nas_import_options {
+    const double *range; /* optional: LOW and HIGH, once or for each channel */
+    size_t range_count;  /* of those numbers */
+    const char *classes;
+    const nas_data *data; /* optional: to calibrate int8 on; it needs no labels */
+    nas_listener listener;
+} nas_import_options;
+
+/* Reads a TFLite or an ONNX file, and leaves model.safetensors and result.json in `folder`. `options` may be NULL. */
+int nas_import(const char *path, const char *folder, const nas_import_options *options, nas_error *error);
+
 /* ---- Spaces ---- */
 
 typedef struct nas_space nas_space;

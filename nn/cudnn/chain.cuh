@@ -23,6 +23,10 @@ template <int N> INLINED void activate(Activation activation, float (&x)[N]) {
         FOR_EACH (i, N)
             x[i] = activate_cheaply(activation, x[i]);
         break;
+    case ACTIVATION_RELU6:
+        FOR_EACH (i, N)
+            x[i] = x[i] < 0 ? 0 : x[i] > 6 ? 6 : x[i];
+        break;
     case ACTIVATION_SIGMOID:
         FOR_EACH (i, N)
             x[i] = 1 / (1 + expf(-x[i]));
@@ -43,6 +47,10 @@ INLINED void activate_backward(Activation activation, const float (&x)[N], const
     case ACTIVATION_RELU:
         FOR_EACH (i, N)
             gradients[i] = y[i] > 0 ? gradients[i] : 0;
+        break;
+    case ACTIVATION_RELU6:
+        FOR_EACH (i, N)
+            gradients[i] = y[i] > 0 && y[i] < RELU6_FLAT_FROM ? gradients[i] : 0;
         break;
     case ACTIVATION_SIGMOID:
         FOR_EACH (i, N)

@@ -19,7 +19,9 @@ bool convolution_prepare(GpuNetwork *network, const Launch *launch, Error *error
         return true;
     raise_to(&network->partial_floats, (size_t)op->weights.count * (size_t)weight_parts(network, op));
     int64_t padded_floats = shape_size(launch_padded_input(op)) * network->options.batch;
-    if (op->kind == OP_DEPTHWISE || padded_floats > INT32_MAX / 2)
+    /* cuDNN pads both sides alike, and the tensor can make up only for more at the end. */
+    bool pads_ahead = op->window.pad_top > op->window.pad_bottom || op->window.pad_left > op->window.pad_right;
+    if (op->kind == OP_DEPTHWISE || pads_ahead || padded_floats > INT32_MAX / 2)
         return true;
     LegacyPass *pass = &state_of(network, launch)->pass;
     if (!legacy_open(pass, gpu_of(network), op, launch_padded_input(op), kind, &network->options, error))

@@ -190,7 +190,7 @@ TEST(bad_spaces_are_refused_with_place_and_cause) {
         {"[{'type': 'dense', 'units': []}]", "units: the list is empty"},
         {"[{'type': 'dense', 'units': [4, 0]}]", "units: expected a whole number"},
         {"[{'type': 'dense', 'units': '4'}]", "got \"4\""},
-        {"[{'type': 'dense', 'units': 4, 'activation': 'gelu'}]", "linear, relu, sigmoid, tanh or hard_swish"},
+        {"[{'type': 'dense', 'units': 4, 'activation': 'gelu'}]", "linear, relu, sigmoid, tanh, hard_swish or relu6"},
         {"[{'type': 'dense', 'units': {'from': 5, 'to': 1}}]", "from <= to"},
         {"[{'type': 'dense', 'units': {'from': 1, 'to': 3, 'step': 0.5}}]", "got 1.5"},
         {"[{'type': 'dropout', 'rate': {'from': 0.1, 'to': 0.5}}]", "needs a \"step\""},

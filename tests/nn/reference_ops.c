@@ -118,6 +118,8 @@ static Tangent tangent_at(Activation activation, double x) {
         return (Tangent){.value = x, .slope = 1};
     case ACTIVATION_RELU:
         return (Tangent){.value = fmax(x, 0), .slope = x > 0};
+    case ACTIVATION_RELU6:
+        return (Tangent){.value = fmin(fmax(x, 0), 6), .slope = x > 0 && x < 6};
     case ACTIVATION_SIGMOID:
         return (Tangent){.value = 1 / (1 + exp(-x)), .slope = exp(-x) / pow(1 + exp(-x), 2)};
     case ACTIVATION_TANH:
@@ -135,6 +137,8 @@ static void activation(Pass p) {
         p.y[i] = tangent.value;
         if (p.op->activation == ACTIVATION_RELU && p.x[i] != 0)
             p.net->margin = fmin(p.net->margin, fabs(p.x[i]));
+        if (p.op->activation == ACTIVATION_RELU6 && p.x[i] != 0)
+            p.net->margin = fmin(p.net->margin, fmin(fabs(p.x[i]), fabs(p.x[i] - 6)));
         if (p.dy)
             p.dx[i] += tangent.slope * p.dy[i];
     }

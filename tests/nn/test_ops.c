@@ -269,6 +269,35 @@ TEST(a_graph_with_branches_matches_reference) {
     case_free(&drawn);
 }
 
+/* What only a graph from outside has: pads of its own on any side, depthwise ops with a bias, and relu6. The adds make
+ * values that reach past 6. */
+TEST(imported_ops_match_reference) {
+#define OP(type, inputs, fields) "{'type': '" type "', 'inputs': [" inputs "]" fields "}, "
+#define PADDED(type, input, fields, pads) OP(type, input, ", 'bias': true, 'padding': " pads ", " fields)
+#define GRAPH(input, first, second, third)                                                                             \
+    "{'input': " input ", 'ops': [" first second third OP("norm", "3", "") OP("add", "4, 4", "") OP("add", "5, 5", "") \
+        OP("activation", "6", ", 'activation': 'relu6'")                                                               \
+            OP("dropout", "7", ", 'rate': 0.3") "{'type': 'dense', 'inputs': [8], 'units': 3}]}"
+    static const char *const graphs[] = {
+        GRAPH("[12, 14, 3]", PADDED("conv", "0", "'filters': 8, 'kernel': 3, 'stride': 2", "[1, 1, 1, 1]"),
+              PADDED("depthwise", "1", "'kernel': 3, 'stride': 2", "[1, 1, 1, 1]"),
+              PADDED("depthwise", "2", "'kernel': 3", "'valid'")),
+        GRAPH("[10, 10, 8]", PADDED("conv", "0", "'filters': 8, 'kernel': 3", "[2, 0, 0, 2]"),
+              PADDED("depthwise", "1", "'kernel': 3", "[0, 2, 2, 0]"),
+              PADDED("conv", "2", "'filters': 2, 'kernel': 3", "[2, 2, 2, 2]")),
+        GRAPH("[1, 24, 2]", PADDED("conv", "0", "'filters': 3, 'kernel_w': 4", "[0, 3, 0, 0]"),
+              PADDED("depthwise", "1", "'kernel_w': 5, 'stride_w': 2", "[0, 4, 0, 0]"),
+              PADDED("depthwise", "2", "'kernel_w': 2", "[0, 1, 0, 1]"))};
+    Random random = random_start(9, "imported");
+    for (size_t i = 0; i < COUNT_OF(graphs); i++) {
+        Case drawn;
+        case_of_graph(&drawn, graph_of(graphs[i]), 6, &random);
+        buffer_add_text(&drawn.description, graphs[i]);
+        assert_true(check_case(&drawn, 1e-3) > 0);
+        case_free(&drawn);
+    }
+}
+
 static void assert_kept(const Case *drawn, const float *trained, Span span, bool frozen) {
     if (frozen)
         assert_memory_equal(trained + span.offset, drawn->values + span.offset, (size_t)span.count * sizeof(float));
@@ -335,12 +364,13 @@ int main(int count, char **words) {
         cases_per_family = strtol(words[2], NULL, 10);
     if (count > 3)
         cmocka_set_test_filter(words[3]);
-    struct CMUnitTest tests[FAMILY_COUNT + 7] = {
+    struct CMUnitTest tests[FAMILY_COUNT + 8] = {
         [FAMILY_COUNT] = cmocka_unit_test(large_networks_match_reference),
         cmocka_unit_test(fused_networks_match_reference),
         cmocka_unit_test(reduced_precision_stays_close),
         cmocka_unit_test(training_repeats_bit_for_bit_however_it_is_cut_or_saved),
         cmocka_unit_test(a_graph_with_branches_matches_reference),
+        cmocka_unit_test(imported_ops_match_reference),
         cmocka_unit_test(frozen_tensors_stay_and_the_rest_matches_reference),
         cmocka_unit_test(a_network_past_the_memory_limit_is_refused)};
     for (int i = 0; i < FAMILY_COUNT; i++)

@@ -53,6 +53,8 @@ INLINE Vector activate(Activation activation, Vector x) {
     switch (activation) {
     case ACTIVATION_RELU:
         return larger(splat(0), x);
+    case ACTIVATION_RELU6:
+        return smaller(splat(6), larger(splat(0), x));
     case ACTIVATION_SIGMOID:
         return logistic(x * (float)-M_LOG2E);
     case ACTIVATION_TANH:
@@ -70,6 +72,8 @@ INLINE Vector activation_backward(Activation activation, Vector x, Vector y, Vec
     switch (activation) {
     case ACTIVATION_RELU:
         return if_above(y, splat(0), gradient, splat(0));
+    case ACTIVATION_RELU6:
+        return if_above(y, splat(0), if_above(splat(RELU6_FLAT_FROM), y, gradient, splat(0)), splat(0));
     case ACTIVATION_SIGMOID:
         return gradient * y * (1 - y);
     case ACTIVATION_TANH:

@@ -1,0 +1,25 @@
+set(onnx_sources onnx_reader.c onnx_tensors.c onnx_own.c)
+nas_folder(import USES nas_export EXCEPT ${onnx_sources} onnx_absent.c tflite_absent.c)
+
+# The readers share the generated code of the writers.
+if(PROTO_COMPILER AND ONNX_PROTO AND TARGET protobuf_c)
+  target_sources(nas_import PRIVATE ${onnx_sources})
+  target_include_directories(nas_import SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/export)
+  target_link_libraries(nas_import PRIVATE protobuf_c)
+else()
+  target_sources(nas_import PRIVATE onnx_absent.c)
+endif()
+
+# Apart, so that nothing else needs the C++ library.
+if(NAS_HAS_FLATBUFFERS)
+  add_library(nas_tflite_reader STATIC tflite_reader.cpp)
+  target_compile_features(nas_tflite_reader PRIVATE cxx_std_11)
+  target_include_directories(nas_tflite_reader SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE_DIR} ${PROJECT_BINARY_DIR}/export)
+  if(NAS_SANITIZE)
+    target_compile_options(nas_tflite_reader PRIVATE ${sanitizers} -g $<$<BOOL:${NAS_FUZZ}>:-fsanitize=fuzzer-no-link>)
+  endif()
+  add_dependencies(nas_tflite_reader nas_tflite)
+else()
+  add_library(nas_tflite_reader STATIC tflite_absent.c)
+endif()
+target_link_libraries(nas_tflite_reader PUBLIC nas_import)
