@@ -9,6 +9,7 @@ typedef struct {
     size_t channel_count;
     size_t time;         /* or NO_COLUMN */
     double time_seconds; /* of one unit of that column; 0 if the logs do not tell */
+    double step;         /* between the rows of a model's training; else 0 */
     bool *needed;        /* the columns that every log must have */
 } LogLayout;
 
@@ -18,6 +19,10 @@ typedef struct {
     size_t changing, fixed; /* the last column of texts that changes within a log, and only between logs */
     size_t numbered;        /* the last column, if it holds whole numbers that change seldom */
     bool numbered_changes;  /* within a log */
+    size_t
+        leading; /* one like that which changes within a log, and comes first without a name, or has one like "kind" */
+    bool fixed_has_digits; /* as the code of a person or a device has */
+    bool is_restless;      /* `changing` changes about every row */
 } LabelColumns;
 
 typedef struct ColumnTrend ColumnTrend;
@@ -28,6 +33,7 @@ typedef struct {
     TableFile files[SAMPLED_LOGS];
     size_t count;
     ColumnTrend *trends;
+    bool trusts_first_clock; /* the sample is too small to take a second column for one just because it rises */
 } LogSample;
 
 /* Names the columns as most of the sample does, and drops the other logs from it. Sets `*labels`. */
