@@ -48,7 +48,7 @@ static void fold_followers(const Op *ops, const int *last_readers, ChipStep *ste
     step->tensor += product && step->norm;
     const Op *activation = follower(ops, last_readers, step->tensor, OP_ACTIVATION);
     step->relu = (product || step->kernel == KERNEL_AFFINE || step->kernel == KERNEL_ADD) && activation &&
-                 activation->activation == ACTIVATION_RELU;
+                 (activation->activation == ACTIVATION_RELU || activation->activation == ACTIVATION_RELU6);
     step->tensor += step->relu;
 }
 

@@ -10,7 +10,8 @@ enum {
     WINDOW_CODE_BYTES = 400,
     SOUND_CODE_BYTES = 1850,
     SOFTMAX_CODE_BYTES = 270,
-    VALUE_CODE_BYTES = 48
+    VALUE_CODE_BYTES = 48,
+    ROUNDING_CODE_BYTES = 140
 };
 /* Of the counters and pointers that a stream keeps. */
 enum { WINDOW_STATE_BYTES = 8, SOUND_STATE_BYTES = 20 };
@@ -47,7 +48,10 @@ Footprint ends_footprint(Shape input, InputForm form, int outputs) {
                           : form.floats
                               ? numbers_footprint(input, form)
                               : (Footprint){.ram_bytes = aligned(shape_size(input)), .flash_bytes = BYTES_CODE_BYTES};
-    return (Footprint){.ram_bytes = size_sum(front_end.ram_bytes, 4 * (int64_t)outputs),
-                       .flash_bytes = front_end.flash_bytes +
-                                      (outputs && !form.gives_values ? SOFTMAX_CODE_BYTES : VALUE_CODE_BYTES)};
+    return (Footprint){
+        .ram_bytes = size_sum(front_end.ram_bytes, 4 * (int64_t)outputs),
+        .flash_bytes =
+            front_end.flash_bytes + (form.rounds_outputs ? ROUNDING_CODE_BYTES : 0) +
+            (form.gives_values && outputs > 1 ? VALUE_CODE_BYTES + 2 * (int64_t)sizeof(float) * outputs : 0) +
+            (outputs && !form.gives_values ? SOFTMAX_CODE_BYTES : VALUE_CODE_BYTES)};
 }

@@ -31,7 +31,8 @@ static void describe_head(CFile *file, const Model *model) {
         c_add_names(file, "MODEL_CLASS_NAMES", names);
         break;
     case WAY_OUT_SCALE:
-        c_code(file, "\n#define MODEL_CLASSES 1 /* the length of `scores` */\n#define MODEL_VALUE_NAME \"");
+        c_code(file, "\n#define MODEL_CLASSES %d /* the length of `scores` */\n#define MODEL_VALUE_NAME \"",
+               model->graph->classes);
         c_add_literal(&file->out, model->task.task.names);
         c_code(file, "\"\n");
         break;
@@ -43,18 +44,50 @@ static const char *what_it_gives(WayOut way_out) {
     case WAY_OUT_SOFTMAX:
         return "returns the class, and writes a probability for each to `scores`";
     case WAY_OUT_SCALE:
-        return "returns 0, and writes the value to `scores[0]`, in the label's unit";
+        return "returns 0, and writes the value, or each of several, to `scores`, in the label's unit";
     }
     __builtin_unreachable();
 }
 
+static void define_rounding(CFile *file, const Model *model) {
+    if (!model_rounds_outputs(model)) {
+        c_code(file, "\n#define ROUND_SCORES(scores) (void)(scores)\n");
+        return;
+    }
+    const KeptScale *last = &model->kept_scales[model->graph->op_count];
+    c_add_runtime(&file->out, "round_scores");
+    c_code(file, "\n#define ROUND_SCORES(scores) round_scores(scores, MODEL_CLASSES, %s, %d)\n",
+           c_float(last->scale).text, (int)last->zero);
+}
+
+static void define_values(CFile *file, const Task *task) {
+    int count = task_outputs(task);
+    float *numbers = calloc((unsigned)count, 2 * sizeof *numbers);
+    file->out.failed |= !numbers;
+    for (int i = 0; numbers && i < count; i++) {
+        numbers[i] = (float)task->scales[i].origin;
+        numbers[count + i] = (float)task->scales[i].unit;
+    }
+    if (numbers) {
+        c_add_floats(file, "value_origins", numbers, count);
+        c_add_floats(file, "value_units", numbers + count, count);
+    }
+    free(numbers);
+    c_template(file, "values");
+}
+
 static void define_head(CFile *file, const Model *model) {
+    define_rounding(file, model);
     switch (model_head(model)->way_out) {
     case WAY_OUT_SOFTMAX:
         c_add_runtime(&file->out, "softmax");
         c_template(file, "classification");
         break;
     case WAY_OUT_SCALE:
+        if (model->graph->classes > 1) {
+            define_values(file, &model->task.task);
+            break;
+        }
         c_code(file, "\n#define VALUE_ORIGIN (%s)\n#define VALUE_UNIT %s\n",
                c_float((float)model->task.task.scales->origin).text,
                c_float((float)model->task.task.scales->unit).text);

@@ -1,5 +1,6 @@
 #include "model/int8/inference.h"
 
+#include "model/int8/runtime/round_scores.h"
 #include "model/int8/runtime/softmax.h"
 #include "model/int8/transformed.h"
 
@@ -67,11 +68,15 @@ static float value_of(TargetScale target, ValueForm form, float output) {
 
 int int8_model_way_out(const Int8Model *int8, float *scores) {
     const Model *model = int8->model;
+    if (model_rounds_outputs(model))
+        round_scores(scores, model->graph->classes, model->kept_scales[model->graph->op_count].scale,
+                     model->kept_scales[model->graph->op_count].zero);
     switch (model_head(model)->way_out) {
     case WAY_OUT_SOFTMAX:
         return softmax(scores, model->graph->classes);
     case WAY_OUT_SCALE:
-        scores[0] = value_of(model->task.task.scales[0], int8->value_form, scores[0]);
+        for (int i = 0; i < model->graph->classes; i++)
+            scores[i] = value_of(model->task.task.scales[i], int8->value_form, scores[i]);
         return 0;
     }
     __builtin_unreachable();

@@ -1,7 +1,5 @@
 #include "model/int8/quantize.h"
 
-#include "data/input_forms.h"
-
 #include <math.h>
 #include <stdlib.h>
 
@@ -24,7 +22,8 @@ static Affine norm_line(const Op *norm, const float *values, int64_t channel) {
 }
 
 /* Writes one output channel's weights, and gives the scale of its sums and its bias in that scale. */
-static Affine quantize_row(const ChipStep *planned, const float *values, int64_t channel, Grid in, int8_t *out) {
+static Affine quantize_row(const ChipStep *planned, const float *values, int64_t channel, Grid in, double kept_scale,
+                           int8_t *out) {
     const Op *op = planned->op;
     int64_t count = op->weights.count / op->out.channels;
     const float *weights = values + op->weights.offset + channel * count;
@@ -37,6 +36,7 @@ static Affine quantize_row(const ChipStep *planned, const float *values, int64_t
     }
     /* Rounding at most doubles a weight. */
     double scale = fmax(fmax(largest / 127, (255 * total + fabs(bias) / in.scale) / LARGEST_SUM), 1e-30);
+    scale = fmax(scale, fabs(norm.gain) * kept_scale);
     for (int64_t i = 0; i < count; i++)
         out[channel * count + i] = on_grid(norm.gain * weights[i], (Grid){.scale = scale});
     return (Affine){.gain = scale * in.scale, .offset = bias / (scale * in.scale)};
@@ -61,9 +61,10 @@ static Range range_of(const Graph *graph, const Range *ranges, int tensor) {
 
 /* These fill in a step's weights and lines, and give the least scale that its output may have. */
 static double quantize_product(const Model *model, const ChipStep *planned, QuantizedStep *step) {
+    const float *kept = model->kept_scales ? model->kept_scales[planned->op - model->graph->ops + 1].weights : NULL;
     double largest = 0;
     for (int c = 0; c < planned->op->out.channels; c++) {
-        step->lines[c] = quantize_row(planned, model->values, c, step->in, step->weights);
+        step->lines[c] = quantize_row(planned, model->values, c, step->in, kept ? kept[c] : 0, step->weights);
         largest = fmax(largest, step->lines[c].gain);
     }
     return 2.001 * largest;
@@ -91,11 +92,25 @@ static double quantize_op(const Model *model, const ChipStep *planned, Quantized
     return 0;
 }
 
-static void quantize_input(const Model *model, const Range *ranges, QuantizedStep *step) {
+/* The one that the tensor had in an int8 file, where the step allows that. A step that clamps does so by saturating. */
+static Grid grid_for(const Model *model, const Range *ranges, const ChipStep *planned, double least_scale) {
+    Range range = range_of(model->graph, ranges, planned->tensor);
+    range.least = planned->relu ? 0 : range.least;
+    double top =
+        planned->relu ? activation_value(model->graph->ops[planned->tensor - 1].activation, INFINITY) : INFINITY;
+    range.most = (float)fmin(range.most, top);
+    const KeptScale *kept = model->kept_scales ? &model->kept_scales[planned->tensor] : NULL;
+    if (!kept || kept->scale <= least_scale)
+        return grid_of(range, least_scale);
+    return (Grid){.scale = fmax(fmin(kept->scale, top / 255), least_scale),
+                  .zero = planned->relu ? INT8_MIN : kept->zero};
+}
+
+static void quantize_input(const Model *model, const Range *ranges, const ChipStep *planned, QuantizedStep *step) {
     const FrontEnd *front_end = &model->front_end;
     for (int c = 0; c < front_end->input.channels; c++)
         step->lines[c] = (Affine){.gain = front_end->scale[c], .offset = -front_end->mean[c] * front_end->scale[c]};
-    step->out = grid_of(range_of(model->graph, ranges, 0), 0);
+    step->out = grid_for(model, ranges, planned, 0);
     step->in = step->other = front_end->type == VALUES_BYTE ? (Grid){.scale = 1, .zero = -128} : step->out;
 }
 
@@ -105,9 +120,7 @@ static void quantize_step(Quantized *quantized, const Range *ranges, GridRule ru
     step->in = quantized->steps[planned->input].out;
     step->other = quantized->steps[planned->other].out;
     double least_scale = quantize_op(quantized->model, planned, step);
-    Range range = range_of(quantized->model->graph, ranges, planned->tensor);
-    range.least = planned->relu ? 0 : range.least;
-    step->out = planned->op->kind == OP_MAX_POOL ? step->in : grid_of(range, least_scale);
+    step->out = planned->op->kind == OP_MAX_POOL ? step->in : grid_for(quantized->model, ranges, planned, least_scale);
     step->out = rule ? rule(planned->op, step->in, step->out) : step->out;
     if (planned->op->kind == OP_ACTIVATION)
         fill_lookup(planned->op->activation, step->in, step->out, step->weights);
@@ -117,9 +130,7 @@ bool quantize(Quantized *quantized, const Model *model, const Range *ranges, Gri
     const Graph *graph = model->graph;
     ChipPlan *plan = &quantized->plan;
     quantized->model = model;
-    InputForm form = input_form_of(&model->front_end);
-    form.gives_values = head_gives_values(model->task.task.head);
-    chip_plan(graph->input, form, graph->ops, graph->op_count, true, plan);
+    chip_plan(graph->input, model_form(model), graph->ops, graph->op_count, true, plan);
     if (plan->footprint.ram_bytes > 1 << 30 || plan->footprint.flash_bytes > 1 << 30)
         return fail(error, ERROR_INPUT, "the model is too large for int8: the limit is 1 GiB of RAM and of flash");
     for (int i = 0; i < plan->step_count; i++) {
@@ -132,7 +143,7 @@ bool quantize(Quantized *quantized, const Model *model, const Range *ranges, Gri
         if (op)
             quantize_step(quantized, ranges, rule, i);
         else
-            quantize_input(model, ranges, step);
+            quantize_input(model, ranges, &plan->steps[i], step);
     }
     return true;
 }
