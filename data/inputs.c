@@ -59,6 +59,20 @@ static bool read_pictures(Pass *pass, const SourceFile *const *files, size_t cou
     return ok;
 }
 
+/* An imported model may have each example as one row, which its file reshaped. */
+static bool find_flat_rows(const FrontEnd *front_end, const Array *array, Layout *layout) {
+    Shape shape = front_end->shape;
+    if (!json_object_get(front_end->description, "flat_rows") || array->axes != 2 ||
+        array->sizes[1] != (size_t)shape_size(shape) || !layout_read(array, "nf", layout, &(Error){0}))
+        return false;
+    bool first = strcmp(json_get_text(front_end->description, "layout"), "nchw") == 0;
+    layout->shape = shape;
+    layout->column_stride = array->strides[1] * (size_t)(first ? 1 : shape.channels);
+    layout->row_stride = layout->column_stride * (size_t)shape.width;
+    layout->channel_stride = array->strides[1] * (first ? (size_t)shape.height * (size_t)shape.width : 1);
+    return true;
+}
+
 /* The training's layout if that fits, else any usual one. A single example may lack its first axis. */
 static bool find_layout(const InputReader *reader, const Array *array, Layout *layout, Error *error) {
     const char *stored = json_get_text(reader->front_end->description, "layout");
@@ -67,6 +81,8 @@ static bool find_layout(const InputReader *reader, const Array *array, Layout *l
     for (size_t i = 0; i < COUNT_OF(choices); i++)
         if (layout_read(array, choices[i], layout, error) && shape_equal(layout->shape, reader->front_end->shape))
             return true;
+    if (find_flat_rows(reader->front_end, array, layout))
+        return true;
     bool certain;
     if (!layout_read(array, strlen(stored) == (size_t)array->axes ? stored : layout_guess(array, &certain), layout,
                      error))

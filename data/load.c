@@ -79,6 +79,10 @@ static bool read_for(const FrontEnd *front_end, const Task *task, const DataRequ
 
 bool data_load_for(const FrontEnd *front_end, const Task *task, const DataRequest *request, Dataset *dataset,
                    Error *error) {
+    if (task->head == HEAD_VALUES)
+        return fail(error, ERROR_INPUT,
+                    "the model gives several values, and data has one label for each example; nas-import --data "
+                    "calibrates it without labels");
     return model_data_read(read_for, front_end, task, request, dataset, error);
 }
 
