@@ -4,6 +4,7 @@
     chip.py random      random networks of preset mcu, for pictures, sound and logs
     chip.py layers      the instructions for each MAC in single layers
     chip.py prices      fit the rows of encoding/prices.h again, after a kernel has changed
+    chip.py mlperf      MLPerf Tiny's int8 models in the folder --models, beside the published cycles
 
 It needs `scripts/packages chip` and NumPy. QEMU counts the instructions, so the machine's load does not matter.
 """
@@ -28,6 +29,13 @@ from chip_prices import TRACE, calls_in_trace, print_prices  # noqa: E402
 from emulator import CORES, Measured, measure_model  # noqa: E402
 
 TARGETS = {"resnet8": 24_000_000, "separable": 14_000_000}
+MLPERF: dict[str, tuple[float, str, list[str]]] = {
+    "pretrainedResnet_quant": (1.59, "STMicroelectronics", ["--range", "0,255"]),
+    "kws_ref_model": (1.95, "STMicroelectronics", []),
+    "vww_96_int8": (1.42, "STMicroelectronics", ["--range", "0,1"]),
+    "ad01_int8": (1.84, "Plumerai", []),
+}
+DEFAULT_HERTZ = 80e6  # of the chip that nas-import estimates for
 LEAST_MACS = 100_000  # below which the two ends of a model outweigh its layers
 
 
@@ -74,6 +82,18 @@ def print_networks(folder: Path, core: str) -> None:
             f"| {got.predicted['ram_bytes']:,} ({got.spare_ram():,} spare) "
             f"| {got.predicted['flash_bytes']:,} ({got.spare_flash():,} spare) |"
         )
+
+
+def print_mlperf(folder: Path, models: Path) -> None:
+    """The published figures are the best on a Cortex-M4, from real boards with their flash. Ours are from none."""
+    print("| Model | MACs | Emulated instructions per MAC | Our cycles per MAC, estimated | Published cycles per MAC |")
+    for name, (cycles, by, options) in MLPERF.items():
+        run([str(command("nas-import")), str(models / f"{name}.tflite"), "--out", str(folder), *options])
+        run([str(command("nas-export")), str(folder), "--c", str(folder)])
+        sizes = json.loads((folder / "result.json").read_text())
+        macs, instructions = sizes["macs"], measure_model(folder, "cortex-m4", ["-O2"]).instructions
+        estimate = sizes["latency_seconds"] * DEFAULT_HERTZ / macs
+        print(f"| {name} | {macs:,} | {instructions / macs:.2f} | {estimate:.2f} | {cycles} ({by}) |", flush=True)
 
 
 def print_layers(folder: Path, core: str) -> None:
@@ -148,12 +168,13 @@ def print_random(folder: Path, core: str, kinds: list[str], count: int, seed: in
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument(
-        "part", nargs="?", choices=["networks", "random", "layers", "prices"], help="the first two by default"
+        "part", nargs="?", choices=["networks", "random", "layers", "mlperf", "prices"], help="the first two by default"
     )
     parser.add_argument("--core", choices=CORES, default="cortex-m4")
     parser.add_argument("--kinds", nargs="+", choices=TASKS, default=list(TASKS))
     parser.add_argument("--count", type=int, default=40, help="of random networks of each kind")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--models", type=Path, default=Path("models"), help="the folder of MLPerf Tiny's files")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         if arguments.part in ("networks", None):
@@ -162,6 +183,8 @@ def main() -> None:
             print_random(Path(name), arguments.core, arguments.kinds, arguments.count, arguments.seed)
         if arguments.part == "layers":
             print_layers(Path(name), arguments.core)
+        if arguments.part == "mlperf":
+            print_mlperf(Path(name), arguments.models)
         if arguments.part == "prices":
             print_prices(Path(name))
 

@@ -134,7 +134,7 @@ static const char *translate(Translation *t, const Op *op) {
 static const char *with_scales(Translation *t, const char *type, const char *x, bool units) {
     const Task *task = &t->model->task.task;
     int64_t count = task_outputs(task);
-    double *numbers = calloc((size_t)count, sizeof *numbers);
+    double *numbers = calloc((uint32_t)count, sizeof *numbers);
     t->graph.failed |= !numbers;
     for (int i = 0; numbers && i < count; i++)
         numbers[i] = units ? task->scales[i].unit : task->scales[i].origin;

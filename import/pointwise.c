@@ -104,7 +104,8 @@ static bool of_constants(Call *call) {
         float y = b.numbers[i], results[] = {[ARITHMETIC_ADD] = x[i] + y,
                                              [ARITHMETIC_SUB] = x[i] - y,
                                              [ARITHMETIC_MUL] = x[i] * y,
-                                             [ARITHMETIC_DIV] = x[i] / y};
+                                             [ARITHMETIC_DIV] = x[i] / y,
+                                             [ARITHMETIC_MOD] = x[i] - y * floorf(x[i] / y)};
         x[i] = a->whole ? truncf(results[call->variant]) : results[call->variant];
     }
     return true;
@@ -190,6 +191,9 @@ bool node_arithmetic(Call *call) {
     OperandKind first = call->in[0]->kind, second = call->in[1]->kind;
     if (second == OPERAND_ABSENT)
         return refuse(call, "it needs two inputs");
+    if (call->variant == ARITHMETIC_MOD &&
+        (first != OPERAND_CONSTANT || second != first || call_integer(call, "fmod", 0)))
+        return refuse(call, "we have it only for constant sizes");
     return first != second             ? with_constant(call, first == OPERAND_CONSTANT)
            : first == OPERAND_CONSTANT ? of_constants(call)
                                        : of_tensors(call);

@@ -134,6 +134,6 @@ bool call_quantize(Call *call, float scale, int32_t zero);
 bool call_sum(Call *call, int other);
 NodeFunction node_arithmetic, node_negate, node_batch_norm, node_activation, node_clip, node_bound, node_hard_sigmoid,
     node_leaky_relu, node_softmax, node_quantize, node_dequantize;
-enum { ARITHMETIC_ADD, ARITHMETIC_SUB, ARITHMETIC_MUL, ARITHMETIC_DIV };
+enum { ARITHMETIC_ADD, ARITHMETIC_SUB, ARITHMETIC_MUL, ARITHMETIC_DIV, ARITHMETIC_MOD };
 enum { CLIP_AS_GIVEN, CLIP_FROM_0, CLIP_FROM_MINUS_1 };
 enum { BOUND_BELOW, BOUND_ABOVE };

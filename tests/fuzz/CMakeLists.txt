@@ -1,5 +1,5 @@
 # Without NAS_FUZZ the targets are only compiled, so that they keep up with the code.
-foreach(name answer checkpoint data exif layouts list log model npy population recording report request sound table tiff)
+foreach(name answer checkpoint data exif import layouts list log model npy population recording report request sound table tiff)
   if(NAS_FUZZ)
     add_executable(fuzz_${name} ${name}.c)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
@@ -10,3 +10,4 @@ foreach(name answer checkpoint data exif layouts list log model npy population r
   target_include_directories(fuzz_${name} PRIVATE ${PROJECT_BINARY_DIR}/views/tests)
   target_compile_definitions(fuzz_${name} PRIVATE FUZZ_SCRATCH="${CMAKE_CURRENT_BINARY_DIR}/scratch")
 endforeach()
+target_link_libraries(fuzz_import PRIVATE nas_tflite_reader)
