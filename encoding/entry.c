@@ -46,7 +46,7 @@ static bool read_number(const Entry *entry, const Options *options, uint64_t ind
 
 static bool read_options(const Entry *entry, const json_t *value, Options *options, Error *error) {
     bool opaque = !entry->type->lower;
-    if (json_is_object(value) && (!opaque || json_object_get(value, "from"))) {
+    if (json_is_object(value) && value != entry->blank.object && (!opaque || json_object_get(value, "from"))) {
         double number;
         return read_range(value, options, error) &&
                (opaque || (read_number(entry, options, 0, &number, error) &&
@@ -85,6 +85,9 @@ bool entry_from_json(const json_t *object, uint64_t most_cells, Entry *entry, Er
     if (!layer_type_from_json(object, &entry->type, error))
         return false;
     entry->blank = layer_blank(entry->type);
+    entry->blank.object = entry->type == &pretrained_layer ? json_object_get(object, "network") : NULL;
+    if (entry->blank.object && !layer_value_from_json(entry->type, "network", entry->blank.object, &(double){0}, error))
+        return false;
     entry->keys = calloc(json_object_size(object), sizeof(Options));
     if (!entry->keys)
         return fail_memory(error);

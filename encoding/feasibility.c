@@ -16,6 +16,7 @@ static Tensor walk_member(const Architecture *architecture, Limits limits, Lower
     for (int i = 0; i <= count && !lowering->fault; i++) {
         int64_t parameters = lowering->parameters, macs = lowering->macs;
         lowering->layer = i;
+        lowering->object = i < count ? architecture->layers[i].object : NULL;
         if (i == count)
             x = lower_dense(lowering, x, architecture->classes);
         else if (architecture->layers[i].type->lower)
@@ -212,6 +213,7 @@ static const struct {
     [FAULT_NEEDS_IMAGE] = {.name = "needs_image", .cause = "needs an image, but its input is flat"},
     [FAULT_DENSE_FIRST] = {.name = "dense_first", .cause = "cannot come first on an image"},
     [FAULT_TOO_MANY_OPS] = {.name = "too_many_ops", .cause = "takes the network past 513 ops, which is the most"},
+    [FAULT_PRETRAINED] = {.name = "pretrained", .cause = "has to come first, and to keep the channels that it adds"},
     [FAULT_PARAMETERS] = {.name = "parameters"},
     [FAULT_MACS] = {.name = "macs"},
     [FAULT_RAM] = {.name = "ram_bytes"},

@@ -2,13 +2,14 @@
 
 #include "base/hash.h"
 #include "encoding/entry.h"
+#include "encoding/trunk.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 static const LayerType *const types[] = {&conv_layer,     &separable_layer,       &residual_layer,   &max_pool_layer,
                                          &avg_pool_layer, &global_avg_pool_layer, &batch_norm_layer, &dropout_layer,
-                                         &dense_layer,    &inverted_layer,        &custom_layer};
+                                         &dense_layer,    &inverted_layer,        &pretrained_layer, &custom_layer};
 
 static bool answers_to(const Field *field, const char *key) {
     return strcmp(field->name, key) == 0 || (field->both_axes && strcmp(field->both_axes, key) == 0);
@@ -76,7 +77,12 @@ static bool read_value(const Field *field, const json_t *value, double *number) 
         *number = json_number_value(value);
         return json_is_number(value) && *number >= 0 && *number < 1;
     case FIELD_COUNT:
-        ok = json_whole(value, 1, INT32_MAX, &whole);
+    case FIELD_WHOLE:
+        ok = json_whole(value, field->kind == FIELD_COUNT, INT32_MAX, &whole);
+        break;
+    case FIELD_TRUNK:
+        ok = trunk_check(value);
+        whole = (int64_t)(hash_text(0, json_get_text(value, "weights")) >> 12);
         break;
     case FIELD_FLAG:
         ok = json_is_boolean(value);
@@ -95,7 +101,9 @@ bool layer_value_from_json(const LayerType *type, const char *key, const json_t 
     static const char *const wanted[] = {[FIELD_COUNT] = "a whole number from 1 to 2147483647",
                                          [FIELD_SHARE] = "a number from 0 to below 1",
                                          [FIELD_FLAG] = "true or false",
-                                         [FIELD_CHOICE] = ""};
+                                         [FIELD_CHOICE] = "",
+                                         [FIELD_WHOLE] = "a whole number from 0",
+                                         [FIELD_TRUNK] = "the ops that --from lists"};
     const Field *field = find_field(type, key);
     if (read_value(field, value, number))
         return true;
@@ -119,6 +127,7 @@ bool fields_from_json(const LayerType *type, const json_t *object, Layer *layer,
     if (!check_keys(type, object, error))
         return false;
     *layer = layer_blank(type);
+    layer->object = json_object_get(object, "network");
     const char *key;
     json_t *value;
     json_object_foreach ((json_t *)object, key, value) {
@@ -141,7 +150,10 @@ bool layer_from_json(const json_t *object, Layer *layer, Error *error) {
 
 static json_t *value_to_json(const Field *field, double value) {
     switch (field->kind) {
+    case FIELD_TRUNK:
+        return NULL;
     case FIELD_COUNT:
+    case FIELD_WHOLE:
         return json_integer((json_int_t)value);
     case FIELD_SHARE:
         return json_real(value);
@@ -163,7 +175,10 @@ json_t *fields_to_json(const LayerType *type, const double *values) {
 json_t *layer_to_json(const Layer *layer) {
     if (!layer->type->lower)
         return layer->entry ? entry_custom_object(layer->entry, layer->cell) : json_deep_copy(layer->object);
-    return fields_to_json(layer->type, layer->values);
+    json_t *object = fields_to_json(layer->type, layer->values);
+    if (layer->type == &pretrained_layer)
+        json_object_set_new(object, "network", json_deep_copy(layer->object));
+    return object;
 }
 
 uint64_t layer_hash(uint64_t hash, const Layer *layer) {
@@ -190,7 +205,7 @@ void layer_describe(Buffer *out, const Layer *layer) {
     for (int i = 0; layer->type->fields[i].name; i++) {
         const Field *field = &layer->type->fields[i];
         double value = layer->values[i];
-        if (field->kind == FIELD_FLAG && value == 0)
+        if ((field->kind == FIELD_FLAG && value == 0) || field->kind == FIELD_TRUNK)
             continue;
         buffer_add_text(out, i ? ", " : "");
         if (field->both_axes) {

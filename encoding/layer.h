@@ -6,7 +6,7 @@
 
 enum { MOST_FIELDS = 8 };
 
-typedef enum { FIELD_COUNT, FIELD_SHARE, FIELD_FLAG, FIELD_CHOICE } FieldKind;
+typedef enum { FIELD_COUNT, FIELD_SHARE, FIELD_FLAG, FIELD_CHOICE, FIELD_WHOLE, FIELD_TRUNK } FieldKind;
 
 #define REQUIRED (-1.0)
 
@@ -28,7 +28,8 @@ typedef struct {
 
 typedef struct Entry Entry;
 
-/* A custom layer borrows the JSON object it was read from, or the space's entry it was decoded from. */
+/* A custom layer borrows the JSON object it was read from, or the space's entry it was decoded from. A
+ * pretrained one borrows its trunk (encoding/trunk.h) as its object. */
 typedef struct {
     const LayerType *type;
     double values[MOST_FIELDS];
@@ -38,7 +39,7 @@ typedef struct {
 } Layer;
 
 extern const LayerType conv_layer, separable_layer, residual_layer, inverted_layer, max_pool_layer, avg_pool_layer,
-    global_avg_pool_layer, batch_norm_layer, dropout_layer, dense_layer, custom_layer;
+    global_avg_pool_layer, batch_norm_layer, dropout_layer, dense_layer, pretrained_layer, custom_layer;
 
 extern const char *const padding_names[];
 

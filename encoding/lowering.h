@@ -15,6 +15,7 @@ typedef enum {
     FAULT_RAM,
     FAULT_FLASH,
     FAULT_LATENCY,
+    FAULT_PRETRAINED,
     FAULT_COUNT
 } Fault;
 
@@ -29,7 +30,8 @@ typedef struct {
 typedef struct {
     Op *ops; /* room for all, or NULL to count only */
     int op_count;
-    int layer; /* the one at hand */
+    int layer;                   /* the one at hand */
+    const struct json_t *object; /* that it borrows */
     int64_t parameters, statistics, macs;
     Fault fault; /* the first one; later calls return their input */
 } Lowering;

@@ -15,6 +15,7 @@ typedef struct {
     Range *ranges;             /* per tensor; NULL if the file has none */
     KeptScale *kept_scales;    /* per tensor; NULL unless it came from an int8 file */
     json_t *architecture;      /* the layers that a searched model came from, or NULL; nothing is worked out from it */
+    Label checksum;            /* of the file that it was read from; empty if that has none */
     uint64_t data_fingerprint; /* of the data that it was trained on; 0 if the file has none */
 } Model;
 

@@ -96,32 +96,90 @@ static float output_at(const Op *op, const float *values, float *const *tensors,
     return x[at];
 }
 
-/* `extremes` has a row as long as the sample for each tensor's least values, negated, and one for its largest. */
-static bool run_example(const Graph *graph, const float *values, const Dataset *data, Split sample, size_t index,
-                        double *extremes) {
-    size_t count = sample.count;
-    float **tensors = calloc((size_t)graph->op_count + 1, sizeof *tensors);
-    bool ok = tensors != NULL;
-    for (size_t i = 0; ok && i <= (size_t)graph->op_count; i++) {
-        int64_t size = shape_size(i ? graph->ops[i - 1].out : graph->input);
-        float *out = tensors[i] = calloc((size_t)size, sizeof(float)), least = 0, most = 0;
-        ok = out != NULL;
-        for (int64_t at = 0; ok && at < size; at++) {
-            int64_t channel = i ? 0 : at % graph->input.channels;
-            out[at] =
-                i ? output_at(&graph->ops[i - 1], values, tensors, at)
-                  : (dataset_value(data, dataset_start(data, sample.rows[index]) + (size_t)at) - data->mean[channel]) *
-                        data->scale[channel];
-            least = out[at] < least ? out[at] : least;
-            most = out[at] > most ? out[at] : most;
-        }
-        extremes[2 * i * count + index] = fminf(-least, 1e30f);
-        extremes[(2 * i + 1) * count + index] = fminf(most, 1e30f);
-    }
+static Shape shape_of(const Graph *graph, size_t tensor) {
+    return tensor ? graph->ops[tensor - 1].out : graph->input;
+}
+
+static void free_tensors(const Graph *graph, float **tensors) {
     for (int i = 0; tensors && i <= graph->op_count; i++)
         free(tensors[i]);
     free(tensors);
+}
+
+/* All tensors of one example; NULL if memory runs out. */
+static float **run_forward(const Graph *graph, const float *values, const Dataset *data, uint32_t row) {
+    float **tensors = calloc((size_t)graph->op_count + 1, sizeof *tensors);
+    for (size_t i = 0; tensors && i <= (size_t)graph->op_count; i++) {
+        int64_t size = shape_size(shape_of(graph, i));
+        if (!(tensors[i] = calloc(1, example_bytes(shape_of(graph, i), VALUES_FLOAT)))) {
+            free_tensors(graph, tensors);
+            return NULL;
+        }
+        for (int64_t at = 0; at < size; at++) {
+            int64_t channel = i ? 0 : at % graph->input.channels;
+            tensors[i][at] = i ? output_at(&graph->ops[i - 1], values, tensors, at)
+                               : (dataset_value(data, dataset_start(data, row) + (size_t)at) - data->mean[channel]) *
+                                     data->scale[channel];
+        }
+    }
+    return tensors;
+}
+
+/* `extremes` has a row as long as the sample for each tensor's least values, negated, and one for its largest. */
+static bool run_example(const Graph *graph, const float *values, const Dataset *data, Split sample, size_t index,
+                        double *extremes) {
+    float **tensors = run_forward(graph, values, data, sample.rows[index]);
+    bool ok = tensors != NULL;
+    for (size_t i = 0; ok && i <= (size_t)graph->op_count; i++) {
+        float least = 0, most = 0;
+        for (const float *at = tensors[i], *end = at + shape_size(shape_of(graph, i)); at < end; at++) {
+            least = *at < least ? *at : least;
+            most = *at > most ? *at : most;
+        }
+        extremes[2 * i * sample.count + index] = fminf(-least, 1e30f);
+        extremes[(2 * i + 1) * sample.count + index] = fminf(most, 1e30f);
+    }
+    free_tensors(graph, tensors);
     return ok;
+}
+
+/* The variances hold the means of the squares until the end. */
+static bool add_moments(const Graph *graph, float **tensors, size_t examples, Moments *moments) {
+    for (size_t i = 0; tensors && i <= (size_t)graph->op_count; i++) {
+        Shape shape = shape_of(graph, i);
+        double share = 1 / ((double)examples * shape.height * shape.width);
+        for (const float *at = tensors[i], *end = at + shape_size(shape); at < end; at += shape.channels)
+            for (int c = 0; c < shape.channels; c++) {
+                moments[i].means[c] += share * at[c];
+                moments[i].variances[c] += share * at[c] * at[c];
+            }
+    }
+    bool ok = tensors != NULL;
+    free_tensors(graph, tensors);
+    return ok;
+}
+
+Moments *moments_measure(const Graph *graph, const float *values, const Dataset *data, Error *error) {
+    const double least_examples = 32, most_macs = 2e8;
+    Split train = data->splits[SPLIT_TRAIN];
+    size_t tensors = (size_t)graph->op_count + 1, channels = 0,
+           count = (size_t)fmin(fmax(most_macs / ((double)graph->macs + 1e5), least_examples), (double)train.count);
+    for (size_t i = 0; i < tensors; i++)
+        channels += (size_t)shape_of(graph, i).channels;
+    Moments *moments = calloc(1, tensors * sizeof *moments + 2 * channels * sizeof(double));
+    bool ok = moments != NULL;
+    double *means = ok ? (double *)(moments + tensors) : NULL;
+    for (size_t i = 0, at = 0; ok && i < tensors; at += (size_t)shape_of(graph, i++).channels)
+        moments[i] = (Moments){means + at, means + channels + at};
+    for (size_t i = 0; ok && i < count; i++)
+        ok = add_moments(graph, run_forward(graph, values, data, train.rows[i]), count, moments);
+    for (size_t i = 0; ok && i < channels; i++)
+        means[channels + i] = fmax(means[channels + i] - means[i] * means[i], 0);
+    if (ok)
+        return moments;
+    free(moments);
+    (void)fail_memory(error);
+    return NULL;
 }
 
 /* The first `count` training rows, and up to as many more of the classes that those have too few of. */

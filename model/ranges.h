@@ -17,3 +17,11 @@ typedef struct {
 
 /* One for each tensor, for the caller to free. */
 Range *ranges_measure(const Graph *graph, const float *values, const Dataset *data, RangeOptions options, Error *error);
+
+/* Of each channel of a tensor. */
+typedef struct {
+    double *means, *variances;
+} Moments;
+
+/* One for each tensor, on the first training examples. It is one block, for the caller to free. */
+Moments *moments_measure(const Graph *graph, const float *values, const Dataset *data, Error *error);

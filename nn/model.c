@@ -160,6 +160,7 @@ static bool read_kept_scales(const json_t *metadata, Model *model, Error *error)
 
 static bool read_metadata(const json_t *metadata, Model *model, Error *error) {
     model->architecture = json_get_embedded(metadata, "architecture", &(Error){0});
+    snprintf(model->checksum.text, sizeof model->checksum.text, "%s", json_get_text(metadata, "checksum"));
     model->data_fingerprint = strtoull(json_get_text(metadata, "data_fingerprint"), NULL, 16);
     return (read_graph(metadata, model, error) && read_front_end(metadata, model, error) &&
             read_task(metadata, model, error) && read_ranges(metadata, model, error) &&

@@ -8,7 +8,8 @@
 #include "nn/baseline_job.h"
 #include "nn/channel.h"
 #include "nn/evaluation.h"
-#include "nn/model.h"
+#include "nn/frozen.h"
+#include "nn/pretrained.h"
 #include "nn/trainer.h"
 #include "nn/viewer.h"
 
@@ -29,6 +30,8 @@ typedef struct {
     Device *device; /* of the job in hand */
     Channel channel;
     Helper helper;
+    Pretrained pretrained;
+    FrozenDevice frozen;
 } Service;
 
 /* A job's "checkpoint". Its "path" is a memory file of the supervisor's that carries one checkpoint at a time, in
@@ -178,7 +181,10 @@ static json_t *train(Service *service, const json_t *job, const TrainingTask *ta
         group_device_start(&group, service->device, &relay.table, (int)json_get_integer(shared, "members"), task->graph,
                            &task->training);
     Mailbox mailbox = mailbox_of(job);
-    Trainer *trainer = start_or_load(service, shared ? &group.device : service->device, task, &mailbox, error);
+    Trainer *trainer = start_or_load(
+        service,
+        shared ? &group.device : frozen_device(&service->frozen, service->device, service->viewer.index, task->graph),
+        task, &mailbox, error);
     bool ok = trainer && train_to_the_end(service, trainer, &mailbox, error) &&
               store_outcome(job, task, trainer_result(trainer), data, error);
     json_t *answer = ok ? answer_of(trainer_result(trainer), data->task.head) : NULL;
@@ -216,10 +222,16 @@ static json_t *train_job(Service *service, const json_t *job, Error *error) {
     Model start = {0};
     Graph *graph = architecture_lower_member(&architecture, error);
     bool ok = graph && load_start(job, graph, &start, error);
+    float *given = NULL;
+    if (ok && architecture.layers->type == &pretrained_layer)
+        ok = (given = pretrained_values(&service->pretrained, json_get_text(job, "pretrained"), &architecture, graph,
+                                        service->device->data, error)) != NULL;
     task.graph = graph;
+    task.given_values = given;
     task.first_values = start.values;
     json_t *answer = ok ? train(service, job, &task, error) : NULL;
     model_free(&start);
+    free(given);
     free(graph);
     return answer;
 }
@@ -291,6 +303,8 @@ bool serve_jobs(Device *device, FILE *jobs, FILE *answers, const volatile sig_at
         ok = serve_line(&service, line, error);
     free(line);
     helper_free(&service.helper);
+    pretrained_free(&service.pretrained);
+    frozen_free(&service.frozen);
     viewer_close(&service.viewer);
     return ok && (!*interrupted || fail(error, ERROR_INTERRUPTED, "interrupted"));
 }

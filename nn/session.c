@@ -58,6 +58,8 @@ bool session_open(Session *session, Device *device, const TrainingTask *task, Fo
         return fail_memory(error);
     memcpy(session->order, fold.train.rows, fold.train.count * sizeof(uint32_t));
     recipe_first_values(task->graph, task->seed, session->values);
+    for (int64_t i = 0; task->given_values && i < task->graph->parameters + task->graph->statistics; i++)
+        session->values[i] = isnan(task->given_values[i]) ? session->values[i] : task->given_values[i];
     return device->backend->write_values(session->network, task->first_values ? task->first_values : session->values,
                                          error);
 }

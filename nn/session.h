@@ -11,6 +11,7 @@ typedef struct {
     const Architecture *architecture; /* it has the count of members, and a checkpoint names it; may be NULL */
     const Graph *graph;               /* of one member */
     const float *first_values;        /* or NULL, to draw them from the seed */
+    const float *given_values;        /* or NULL. Those that are not NaN replace drawn ones, in every fold */
     Training training;                /* with its precision settled */
     uint32_t seed;
     int threads;

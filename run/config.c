@@ -193,7 +193,8 @@ static bool is_inherited(const char *key, bool has_config) {
     static const char *const by_the_budget[] = {"data.limit", "data.validation_limit", "data.folds", NULL};
     static const char *const of_the_space[] = {"space.layers", "space.types", NULL};
     bool limits = strncmp(key, "limits.", 7) == 0 || strncmp(key, "chip.", 5) == 0 || text_find(of_the_space, key) >= 0;
-    return text_find(by_the_budget, key) < 0 && (strncmp(key, "data.", 5) == 0 || (limits && !has_config));
+    return text_find(by_the_budget, key) < 0 &&
+           (strncmp(key, "data.", 5) == 0 || strcmp(key, "search.pretrained") == 0 || (limits && !has_config));
 }
 
 /* Its best networks are the seeds. They have been trained already, so the time is no reason to narrow them. */
@@ -219,9 +220,14 @@ static bool start_from_run(Draft *draft, const ConfigRequest *request, Error *er
     Path folder;
     if (!realpath(request->from, folder.text))
         return fail_errno(error, ERROR_INPUT, "--from: %s", request->from);
-    if (json_object_set_new(draft->values, "search.from", json_string(folder.text)) != 0)
+    /* A model's file, or a folder that has one and no run, gives only its weights. */
+    Path inside = path_join(folder.text, "model.safetensors");
+    bool is_file = !path_is_folder(folder.text),
+         is_model = is_file || (path_exists(inside.text) && !path_exists(path_join(folder.text, "config.json").text));
+    if (json_object_set_new(draft->values, is_model ? "search.pretrained" : "search.from",
+                            json_string(is_model && !is_file ? inside.text : folder.text)) != 0)
         return fail(error, ERROR_INPUT, "--from: the path is not valid UTF-8, so it cannot be stored");
-    return draft->stored || inherit(draft, folder.text, request->config != NULL, error);
+    return draft->stored || is_model || inherit(draft, folder.text, request->config != NULL, error);
 }
 
 bool config_load(const ConfigRequest *request, Settings *settings, Error *error) {

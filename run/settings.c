@@ -35,6 +35,7 @@ static const Rule rules[] = {
     {"final.members", RULE_WHOLE, MAY_BE_AUTO, AT(members), "1", 1, MOST_MEMBERS, NULL},
     {"search.baselines", RULE_LIST, MAY_BE_AUTO | MAY_CHANGE, AT(search.baselines), "[]", 0, 0, NULL},
     {"search.from", RULE_TEXT, MAY_BE_NULL, AT(search.from), "null", 0, 0, NULL},
+    {"search.pretrained", RULE_TEXT, MAY_BE_NULL, AT(search.pretrained), "null", 0, 0, NULL},
     {"search.optimizer", RULE_CHOICE, 0, AT(search.optimizer), "\"tlbo\"", 0, 0, optimizer_names},
     {"search.metric", RULE_CHOICE, MAY_BE_AUTO, AT(training.metric), "\"loss\"", 0, 0, metric_names},
     {"search.population", RULE_WHOLE, 0, AT(search.population), "20", 2, 1e6, NULL},

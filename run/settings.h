@@ -36,7 +36,8 @@ typedef struct {
         double seconds, size_bonus;
         bool prune;
         json_t *baselines;
-        const char *from; /* a run folder, or NULL */
+        const char *from;       /* a run folder, or NULL */
+        const char *pretrained; /* a model's file, or NULL */
     } search;
     struct {
         int64_t workers, trials_per_gpu, memory_bytes, retries;

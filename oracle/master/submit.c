@@ -31,6 +31,8 @@ static json_t *job_of(const Oracle *oracle, const Trial *trial, Training trainin
         training_to_json(&training), "protocol", WORKER_PROTOCOL, "start", start ? name.text : NULL);
     if (!job)
         (void)fail_memory(error);
+    if (oracle_settings(oracle)->search.pretrained)
+        json_object_set_new(job, "pretrained", json_string(oracle_settings(oracle)->search.pretrained));
     if (oracle->data_path && oracle_settings(oracle)->oracle.command)
         json_object_update_new(job, json_pack("{ss sf}", "data", oracle->data_path, "validation",
                                               oracle_settings(oracle)->data.validation));

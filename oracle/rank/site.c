@@ -166,6 +166,8 @@ bool site_read_data(Site *site, const char *path, const Notifier *notifier, Erro
     if (!finest || !data_options(settings, finest, notifier, &options, error))
         return false;
     options.arrays = site->arrays;
+    if (settings->search.pretrained && !pretrained_follow(settings, &site->base, &options, error))
+        return false;
     if (resumption_load(&site->resumption, settings->search.from, path, &options, &site->data, &site->earlier_models,
                         error))
         return settings_put(settings, "data.validation", json_real(site->data.validation_share), error) &&
@@ -183,7 +185,14 @@ bool site_read_data(Site *site, const char *path, const Notifier *notifier, Erro
 }
 
 bool site_load_data(Site *site, const char *path, const Notifier *notifier, Error *error) {
-    return site_read_data(site, path, notifier, error) && choice_settle(site, (Purpose){0}, notifier, error);
+    bool seeds_are_open = settings_is_auto(&site->settings, "space.seeds");
+    if (!site_read_data(site, path, notifier, error) || !choice_settle(site, (Purpose){0}, notifier, error))
+        return false;
+    if (strcmp(site->base.fingerprint.text, label_hash(site->data.fingerprint).text) == 0)
+        notify_warning(
+            notifier, WARNING_LEAK,
+            "--from: the model was trained on this data, so the scores may be too good; give its run's folder instead");
+    return !site->base.graph || pretrained_widen_space(&site->settings, &site->base, seeds_are_open, error);
 }
 
 static bool settle(Site *site, const char *key, Precision wanted, const char *lacking_bf16, const Notifier *notifier,
@@ -250,6 +259,7 @@ void site_free(Site *site) {
     json_decref(site->devices);
     json_decref(site->processor);
     earlier_models_free(&site->earlier_models);
+    pretrained_close(&site->base);
     resumption_free(&site->resumption);
     dataset_free(&site->data);
     *site = (Site){0};

@@ -1,6 +1,7 @@
 /* What one rank has to work with: the settings, its devices, and the data. */
 #pragma once
 
+#include "oracle/rank/pretrained.h"
 #include "oracle/rank/resumption.h"
 #include "run/settings.h"
 
@@ -16,7 +17,8 @@ typedef struct {
     Resumption resumption; /* its `stored` is filled in before the data is read */
     Arrays arrays;         /* likewise; see DataOptions */
     EarlierModels earlier_models;
-    Dataset data; /* empty if a user's worker reads the data itself */
+    BaseModel base; /* of `search.pretrained` */
+    Dataset data;   /* empty if a user's worker reads the data itself */
 } Site;
 
 /* Asks a short-lived worker what the machine has, and settles `oracle.backend`. With `auto` it takes the GPUs if they

@@ -3,8 +3,8 @@
 import json
 
 import pytest
-from harness import ROOT, nas, read_lines
-from models import predictions
+from harness import ROOT, events, nas, read_json, read_lines, sets, write_bars
+from models import predictions, train
 
 
 def test_an_imported_model_of_format_5_still_answers():
@@ -21,3 +21,22 @@ def test_classes_and_ranges_are_checked(tmp_path):
     names.write_text("a\nb\n")
     assert "2 names" in nas("import", file, "--out", tmp_path, "--classes", names, status=2).stderr
     assert "two different" in nas("import", file, "--out", tmp_path, "--range", "1,1", status=2).stderr
+
+
+def test_a_search_starts_from_a_model_within_its_limits_and_resumes(tmp_path, bars):
+    conv = {"type": "conv", "filters": 12, "kernel": 3, "padding": "same", "activation": "relu6", "batch_norm": True}
+    layers = [conv, {**conv, "stride": 2}, {"type": "residual", "filters": 16}, {"type": "global_avg_pool"}]
+    base, out = train(tmp_path / "base", bars, [16, 16, 1], layers), tmp_path / "run"
+    data = write_bars(tmp_path / "other", count=150, side=20, seed=2)
+    words = ["--data", data, "--out", out, "--from", base, "--workers", 1, "--backend", "cpu"]
+    words += sets(limits__parameters=3000, training__epochs=6, final__epochs=12, final__models=1, search__baselines=[])
+    nas("run", *words, "--trials", 2)
+    assert "pretrained model" in nas("run", *words, "--trials", 7).stdout
+    trials = events(out, "trial")
+    firsts = [trial["architecture"]["layers"][0] for trial in trials]
+    assert firsts[0]["type"] == "pretrained" and {first["type"] for first in firsts} != {"pretrained"}
+    assert trials[0]["architecture"]["input"] == [16, 16, 1]
+    assert all(trial["status"] in ("trained", "pruned") and trial["parameters"] <= 3000 for trial in trials)
+    assert read_json(out, "result.json")["test_accuracy"] > 0.9
+    base.write_bytes(train(tmp_path / "changed", bars, [16, 16, 1], layers[1:], epochs=1).read_bytes())
+    assert "has changed" in nas("run", *words, "--trials", 8, status=2).stderr
