@@ -110,22 +110,22 @@ static void freeze_latest(Lowering *lowering, bool whole) {
                               .statistics = op->statistics.count > 0};
 }
 
-/* A norm first turns our standardizing into the model's. A product that learns gets a norm of its own, and all from the
- * first that is pruned have to learn. */
+/* A norm first turns our standardizing into the model's. A product that learns gets a norm of its own. That is frozen,
+ * since small batches would upset the model, until an op is pruned: all from there on has to learn and to adapt. */
 static Tensor lower(Lowering *lowering, Tensor x, const double *values) {
     const json_t *rows = json_object_get(lowering->object, "ops");
     lowering->fault = lowering->fault || !lowering->layer ? lowering->fault : FAULT_PRETRAINED;
     Tensor tensors[MOST_OPS + 1];
     x = tensors[0] = lower_norm(lowering, x);
     freeze_latest(lowering, true);
-    bool learns = false;
+    bool is_pruned = false;
     TrunkOp op;
     for (int i = 0;
          read_row(json_array_get(rows, (size_t)i), i, &op) && op.stage <= values[TRUNK_STAGES] && !lowering->fault;
          i++) {
         bool product = is_product(op.spec.kind);
-        learns |= op.stage > values[TRUNK_STAGES] - values[TRUNK_TUNED] ||
-                  (product && op.spec.kind != OP_DEPTHWISE && op.spec.channels > values[TRUNK_FILTERS]);
+        is_pruned |= product && op.spec.kind != OP_DEPTHWISE && op.spec.channels > values[TRUNK_FILTERS];
+        bool learns = is_pruned || op.stage > values[TRUNK_STAGES] - values[TRUNK_TUNED];
         op.spec.channels = (int)fmin(op.spec.channels, values[TRUNK_FILTERS]);
         op.spec.bias = learns ? WITHOUT_BIAS : WITH_BIAS;
         if (op.spec.kind == OP_ADD && shape_size(tensors[op.input].shape) != shape_size(tensors[op.other].shape))
@@ -133,6 +133,8 @@ static Tensor lower(Lowering *lowering, Tensor x, const double *values) {
         x = lower_op(lowering, &op.spec, tensors[op.input], tensors[op.other]);
         freeze_latest(lowering, !learns);
         x = tensors[i + 1] = product && learns ? lower_norm(lowering, x) : x;
+        if (product && learns && !is_pruned)
+            freeze_latest(lowering, true);
     }
     return x;
 }

@@ -23,7 +23,12 @@ static json_t *job_of(const Oracle *oracle, const Trial *trial, Training trainin
         training.examples = available;
     Label name = label_hash(trial->architecture);
     bool start = json_object_get(oracle->farm.site.earlier_models.paths, name.text);
-    training.learning_rate *= start ? WARM_RATE_SHARE : 1;
+    const json_t *layers = json_object_get(json_object_get(candidate, "architecture"), "layers");
+    bool is_pretrained =
+        json_object_get(json_array_get(layers, 0), "network") && oracle_settings(oracle)->search.pretrained;
+    training.learning_rate *= start || is_pretrained ? WARM_RATE_SHARE : 1;
+    /* Nothing would make up for the decay of weights that a frozen norm follows. */
+    training.weight_decay = is_pretrained ? 0 : training.weight_decay;
     json_t *job = json_pack(
         "{sI sI sO? sO sO* so si ss*}", "trial", (json_int_t)trial->number, "seed",
         (json_int_t)architecture_seed(trial->architecture, training.seed), "genes", json_object_get(candidate, "genes"),

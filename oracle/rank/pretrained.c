@@ -103,13 +103,13 @@ static json_t *best_fit(const Space *space, json_t *entry, int64_t last, json_t 
     return best;
 }
 
-/* At the largest size that fits: some stages tuned, then more, and none; and an earlier cut, whose features are more
+/* At the largest size that fits: some stages tuned, none, and more; and an earlier cut, whose features are more
  * general. The next size gets the first of those. */
 static json_t *seeds_for(const Space *space, json_t *entry) {
     static const struct {
         size_t thirds;
         double depth;
-    } plans[] = {{1, 1}, {1, 0.85}, {2, 1}, {0, 0.85}};
+    } plans[] = {{1, 1}, {0, 1}, {2, 1}, {1, 0.85}};
     json_t *seeds = json_array(), *sizes = json_object_get(space->choice_lists, "data.size"),
            *tuned = json_object_get(entry, "tuned");
     double stages = json_get_number(json_object_get(entry, "stages"), "to");
