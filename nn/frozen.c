@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Each example is kept as it is, which is scored, and in up to so many copies. */
-enum { MOST_COPIES = 7, LEAST_COPIES = 3, MOST_FLOATS = 1 << 27, PIECE_FLOATS = 1 << 22, BATCH = 16 };
+/* Each example is kept as it is, which is scored, and in so many copies. */
+enum { COPIES = 3, MOST_FLOATS = 1 << 27, PIECE_FLOATS = 1 << 22, BATCH = 16 };
 
 typedef struct {
     Network table;
@@ -36,8 +36,8 @@ static int front_length(const Graph *graph) {
     return length;
 }
 
-static int copies_for(const Dataset *data, Shape results) {
-    return (int)fmin(MOST_FLOATS / ((double)data->count * (double)shape_size(results)) - 1, MOST_COPIES);
+static bool results_fit(const Dataset *data, Shape results) {
+    return (1 + COPIES) * (double)data->count * (double)shape_size(results) <= MOST_FLOATS;
 }
 
 static Graph *part_of(const Graph *graph, int first, int end) {
@@ -133,11 +133,8 @@ static bool fill_results(const FrozenNetwork *network, const float *values, Erro
 static bool lay_out_results(FrozenDevice *frozen, Shape shape, bool changes, Error *error) {
     const Dataset *data = frozen->own->data;
     Dataset *results = &frozen->results;
-    *results = (Dataset){.shape = shape,
-                         .type = VALUES_FLOAT,
-                         .count = data->count,
-                         .task = data->task,
-                         .copies = changes ? copies_for(data, shape) : 0};
+    *results = (Dataset){
+        .shape = shape, .type = VALUES_FLOAT, .count = data->count, .task = data->task, .copies = changes ? COPIES : 0};
     size_t rows = dataset_row_count(results), targets = data->count * task_target_size(&data->task),
            all = targets * (rows / data->count), channels = (size_t)fmax(shape.channels, data->shape.channels);
     results->value_count = rows * (size_t)shape_size(shape);
@@ -287,7 +284,7 @@ Device *frozen_device(FrozenDevice *frozen, Device *own, int index, const Graph 
     int64_t macs = 0;
     for (int i = 0; i < length; i++)
         macs += op_macs(&graph->ops[i]);
-    if (!macs || copies_for(own->data, graph->ops[length].in) < LEAST_COPIES)
+    if (!macs || !results_fit(own->data, graph->ops[length].in))
         return own;
     frozen->table = (Backend){.name = own->backend->name,
                               .macs_per_call = own->backend->macs_per_call,

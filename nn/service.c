@@ -181,10 +181,12 @@ static json_t *train(Service *service, const json_t *job, const TrainingTask *ta
         group_device_start(&group, service->device, &relay.table, (int)json_get_integer(shared, "members"), task->graph,
                            &task->training);
     Mailbox mailbox = mailbox_of(job);
-    Trainer *trainer = start_or_load(
-        service,
-        shared ? &group.device : frozen_device(&service->frozen, service->device, service->viewer.index, task->graph),
-        task, &mailbox, error);
+    Device *device =
+        shared ? &group.device : frozen_device(&service->frozen, service->device, service->viewer.index, task->graph);
+    /* A first start runs the frozen ops, whose time would else come out of the first fold's steps. */
+    if (device == &service->frozen.device)
+        trainer_free(trainer_start(device, task, &(Error){0}));
+    Trainer *trainer = start_or_load(service, device, task, &mailbox, error);
     bool ok = trainer && train_to_the_end(service, trainer, &mailbox, error) &&
               store_outcome(job, task, trainer_result(trainer), data, error);
     json_t *answer = ok ? answer_of(trainer_result(trainer), data->task.head) : NULL;
