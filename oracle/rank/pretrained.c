@@ -103,7 +103,22 @@ static json_t *best_fit(const Space *space, json_t *entry, int64_t last, json_t 
     return best;
 }
 
-/* At the largest size that fits: some stages tuned, none, and more; and an earlier cut, whose features are more
+/* How many of the sizes, from the smallest, fit with at least half of the weights that a smaller one keeps. */
+static size_t count_sound_sizes(const Space *space, json_t *entry, json_t *sizes) {
+    int64_t stages = json_get_integer(json_object_get(entry, "stages"), "to");
+    size_t count = 1;
+    double most = 0;
+    for (size_t at = 0; at < json_array_size(sizes); at++) {
+        json_auto_t *seed = best_fit(space, entry, stages, json_array_get(json_object_get(entry, "tuned"), 0),
+                                     json_array_get(sizes, at));
+        double parameters = parameters_of(space, seed);
+        most = fmax(most, parameters);
+        count = 2 * parameters >= most ? at + 1 : count;
+    }
+    return count;
+}
+
+/* At the largest sound size: some stages tuned, none, and more; and an earlier cut, whose features are more
  * general. The next size gets the first of those. */
 static json_t *seeds_for(const Space *space, json_t *entry) {
     static const struct {
@@ -113,7 +128,7 @@ static json_t *seeds_for(const Space *space, json_t *entry) {
     json_t *seeds = json_array(), *sizes = json_object_get(space->choice_lists, "data.size"),
            *tuned = json_object_get(entry, "tuned");
     double stages = json_get_number(json_object_get(entry, "stages"), "to");
-    for (size_t at = sizes ? json_array_size(sizes) : 1, fitting = 0;
+    for (size_t at = count_sound_sizes(space, entry, sizes), fitting = 0;
          at-- > 0 && fitting<2; fitting += json_array_size(seeds)> 0)
         for (size_t i = 0; i < (fitting ? 1 : COUNT_OF(plans)); i++) {
             json_t *share =
@@ -150,6 +165,9 @@ bool pretrained_widen_space(Settings *settings, const BaseModel *model, bool add
                    fail(error, ERROR_INPUT, "--from: %s has changed since the run began with it",
                         settings->search.pretrained);
     }
+    /* The time is no reason to prune what has been trained already. */
+    if (settings_is_auto(settings, "search.macs") && !settings_put(settings, "search.macs", json_null(), error))
+        return false;
     json_t *types = json_copy(settings->space.types);
     json_array_append(types, entry);
     Space space = {0};
