@@ -94,20 +94,33 @@ static void pack_affine(Affine line, Grid in, Grid out, int32_t *table) {
     table[1] = whole(ldexp(slope, FRACTION_BITS), ldexp(STEEPEST_NORM, FRACTION_BITS));
 }
 
-static void pack_add(const QuantizedStep *numbers, int32_t *table) {
-    table[1] = fixed(numbers->in.scale / numbers->out.scale);
-    table[2] = fixed(numbers->other.scale / numbers->out.scale);
-    table[0] = fixed(numbers->out.zero + 0.5) - numbers->in.zero * table[1] - numbers->other.zero * table[2];
+/* One rounding that falls the other way changes many in the layers after it. So an int8 file's add gets the 21 bits
+ * that TensorFlow gives the larger multiplier. That is too many for the DSP's pairs, which our own models keep. */
+static int8_t pack_add(const QuantizedStep *numbers, int32_t *table) {
+    enum { TFLITE_BITS = 20, MOST_SHIFT = 8 };
+    double a = numbers->in.scale / numbers->out.scale, b = numbers->other.scale / numbers->out.scale;
+    int8_t shift = 0;
+    while (numbers->rounds_as_tflite && shift < MOST_SHIFT &&
+           ldexp(fmax(a, b), FRACTION_BITS + shift) < 1 << TFLITE_BITS)
+        shift++;
+    table[1] = fixed(ldexp(a, shift));
+    table[2] = fixed(ldexp(b, shift));
+    table[0] =
+        fixed(ldexp(numbers->out.zero + 0.5, shift)) - numbers->in.zero * table[1] - numbers->other.zero * table[2];
+    return shift;
 }
 
-/* A multiplier is under a half, so the sums are shifted up as far as that takes and 32 bits allow. */
-static int8_t pack_mean(Window window, Grid in, Grid out, int32_t *table) {
+/* A multiplier is under a half, so the sums are shifted up as far as that takes and 32 bits allow. TensorFlow
+ * rounds halves away from the byte 0, which after a ReLU is nearly always down; the next smaller multiplier does that.
+ */
+static int8_t pack_mean(Window window, const QuantizedStep *numbers, int32_t *table) {
+    Grid in = numbers->in, out = numbers->out;
     double area = (double)window.kernel_h * window.kernel_w, factor = in.scale / out.scale / area;
     int8_t shift = 0;
     while (ldexp(factor, -shift) >= 0.5 && ldexp(255 * area, shift) < 0x1p30)
         shift++;
     table[0] = whole(-in.zero * area, 0x1p30);
-    table[1] = multiplier_of(ldexp(factor, -shift));
+    table[1] = multiplier_of(ldexp(factor, -shift)) - (numbers->rounds_as_tflite && in.zero == INT8_MIN);
     return shift;
 }
 
@@ -138,10 +151,10 @@ bool pack_constants(const ChipStep *planned, const QuantizedStep *numbers, Layou
         memcpy(weights, numbers->weights, LOOKUP_BYTES);
         break;
     case KERNEL_ADD:
-        pack_add(numbers, table);
+        step->shift = pack_add(numbers, table);
         break;
     case KERNEL_AVG_POOL:
-        step->shift = pack_mean(planned->op->window, numbers->in, numbers->out, table);
+        step->shift = pack_mean(planned->op->window, numbers, table);
         break;
     case KERNEL_FLOATS:
     case KERNEL_MAX_POOL:

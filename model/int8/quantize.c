@@ -123,6 +123,7 @@ static void quantize_step(Quantized *quantized, const Range *ranges, GridRule ru
     QuantizedStep *step = &quantized->steps[index];
     step->in = quantized->steps[planned->input].out;
     step->other = quantized->steps[planned->other].out;
+    step->rounds_as_tflite = quantized->model->kept_scales != NULL;
     double least_scale = quantize_op(quantized->model, planned, step);
     step->out = planned->op->kind == OP_MAX_POOL ? step->in : grid_for(quantized->model, ranges, planned, least_scale);
     step->out = rule ? rule(planned->op, step->in, step->out) : step->out;

@@ -36,6 +36,7 @@ typedef struct {
     /* Per output channel. A product's real output is (sum of weight * (x - in.zero) + offset) * gain, with gain > 0.
      * That of a norm, or of the first step, is its real input * gain + offset. */
     Affine *lines;
+    bool rounds_as_tflite; /* since the model came from such a file */
 } QuantizedStep;
 
 /* For a format whose ops cannot give any grid: the one that this op's output has to have. */

@@ -151,6 +151,7 @@ static void draw_numbers(Random *random, const ChipStep *planned, QuantizedStep 
         double area = op->window.kernel_h * op->window.kernel_w;
         step->out.scale = step->in.scale / area / binary_near(random, 1.5 / area, 12);
     }
+    step->rounds_as_tflite = planned->kernel == KERNEL_ADD && step->in.zero % 2;
     step->weights = zeroed((size_t)count + LOOKUP_BYTES, 1);
     step->lines = zeroed((size_t)planned->out.channels, sizeof *step->lines);
     for (int64_t i = 0; i < count + LOOKUP_BYTES; i++)

@@ -214,10 +214,38 @@ TEST(a_steep_norm_keeps_its_crossing) {
     }
 }
 
+/* The scales are like those of a ResNet. */
+TEST(an_int8_files_add_and_mean_round_as_tensorflow_does) {
+    QuantizedStep numbers = {
+        .in = {0.0394, -128}, .other = {0.1042, 4}, .out = {0.0509453, -128}, .rounds_as_tflite = true};
+    Operation step;
+    assert_true(pack_constants(&(ChipStep){.kernel = KERNEL_ADD, .out = flat_shape(1)}, &numbers, LAYOUT_PLAIN, &step));
+    int missed = 0;
+    for (int a = -128; a < 128; a++)
+        for (int b = -128; b < 128; b++)
+            missed +=
+                saturate((step.table[0] + a * step.table[1] + b * step.table[2]) >> (FRACTION_BITS + step.shift)) !=
+                on_grid((a + 128) * numbers.in.scale + (b - 4) * numbers.other.scale, numbers.out);
+    assert_in_range(missed, 0, 8);
+    free((void *)step.weights);
+    free((void *)step.table);
+
+    numbers.out = numbers.in;
+    Op pool = {.kind = OP_AVG_POOL, .window = {.kernel_h = 8, .kernel_w = 8}};
+    assert_true(pack_constants(&(ChipStep){.kernel = KERNEL_AVG_POOL, .op = &pool, .out = flat_shape(1)}, &numbers,
+                               LAYOUT_PLAIN, &step));
+    for (int sum = -128 * 64; sum < 0; sum++)
+        assert_int_equal(rescale((sum + step.table[0]) * (1 << step.shift), step.table[1], step.out_zero),
+                         (sum - 32) / 64);
+    free((void *)step.weights);
+    free((void *)step.table);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(every_kernel_gives_the_bits_of_its_definition),
                                        cmocka_unit_test(a_stream_that_keeps_its_layers_gives_the_bits_of_whole_windows),
                                        cmocka_unit_test(the_sums_of_tiles_have_room),
-                                       cmocka_unit_test(a_steep_norm_keeps_its_crossing)};
+                                       cmocka_unit_test(a_steep_norm_keeps_its_crossing),
+                                       cmocka_unit_test(an_int8_files_add_and_mean_round_as_tensorflow_does)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

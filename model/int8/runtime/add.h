@@ -33,10 +33,11 @@ IN_LINE void add_fours(const int8_t *a, const int8_t *b, int8_t *out, int32_t co
 }
 #endif
 
-/* The table has a bias, and a multiplier for each of the two terms. */
+/* The table has a bias, and a multiplier for each of the two terms, with `shift` more bits than FRACTION_BITS. */
 static void add(const Operation *step, int8_t *arena, const Portion *portion) {
     const int32_t bias = ENTRY(step->table, 0), times_a = ENTRY(step->table, 1), times_b = ENTRY(step->table, 2),
                   start = portion->first * step->out_channels, size = portion->count * step->out_channels;
+    const int shift = (int)step->shift;
     const int8_t *a = arena + (portion->input + start), *b = arena + (step->other + start);
     int8_t *out = arena + portion->output;
 #if USES_HELIUM
@@ -46,22 +47,22 @@ static void add(const Operation *step, int8_t *arena, const Portion *portion) {
                      "vldrb.s32 q1, [%1], #4\n"
                      "vmla.s32 q0, q1, %6\n"
                      "vadd.i32 q0, q0, %4\n"
-                     "vshr.s32 q0, q0, %7\n"
+                     "vshl.s32 q0, %7\n"
                      "vqmovnb.s32 q0, q0\n"
                      "vqmovnb.s16 q0, q0\n"
                      "vstrb.32 q0, [%2], #4\n"
                      "letp lr, 1b\n"
                      : "+&l"(a), "+&l"(b), "+&l"(out)
-                     : "r"(size), "r"(bias), "r"(times_a), "r"(times_b), "i"(FRACTION_BITS)
+                     : "r"(size), "r"(bias), "r"(times_a), "r"(times_b), "r"(-FRACTION_BITS - shift)
                      : "lr", "d0", "d1", "d2", "d3", "memory");
 #else
     int32_t i = 0;
 #if USES_DSP
-    if (size >= 4 && !((times_a | times_b) >> 15))
+    if (size >= 4 && !((times_a | times_b) >> 15 | shift))
         add_fours(a, b, out, i = size & ~3, (uint32_t)(times_a | times_b << 16), bias);
 #endif
     for (; i < size; i++) {
-        int32_t sum = bias + a[i] * times_a + b[i] * times_b;
+        int32_t sum = (bias + a[i] * times_a + b[i] * times_b) >> shift;
         SATURATE_FIXED(sum, FRACTION_BITS);
         out[i] = (int8_t)sum;
     }

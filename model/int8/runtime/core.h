@@ -69,7 +69,7 @@ struct Operation {
     int8_t looks_up;       /* the first of those is an activation, which it applies to each value as it stores it */
     int8_t pool_h, pool_w; /* the window of a pool among those, or else 1 */
     int8_t band_rows;      /* in the last step of a group that is not fused: the rows that it makes in a turn */
-    int8_t shift;          /* of an average pool's sums, to the left */
+    int8_t shift;          /* of an average pool's sums, to the left; of an add's, to the right */
 };
 
 IN_LINE const Operation *run_whole(const Operation *step, int8_t *arena) {
