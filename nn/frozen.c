@@ -161,8 +161,15 @@ static bool have_results(const FrozenNetwork *network, Error *error) {
         return fail_memory(error);
     move(network->values, values, front->parameters, false);
     move(network->values + network->whole->parameters, values + front->parameters, front->statistics, false);
-    int facts[] = {
-        how.flip, how.cycles, how.shift_h, how.shift_w, data->copies, front->op_count, (int)network->options.precision};
+    int facts[] = {how.flip,
+                   how.cycles,
+                   how.shift_h,
+                   how.shift_w,
+                   data->copies,
+                   front->op_count,
+                   front->input.height,
+                   front->input.width,
+                   (int)network->options.precision};
     how.strengths.mix = 0;
     uint64_t key = hash_bytes(hash_text(hash_bytes(0, facts, sizeof facts), data->recipe ? data->recipe : ""),
                               &how.strengths, sizeof how.strengths);

@@ -1,5 +1,6 @@
 /* A back end around another, for networks whose first ops are frozen. It runs those once for each example and for a few
- * changed copies of it, and trains the other ops on the results. So folds and checkpoints know nothing of it. */
+ * changed copies of it, and trains the other ops on the results. So folds and checkpoints know nothing of it.
+ * It cannot score the test split. */
 #pragma once
 
 #include "nn/backend.h"
