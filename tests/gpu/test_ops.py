@@ -29,7 +29,7 @@ def op_tests(folder, cases, pattern="*", **environment):
 def test_every_op_matches_the_reference(standin, cases, environment):
     done = op_tests(standin, cases, **environment)
     assert done.returncode == 0, done.stderr
-    assert "[  PASSED  ] 19 test(s)" in done.stderr
+    assert "[  PASSED  ] 20 test(s)" in done.stderr
 
 
 def bench(standin, tmp_path, layers, *options, status=0, **environment):
