@@ -12,6 +12,8 @@ static void add_winner_sentence(Buffer *text, const json_t *result) {
     double test = choice_score(head, result, "test"), examples = json_get_number(result, "test_examples");
     buffer_printf(text, "The search tried %s networks in %s.", label_count(json_get_integer(result, "trials")).text,
                   label_seconds(json_get_number(result, "seconds")).text);
+    if (result_origin(result))
+        buffer_printf(text, " The winner %s.", result_origin(result));
     if (isnan(test))
         return;
     Path counted = examples > 0 ? path_format("the %s", label_count((int64_t)examples).text) : path_format("the");

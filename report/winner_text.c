@@ -23,11 +23,8 @@ bool listing_add_winner(Buffer *out, const RunRecord *record, Limits limits, con
     buffer_printf(out, "winner: trial %lld (%s done in %s)\n", (long long)json_get_integer(result, "trial"),
                   label_count(json_get_integer(result, "trials")).text,
                   label_seconds(json_get_number(result, "seconds")).text);
-    if (json_is_string(json_object_get(json_object_get(record->config, "search"), "pretrained")))
-        buffer_printf(out, "it %s\n",
-                      winner.layers->type == &pretrained_layer
-                          ? "started from the pretrained model"
-                          : "is a design from nothing, which beat the pretrained model");
+    if (result_origin(result))
+        buffer_printf(out, "it %s\n", result_origin(result));
     listing_add_layers(out, &winner, limits);
     buffer_printf(out, "validation cost: %.4f\n", json_get_number(result, "cost"));
     ResultScore scores[MOST_RESULT_SCORES];

@@ -71,6 +71,13 @@ HeadKind result_head(const json_t *result) {
     return head == HEAD_COUNT ? 0 : head;
 }
 
+const char *result_origin(const json_t *result) {
+    const json_t *pretrained = json_object_get(result, "pretrained");
+    return !pretrained                ? NULL
+           : json_is_true(pretrained) ? "started from the pretrained model"
+                                      : "is a design from nothing, which beat the pretrained model";
+}
+
 const char *result_weights_note(const json_t *result) {
     return strcmp(json_get_text(result, "class_weights"), class_weight_names[CLASS_WEIGHTS_BALANCED]) == 0
                ? "all classes weighed alike in training, which favours the rare ones; for the best plain accuracy, set "

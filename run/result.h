@@ -31,5 +31,7 @@ enum { MOST_RESULT_SCORES = 8 };
 
 /* Those that the result has. Returns their count. */
 size_t result_scores(const json_t *result, ResultScore scores[MOST_RESULT_SCORES]);
+/* What follows "the winner" if the run was given a pretrained model; else NULL. */
+const char *result_origin(const json_t *result);
 /* What a reader has to know if the training weighed all classes alike; else NULL. */
 const char *result_weights_note(const json_t *result);

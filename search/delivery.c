@@ -37,6 +37,8 @@ static json_t *write_result(Oracle *oracle, const Observation *seen, const json_
     json_object_set(result, "steps", json_object_get(event, "steps"));
     json_object_set(result, "members", json_object_get(architecture, "members"));
     json_object_set(result, "choices", json_object_get(event, "choices"));
+    if (oracle_settings(oracle)->search.pretrained)
+        json_object_set_new(result, "pretrained", json_boolean(winner.layers->type == &pretrained_layer));
     json_object_set_new(result, "run_utilization", json_real(progress.run_utilization));
     json_object_update(result, more);
     bool ok = oracle_holds_folder(oracle, error) &&
