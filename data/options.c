@@ -68,6 +68,7 @@ void data_options_follow(DataOptions *options, const FrontEnd *front_end, const 
         options->height = front_end->shape.height;
         options->width = front_end->shape.width;
         options->channels = front_end->shape.channels;
+        options->may_enlarge = false;
     }
     options->head = task->head;
     options->task = task;

@@ -34,11 +34,12 @@ typedef struct {
     bool (*affords)(const void *limits, const SoundFormat *format);
     const void *limits;
     const Notifier *notifier;
-    const FrontEnd *front_end;  /* a model's, to use instead of fitting one */
-    const Task *task;           /* and that model's */
-    bool adapts;                /* for a new model, so that what does not suit these examples may change */
-    bool is_unsplit;            /* all examples are in the training split */
-    const SplitRecord *exact;   /* the split that a run had of the same examples */
+    const FrontEnd *front_end; /* a model's, to use instead of fitting one */
+    const Task *task;          /* and that model's */
+    bool adapts;               /* for a new model, so that what does not suit these examples may change */
+    bool may_enlarge;          /* `height` and `width` by a third, for few files of pictures that have so much detail */
+    bool is_unsplit;           /* all examples are in the training split */
+    const SplitRecord *exact;  /* the split that a run had of the same examples */
     const SplitRecord *earlier; /* or one of other examples, to follow */
     RunInput run;
     Arrays arrays; /* if it has examples, they are the data, and the path only names it */

@@ -19,7 +19,7 @@ static bool resize_all(Collection *collection, const DataOptions *options, Error
     Shape from = collection->examples.shape,
           to = {options->height ? options->height : from.height, options->width ? options->width : from.width,
                 options->channels ? options->channels : from.channels, from.flat};
-    if (shape_equal(from, to))
+    if (shape_equal(from, to) || (collection->is_sized && options->may_enlarge))
         return true;
     if (!examples_are_pictures(from, collection->examples.type))
         return fail(error, ERROR_INPUT,

@@ -58,6 +58,7 @@ struct Collection {
     void (*finish)(Collection *collection, Split train);
     void (*release)(void *state);
     void *state;
+    bool is_sized; /* the reader has brought its pictures to their size */
 };
 
 typedef struct {

@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* Pictures of one size stay as they are up to the first area. Others get at most the second. */
-enum { LARGEST_KEPT_AREA = 96 * 96, DEFAULT_AREA = 64 * 64, SAMPLED = 64 };
+enum { LARGEST_KEPT_AREA = 96 * 96, DEFAULT_AREA = 64 * 64, SAMPLED = 64, MOST_ENLARGED = 5000 };
 /* Samples that fill less of a usual range have a unit of their own, such as degrees. */
 #define LEAST_FILLED 0.25
 
@@ -16,7 +16,7 @@ static bool recognizes(const Source *source) {
     return labelled_recognizes(source, &picture_kind);
 }
 
-/* From a sample: its median proportions, and its median area if that is small. */
+/* From a sample: its median proportions, and its median area if that is small. A size that is given may only grow. */
 static bool choose_size(Source *source, const LabelledFiles *files, Shape *shape, Error *error) {
     const SourceFile *sample[SAMPLED];
     char *failures[SAMPLED] = {0};
@@ -41,6 +41,11 @@ static bool choose_size(Source *source, const LabelledFiles *files, Shape *shape
     numbers_sort(areas, count);
     numbers_sort(ratios, count);
     double area = areas[count / 2], ratio = ratios[count / 2];
+    if (shape->height) {
+        Shape larger = {.height = shape->height * 4 / 3, .width = shape->width * 4 / 3, .channels = shape->channels};
+        *shape = files->count <= MOST_ENLARGED && area >= (double)larger.height * larger.width ? larger : *shape;
+        return ok;
+    }
     bool alike = !count || (areas[0] == areas[count - 1] && ratios[0] == ratios[count - 1]);
     area = alike && area <= LARGEST_KEPT_AREA ? area : fmin(area, DEFAULT_AREA);
     shape->height = (int)fmax(round(sqrt(area * ratio)), 1);
@@ -123,8 +128,10 @@ static bool read_pictures(Source *source, const DataOptions *options, Collection
         .source = source, .kind = &picture_kind, .options = options, .notifier = options->notifier, .files = &files};
     collection->examples.shape = (Shape){
         .height = options->height, .width = options->width, .channels = options->channels ? options->channels : 3};
+    collection->is_sized = true;
     bool ok = labelled_find(&labelling, error) &&
-              (options->height || choose_size(source, &files, &collection->examples.shape, error)) &&
+              ((options->height && !options->may_enlarge) ||
+               choose_size(source, &files, &collection->examples.shape, error)) &&
               decode_all(&labelling, collection, error) && labelled_group(&labelling, error) &&
               labelled_collect(&files, collection, error);
     labelled_free(&files);
