@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LEAST_FILTERS = 4, MOST_BEST = 3 };
+enum { LEAST_FILTERS = 4, MOST_BEST = 3, LARGEST_ENLARGED_AREA = 128 * 128 };
 
 static bool read_model(const char *path, BaseModel *model, Error *error) {
     Buffer file = {0};
@@ -40,6 +40,7 @@ bool pretrained_follow(Settings *settings, BaseModel *model, DataOptions *option
         options->adapts = true;
         return keep_features(settings, model->front_end.view.transform, error);
     }
+    options->may_enlarge = !options->height && shape.height * shape.width <= LARGEST_ENLARGED_AREA;
     options->width = options->height ? options->width : shape.width;
     options->height = options->height ? options->height : shape.height;
     options->channels = shape.channels;
@@ -118,13 +119,13 @@ static size_t count_sound_sizes(const Space *space, json_t *entry, json_t *sizes
     return count;
 }
 
-/* At the largest sound size: some stages tuned, none, and more; and an earlier cut, whose features are more
+/* At the largest sound size: most stages tuned, fewer, and none; and an earlier cut, whose features are more
  * general. The next size gets the first of those. */
 static json_t *seeds_for(const Space *space, json_t *entry) {
     static const struct {
         size_t thirds;
         double depth;
-    } plans[] = {{1, 1}, {0, 1}, {2, 1}, {1, 0.85}};
+    } plans[] = {{2, 1}, {1, 1}, {0, 1}, {2, 0.85}};
     json_t *seeds = json_array(), *sizes = json_object_get(space->choice_lists, "data.size"),
            *tuned = json_object_get(entry, "tuned");
     double stages = json_get_number(json_object_get(entry, "stages"), "to");

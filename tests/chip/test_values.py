@@ -1,12 +1,12 @@
-"""The C model of a regression."""
+"""The C model of a regression, and of an import with several values."""
 
 import math
 import re
 
 import pytest
 from emulator import INSTALLED, measure_model
-from firmware import answers, assert_compiles_as_cpp, assert_within_predicted
-from harness import nas, read_json
+from firmware import answers, assert_compiles_as_cpp, assert_within_predicted, needs_qemu
+from harness import ROOT, nas, read_json
 from models import predictions, train_on_values
 
 
@@ -24,3 +24,11 @@ def test_it_gives_the_value_in_the_labels_unit(tmp_path):
     assert_compiles_as_cpp(tmp_path)
     if INSTALLED:
         assert_within_predicted(tmp_path, measure_model(tmp_path, "cortex-m4", ["-O2"]), input_bytes=12)
+
+
+@needs_qemu
+@pytest.mark.parametrize("level", ["-O2", "-Os"])
+def test_an_int8_file_fits_in_the_predicted_memory(tmp_path, level):
+    nas("import", ROOT / "tests/fuzz/seeds/import/tflite-1", "--out", tmp_path)
+    nas("export", tmp_path, "--c", tmp_path)
+    assert_within_predicted(tmp_path, measure_model(tmp_path, "cortex-m4", [level]), input_bytes=4 * 16 * 16 * 3)

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from datasets import write_pictures
 from harness import ROOT, events, nas, read_json, read_lines, sets, write_bars
 from models import predictions, train
 
@@ -38,5 +39,21 @@ def test_a_search_starts_from_a_model_within_its_limits_and_resumes(tmp_path, ba
     assert trials[0]["architecture"]["input"] == [16, 16, 1]
     assert all(trial["status"] in ("trained", "pruned") and trial["parameters"] <= 3000 for trial in trials)
     assert read_json(out, "result.json")["test_accuracy"] > 0.9
+    won = read_json(out, "best.json")["layers"][0]["type"] == "pretrained"
+    assert read_json(out, "result.json")["pretrained"] == won
+    assert ("started from the pretrained model" if won else "from nothing") in (out / "report.html").read_text()
     base.write_bytes(train(tmp_path / "changed", bars, [16, 16, 1], layers[1:], epochs=1).read_bytes())
     assert "has changed" in nas("run", *words, "--trials", 8, status=2).stderr
+
+
+@pytest.mark.parametrize(("photo_side", "read_side"), [(20, 16), (24, 21)])
+def test_photos_are_read_larger_if_they_have_the_detail(tmp_path, bars, out, photo_side, read_side):
+    layers = [{"type": "conv", "filters": 8, "kernel": 3}, {"type": "global_avg_pool"}]
+    base = train(tmp_path / "base", bars, [16, 16, 1], layers, epochs=1)
+    photos = write_pictures(tmp_path / "photos", ["a", "b"], each=12, size=(photo_side, photo_side))
+    words = ["--data", photos, "--out", out, "--from", base, "--workers", 1, "--backend", "cpu"]
+    words += sets(training__epochs=1, final__epochs=1, final__models=1, search__baselines=[])
+    for trials in (1, 2):
+        nas("run", *words, "--trials", trials)
+    assert events(out, "trial")[0]["architecture"]["input"] == [read_side, read_side, 1]
+    assert len(predictions(out, photos)) == 24

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from datasets import write_pictures
-from harness import ROOT, nas, read_json
+from harness import ROOT, nas, read_json, read_lines
 from models import swings, write_log
 from package import SMALL, command_answers, run_command
 from tlbo_nas import InputError, NasWarning, load, search
@@ -33,6 +33,13 @@ def test_a_stored_model_answers_as_the_command_does(name):
     assert (model.scores, model.trials, model._repr_html_()) == ({}, [], None)
     if file.suffix == ".csv":
         assert (model.outputs(pd.read_csv(file, dtype=str, sep=None, engine="python")) == model.outputs(file)).all()
+
+
+def test_an_imported_model_gives_its_values():
+    model, x = load(SAMPLES / "format-5"), np.load(SAMPLES / "format-5/x.npy")
+    stored = np.array([line["values"] for line in read_lines(SAMPLES / "format-5/answers.jsonl")])
+    assert model.predict(x) == pytest.approx(stored, abs=1e-5)
+    assert pickle.loads(pickle.dumps(model)).outputs(x) == pytest.approx(stored, abs=1e-5)
 
 
 def test_a_run_of_the_first_release_opens():

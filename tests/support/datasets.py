@@ -43,13 +43,14 @@ def write_png(path, rows):
     path.write_bytes(b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", packed) + chunk(b"IEND", b""))
 
 
-def write_pictures(folder, names, each=30, tint=60, seed=1):
-    """Noisy pictures of 12 x 16, where a class has more of one colour."""
+def write_pictures(folder, names, each=30, tint=60, seed=1, size=(12, 16)):
+    """Noisy pictures, where a class has more of one colour."""
     generator = random.Random(seed)
     for label, name in enumerate(names):
         for index in range(each):
             rows = [
-                bytes(generator.randrange(180) + tint * (at % 3 == label % 3) for at in range(48)) for _ in range(12)
+                bytes(generator.randrange(180) + tint * (at % 3 == label % 3) for at in range(3 * size[1]))
+                for _ in range(size[0])
             ]
             write_png(folder / name / f"part{index // 3}_{index}.png", rows)
     return folder
