@@ -33,7 +33,7 @@
         .parts = 1 << PART_COPY | 1 << PART_TAPS)                                                                      \
     ROW(KERNEL_AFFINE, .name = "affine", .code_bytes = 88, .stack_bytes = 24)                                          \
     ROW(KERNEL_LOOKUP, .name = "lookup", .code_bytes = 84, .stack_bytes = 12)                                          \
-    ROW(KERNEL_ADD, .name = "add", .code_bytes = 244, .stack_bytes = 56)                                               \
+    ROW(KERNEL_ADD, .name = "add", .code_bytes = 246, .stack_bytes = 56)                                               \
     ROW(KERNEL_MAX_POOL, .name = "max_pool", .code_bytes = 230, .stack_bytes = 72, .parts = 1 << PART_POOL)            \
     ROW(KERNEL_AVG_POOL, .name = "avg_pool", .code_bytes = 332, .stack_bytes = 88, .parts = 1 << PART_POOL)            \
     ROW(KERNEL_SCORES, .name = "scores", .code_bytes = 170, .stack_bytes = 48,                                         \

@@ -11,7 +11,7 @@ enum {
     SOUND_CODE_BYTES = 2150,
     SOFTMAX_CODE_BYTES = 270,
     VALUE_CODE_BYTES = 48,
-    ROUNDING_CODE_BYTES = 140
+    ROUNDING_CODE_BYTES = 136
 };
 /* Of the counters and pointers that a stream keeps. */
 enum { WINDOW_STATE_BYTES = 8, SOUND_STATE_BYTES = 20 };
