@@ -6,6 +6,7 @@
     chip.py listening   the spectrogram, and a second of listening with a hop of 100 ms
     chip.py goals       all that has a goal, beside it
     chip.py prices      fit the rows of encoding/prices.h again, after a kernel has changed
+    chip.py mlperf      MLPerf Tiny's int8 models in the folder --models, beside the published cycles
 
 It needs `scripts/packages chip` and NumPy. QEMU counts the instructions, so the machine's load does not matter.
 """
@@ -33,6 +34,13 @@ from streams import instructions_of_listening  # noqa: E402
 INVERTED, RESNET8, SOUND = (ROOT / "networks" / f"{name}.json" for name in ("inverted", "resnet8", "sound"))
 # What release ec018ef takes on the Cortex-M4, by the same measures.
 RELEASE = {"inverted": 11_661_200, "inverted RAM": 44_432, "listening": 10_386_320}
+MLPERF: dict[str, tuple[float, str, list[str]]] = {
+    "pretrainedResnet_quant": (1.59, "STMicroelectronics", ["--range", "0,255"]),
+    "kws_ref_model": (1.95, "STMicroelectronics", []),
+    "vww_96_int8": (1.42, "STMicroelectronics", ["--range", "0,1"]),
+    "ad01_int8": (1.84, "Plumerai", []),
+}
+DEFAULT_HERTZ = 80e6  # of the chip that nas-import estimates for
 LEAST_MACS = 100_000  # below which the two ends of a model outweigh its layers
 
 
@@ -78,6 +86,18 @@ def print_networks(folder: Path, core: str) -> None:
             f"| {got.predicted['ram_bytes']:,} ({got.spare_ram():,} spare) "
             f"| {got.predicted['flash_bytes']:,} ({got.spare_flash():,} spare) |"
         )
+
+
+def print_mlperf(folder: Path, models: Path) -> None:
+    """The published figures are the best on a Cortex-M4, from real boards with their flash. Ours are from none."""
+    print("| Model | MACs | Emulated instructions per MAC | Our cycles per MAC, estimated | Published cycles per MAC |")
+    for name, (cycles, by, options) in MLPERF.items():
+        run([str(command("nas-import")), str(models / f"{name}.tflite"), "--out", str(folder), *options])
+        run([str(command("nas-export")), str(folder), "--c", str(folder)])
+        sizes = json.loads((folder / "result.json").read_text())
+        macs, instructions = sizes["macs"], measure_model(folder, "cortex-m4", ["-O2"]).instructions
+        estimate = sizes["latency_seconds"] * DEFAULT_HERTZ / macs
+        print(f"| {name} | {macs:,} | {instructions / macs:.2f} | {estimate:.2f} | {cycles} ({by}) |", flush=True)
 
 
 def measure_layers(folder: Path, core: str) -> dict[str, float]:
@@ -203,13 +223,14 @@ def main() -> None:
     parser.add_argument(
         "part",
         nargs="?",
-        choices=["networks", "random", "layers", "listening", "goals", "prices"],
+        choices=["networks", "random", "layers", "listening", "goals", "mlperf", "prices"],
         help="the first two by default",
     )
     parser.add_argument("--core", choices=CORES, default="cortex-m4")
     parser.add_argument("--kinds", nargs="+", choices=TASKS, default=list(TASKS))
     parser.add_argument("--count", type=int, default=40, help="of random networks of each kind")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--models", type=Path, default=Path("models"), help="the folder of MLPerf Tiny's files")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         if arguments.part in ("networks", None):
@@ -225,6 +246,8 @@ def main() -> None:
             print(f"a second of listening: {second_of_listening(Path(name), arguments.core):,}")
         if arguments.part == "goals":
             print_goals(Path(name))
+        if arguments.part == "mlperf":
+            print_mlperf(Path(name), arguments.models)
         if arguments.part == "prices":
             print_prices(Path(name))
 

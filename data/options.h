@@ -37,12 +37,13 @@ typedef struct {
     double false_alarms_per_hour, false_alarm_share;
     double most_weights, most_ram_bytes; /* that the run's limits leave a network */
     const Notifier *notifier;
-    const FrontEnd *front_end;  /* a model's, to use instead of fitting one */
-    const Task *task;           /* and that model's */
-    bool adapts;                /* for a new model, so that what does not suit these examples may change */
-    bool is_unsplit;            /* all examples are in the training split */
-    bool keeps_to_test;         /* and if a test split came with the data, only its examples are */
-    const SplitRecord *exact;   /* the split that a run had of the same examples */
+    const FrontEnd *front_end; /* a model's, to use instead of fitting one */
+    const Task *task;          /* and that model's */
+    bool adapts;               /* for a new model, so that what does not suit these examples may change */
+    bool may_enlarge;          /* `height` and `width` by a third, for few files of pictures that have so much detail */
+    bool is_unsplit;           /* all examples are in the training split */
+    bool keeps_to_test;        /* and if a test split came with the data, only its examples are */
+    const SplitRecord *exact;  /* the split that a run had of the same examples */
     const SplitRecord *earlier; /* or one of other examples, to follow */
     RunInput run;
     Arrays arrays; /* if it has examples, they are the data, and the path only names it */

@@ -21,8 +21,8 @@ static const Op *follower(const Op *ops, const int *last_readers, int tensor, Op
 
 static bool is_plain_3x3(const Op *op) {
     Window w = op->window;
-    return w.kernel_h == 3 && w.kernel_w == 3 && w.stride_h == 1 && w.stride_w == 1 && w.pad_top && w.pad_left &&
-           op->in.height > 1 && op->in.width > 1;
+    return w.kernel_h == 3 && w.kernel_w == 3 && w.stride_h == 1 && w.stride_w == 1 && w.pad_top == 1 &&
+           w.pad_left == 1 && w.pad_bottom == 1 && w.pad_right == 1 && op->in.height > 1 && op->in.width > 1;
 }
 
 static Kernel kernel_of(const Op *op) {
@@ -58,7 +58,7 @@ static void fold_followers(const Op *ops, const int *last_readers, ChipStep *ste
     step->tensor += product && step->norm;
     const Op *activation = follower(ops, last_readers, step->tensor, OP_ACTIVATION);
     step->relu = (product || step->kernel == KERNEL_AFFINE || step->kernel == KERNEL_ADD) && activation &&
-                 activation->activation == ACTIVATION_RELU;
+                 (activation->activation == ACTIVATION_RELU || activation->activation == ACTIVATION_RELU6);
     step->tensor += step->relu;
 }
 

@@ -16,6 +16,7 @@ static Tensor walk_member(const Architecture *architecture, Limits limits, Lower
     for (int i = 0; i <= count && !lowering->fault; i++) {
         int64_t parameters = lowering->parameters, macs = lowering->macs;
         lowering->layer = i;
+        lowering->object = i < count ? architecture->layers[i].object : NULL;
         if (i == count)
             x = lower_dense(lowering, x, architecture->classes);
         else if (architecture->layers[i].type->lower)
@@ -213,6 +214,7 @@ static const struct {
     [FAULT_NEEDS_IMAGE] = {.name = "needs_image", .cause = "needs an image, but its input is flat"},
     [FAULT_DENSE_FIRST] = {.name = "dense_first", .cause = "cannot come first on an image"},
     [FAULT_TOO_MANY_OPS] = {.name = "too_many_ops", .cause = "takes the network past 513 ops, which is the most"},
+    [FAULT_PRETRAINED] = {.name = "pretrained", .cause = "has to come first, and to keep the channels that it adds"},
     [FAULT_PARAMETERS] = {.name = "parameters"},
     [FAULT_MACS] = {.name = "macs"},
     [FAULT_RAM] = {.name = "ram_bytes"},
@@ -290,6 +292,15 @@ json_t *graph_footprint_to_json(const Graph *graph, InputForm form, Processor pr
     return json_pack("{sI sI sI sf}", "ram_bytes", (json_int_t)footprint.ram_bytes, "flash_bytes",
                      (json_int_t)footprint.flash_bytes, "instructions", (json_int_t)fmin(round(instructions), 0x1p62),
                      "latency_seconds", (double)nanoseconds_of(cycles * processor_seconds(processor, 1)) / 1e9);
+}
+
+void footprint_describe(Buffer *out, const json_t *fields, Processor processor) {
+    buffer_printf(out, "as an int8 model: %s bytes of RAM and %s of flash\none inference: %s instructions, ",
+                  label_count(json_get_integer(fields, "ram_bytes")).text,
+                  label_count(json_get_integer(fields, "flash_bytes")).text,
+                  label_count(json_get_integer(fields, "instructions")).text);
+    latency_describe(out, json_get_number(fields, "latency_seconds"), core_names[processor.core], processor.mhz);
+    buffer_add_text(out, "\n");
 }
 
 json_t *footprint_to_json(const Architecture *architecture, Limits limits) {

@@ -15,6 +15,7 @@ typedef enum {
     FAULT_RAM,
     FAULT_FLASH,
     FAULT_LATENCY,
+    FAULT_PRETRAINED,
     FAULT_COUNT
 } Fault;
 
@@ -29,7 +30,8 @@ typedef struct {
 typedef struct {
     Op *ops; /* room for all, or NULL to count only */
     int op_count;
-    int layer; /* the one at hand */
+    int layer;                   /* the one at hand */
+    const struct json_t *object; /* that it borrows */
     int64_t parameters, statistics, macs;
     Fault fault; /* the first one; later calls return their input */
 } Lowering;
@@ -45,6 +47,23 @@ Tensor lower_activation(Lowering *lowering, Tensor x, Activation activation);
 Tensor lower_add(Lowering *lowering, Tensor x, Tensor other);
 Tensor lower_pool(Lowering *lowering, Tensor x, OpKind kind, Window window);
 Tensor lower_dropout(Lowering *lowering, Tensor x, double rate);
+
+/* An op without its shapes, so that it can be lowered on other inputs. What its kind lacks is not looked at. */
+typedef struct {
+    OpKind kind;
+    int channels; /* of a conv's or a dense op's output */
+    Window window;
+    Padding padding;
+    Bias bias; /* a dense op always has one */
+    Activation activation;
+    double rate;
+} OpSpec;
+
+OpSpec op_spec(const Op *op);
+Tensor lower_op(Lowering *lowering, const OpSpec *spec, Tensor x, Tensor other);
+/* A window with the pads that "same" gives it on this input. The odd pixel comes last. */
+Window window_padded_same(Window window, Shape input);
+
 /* Completes the graph in which the ops were recorded. */
 void lowering_finish(const Lowering *lowering, Shape input, Graph *graph);
 

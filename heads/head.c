@@ -5,16 +5,18 @@
 #include <math.h>
 #include <stdio.h>
 
-extern const Head classification_head, regression_head, events_head, anomaly_head;
+extern const Head classification_head, regression_head, events_head, anomaly_head, values_head;
 
 static const Head *const heads[HEAD_COUNT] = {[HEAD_CLASSIFICATION] = &classification_head,
                                               [HEAD_REGRESSION] = &regression_head,
                                               [HEAD_EVENTS] = &events_head,
-                                              [HEAD_ANOMALY] = &anomaly_head};
+                                              [HEAD_ANOMALY] = &anomaly_head,
+                                              [HEAD_VALUES] = &values_head};
 const char *const head_names[] = {[HEAD_CLASSIFICATION] = "classification",
                                   [HEAD_REGRESSION] = "regression",
                                   [HEAD_EVENTS] = "events",
                                   [HEAD_ANOMALY] = "anomaly",
+                                  [HEAD_VALUES] = "values",
                                   NULL};
 
 const char *const metric_names[] = {"loss", "accuracy", "balanced_accuracy", "rmse", "miss_rate", "auc", NULL};

@@ -11,6 +11,8 @@
 static void add_winner_sentence(Buffer *text, const json_t *result) {
     buffer_printf(text, "The search tried %s networks in %s. ", label_count(json_get_integer(result, "trials")).text,
                   label_seconds(json_get_number(result, "seconds")).text);
+    if (result_origin(result))
+        buffer_printf(text, "The winner %s. ", result_origin(result));
     breakdown_tell(text, result, "The winner", ", which it has not learnt from and which had no say in choosing it");
 }
 
