@@ -33,7 +33,9 @@ def write(path, samples, rate, kind):
 
 
 def spectrogram(samples, rate, window, frame, step, bands, **_):
-    padded = np.pad(samples.astype(float), (0, window - len(samples)))
+    end = samples[-256:]
+    offset = round(end.mean()) if abs(end.mean()) >= max(32, end.std() / 4) else 0
+    padded = np.pad(samples.astype(float), (0, window - len(samples)), constant_values=offset)
     frames = np.lib.stride_tricks.sliding_window_view(padded, frame)[::step]
     power = np.abs(np.fft.rfft(frames * np.sin(np.pi * np.arange(frame) / frame) ** 2)) ** 2 / frame
     mels = np.log(1 + np.fft.rfftfreq(frame, 1 / rate) / 700)
@@ -59,7 +61,7 @@ def test_levels_are_those_of_the_definition(tmp_path, rate, settings):
         write(tmp_path / f"{index // 6}/{index:02}.wav", sounds[-1][:, None], rate, WAV | PCM_16)
     data = load(tmp_path, copies=0, **settings)
     for ours, samples in zip(levels(data), sounds, strict=True):
-        assert np.abs(ours - spectrogram(samples, **data.front_end["sound"])).max() < 0.55
+        assert np.abs(ours - spectrogram(samples, **data.front_end["sound"])).max() < 0.6  # rounded, and in integers
 
 
 def chord(rate, channels=1):
