@@ -117,8 +117,11 @@ static Launch plan_forward(Planner *planner) {
     if (!takes_neighbours(task))
         return launch;
     launch.output = task->buffers[1];
-    launch.after = task->op->bias.count ? take(planner, TASK_POINTWISE, 0, launch.output)
-                                        : take(planner, TASK_BATCH_STATISTICS, 0, launch.output);
+    /* The depthwise kernel applies no chain to what it writes. Only an imported one has a bias. */
+    if (!task->op->bias.count)
+        launch.after = take(planner, TASK_BATCH_STATISTICS, 0, launch.output);
+    else if (launch.engine != ENGINE_DEPTHWISE)
+        launch.after = take(planner, TASK_POINTWISE, 0, launch.output);
     return launch;
 }
 
