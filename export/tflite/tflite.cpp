@@ -270,7 +270,7 @@ Value give_probabilities(Translation &t, const ChipStep &planned, const Quantize
 
 /* One grid for all outputs, in their own units. It has to hold 0, so values far from that are given less an offset. */
 ValueForm form_of_values(const Task *task, Grid calibrated, double margin_share) {
-    double least = INFINITY, most = -INFINITY;
+    double least = INFINITY, most = -least;
     const double margin = margin_share * 255;
     for (int i = 0; i < task_outputs(task); i++) {
         least = fmin(least, task_value(task, i, (INT8_MIN - calibrated.zero - margin) * calibrated.scale));
