@@ -71,7 +71,8 @@ json_t *architecture_to_json(const Architecture *architecture) {
         json_array_append_new(layers, layer_to_json(&architecture->layers[i]));
     return json_pack("{so so* si so so*}", "input", shape_to_json(architecture->input), "view",
                      view_changes(architecture->view) ? view_to_json(architecture->view) : NULL, "classes",
-                     architecture->classes, "layers", layers, "members", architecture->copies ? json_integer(architecture->copies + 1) : NULL);
+                     architecture->classes, "layers", layers, "members",
+                     architecture->copies ? json_integer(architecture->copies + 1) : NULL);
 }
 
 uint64_t architecture_hash(const Architecture *architecture) {

@@ -28,7 +28,8 @@ def test_only_the_table_and_the_arithmetic_know_an_activation():
     outside_cases = {str(path.relative_to(ROOT)): path.read_text().replace(CASE, "") for path in sources}
     assert sorted(str(path.relative_to(ROOT)) for path in sources if CASE in path.read_text()) == sorted(ARITHMETIC)
     named = [name for name, text in outside_cases.items() if "ACTIVATION_TANH" in text]
-    assert [name for name in named if not name.startswith("tests/")] == ["encoding/activations.h"]
+    tables = ["encoding/activations.h", "import/translation.c"]  # ours, and that of other formats' names
+    assert sorted(name for name in named if not name.startswith("tests/")) == tables
 
 
 def compile_with_new_row(folder, source, text):
