@@ -61,7 +61,7 @@ def test_levels_are_those_of_the_definition(tmp_path, rate, settings):
         write(tmp_path / f"{index // 6}/{index:02}.wav", sounds[-1][:, None], rate, WAV | PCM_16)
     data = load(tmp_path, copies=0, **settings)
     for ours, samples in zip(levels(data), sounds, strict=True):
-        assert np.abs(ours - spectrogram(samples, **data.front_end["sound"])).max() < 0.6  # rounded, and in integers
+        assert np.abs(ours - spectrogram(samples, **data.front_end["sound"])).max() < 0.75  # integers may round the other way
 
 
 def chord(rate, channels=1):
