@@ -3,7 +3,9 @@
 import json
 
 import pytest
+from alarms import write_calls, write_readings
 from harness import SMALL_PAPER, events, nas, read_json, read_lines, scripted, sets, standin_tree, trials
+from views import write_bands
 
 TINY = [*SMALL_PAPER, "--backend", "cudnn", *sets(limits__macs=30000, space__seeds=[], training__epochs=1)]
 
@@ -152,3 +154,23 @@ def test_a_users_workers_get_their_gpus(standin, out, tmp_path):
     )
     places = {(job["worker"], job["device"]) for job in read_lines(tmp_path / "jobs.jsonl")}
     assert places == {("0", "0"), ("1", "1"), ("2", "0"), ("3", "1")}
+
+
+@pytest.mark.parametrize(
+    ("write", "values", "score", "bounds"),
+    [
+        (write_calls, {"data__task": "events", "final__epochs": 2, "training__epochs": 1}, "test_miss_rate", (0, 0.5)),
+        (write_readings, {"data__task": "anomaly", "final__epochs": 2, "training__epochs": 1}, "test_auc", (0.95, 1)),
+        (write_bands, {"data__bins": 8, "training__steps": 20, "training__mix": 0.3}, "test_accuracy", (0.8, 1)),
+    ],
+    ids=["events", "anomaly", "pooled folds through a view"],
+)
+@pytest.mark.slow
+def test_other_searches_learn_on_a_gpu(standin, tmp_path, out, write, values, score, bounds):
+    data = tmp_path / ("bands.csv" if write is write_bands else "data")
+    write(data)
+    small = sets(limits__parameters=1500, limits__macs=20000, final__models=1, search__baselines=[], **values)
+    nas(
+        "run", "--data", data, "--out", out, "--trials", 1, "--workers", 1, "--backend", "cudnn", *small, folder=standin
+    )
+    assert bounds[0] <= read_json(out, "result.json")[score] <= bounds[1]

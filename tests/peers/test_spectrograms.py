@@ -61,7 +61,9 @@ def test_levels_are_those_of_the_definition(tmp_path, rate, settings):
         write(tmp_path / f"{index // 6}/{index:02}.wav", sounds[-1][:, None], rate, WAV | PCM_16)
     data = load(tmp_path, copies=0, **settings)
     for ours, samples in zip(levels(data), sounds, strict=True):
-        assert np.abs(ours - spectrogram(samples, **data.front_end["sound"])).max() < 0.75  # integers may round the other way
+        errors = np.abs(ours - spectrogram(samples, **data.front_end["sound"]))
+        assert errors.max() < 1  # integers may round a level the other way,
+        assert (errors > 0.55).mean() < 0.02  # but seldom
 
 
 def chord(rate, channels=1):
