@@ -1,5 +1,5 @@
-target_sources(nas_nn PRIVATE bf16.c chain.c convolution.c cpu.c crew.c direct.c isa.c memory.c muon.c network.c onednn.c
-  onednn_api.c patches.c plan.c space_to_depth.c step.c update.c winograd.c)
+target_sources(nas_nn PRIVATE bf16.c chain.c convolution.c cpu.c crew.c direct.c examples.c isa.c memory.c muon.c
+  network.c onednn.c onednn_api.c patches.c plan.c space_to_depth.c step.c update.c winograd.c)
 target_link_libraries(nas_nn PRIVATE dnnl OpenMP::OpenMP_C)
 
 # The same kernels, once for each instruction set. isa.c picks one at run time.

@@ -75,6 +75,11 @@ bool cpu_train(Network *network, const uint32_t *rows, const Step *steps, size_t
                Error *error);
 bool cpu_infer(Network *network, const uint32_t *rows, size_t count, float *logits, Error *error);
 
+/* examples.c */
+void tile_gather(const Tile *tile);
+/* Adds up the loss and writes its gradient, or when inferring hands out the logits. */
+void tile_finish_forward(const Tile *tile);
+
 /* update.c */
 /* One thread's piece of summing the gradients and applying each tensor's rule. `matrices_taken` starts at 0. */
 void cpu_update(CpuNetwork *network, Step step, int thread, atomic_int *matrices_taken);
