@@ -42,7 +42,7 @@ static void time_pass(const Op *op, PassRequest request) {
     double best[COUNT_OF(engines)];
     for (size_t i = 0; i < COUNT_OF(engines); i++) {
         request.bf16 = engines[i].bf16;
-        bool serves = (!request.bf16 || request.isa.bf16) && (!c->depthwise || engines[i].create != onednn_pass_create);
+        bool serves = (!request.bf16 || request.isa.bf16) && (!c->depthwise || engines[i].create == pass_create);
         passes[i] = serves ? engines[i].create(&request, &(Error){0}) : NULL;
         best[i] = INFINITY;
     }
@@ -58,7 +58,7 @@ static void time_pass(const Op *op, PassRequest request) {
         if (passes[i])
             passes[i]->destroy(passes[i]);
     }
-    static const char *const engine_names[] = {"direct", "paired", "grouped", "Winograd", "oneDNN"};
+    static const char *const engine_names[] = {"direct", "depthwise", "paired", "grouped", "Winograd", "oneDNN"};
     request.bf16 = false;
     printf(" %7.0f  %s\n", best[0] * 1e6, engine_names[pass_engine(&request)]);
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
@@ -70,7 +70,7 @@ static bool time_file(const char *path, Isa isa, Error *error) {
     json_auto_t *document = architecture_read_file(path, &architecture, error);
     Graph *graph = document ? architecture_lower(&architecture, error) : NULL;
     Plan plan = {0};
-    bool ok = graph && plan_create(graph, BATCH, 1, &plan, error);
+    bool ok = graph && plan_create(graph, PURPOSE_TRAIN_LEAN, BATCH, 1, &plan, error);
     for (int i = 0; ok && i < plan.list.task_count; i++) {
         const StepTask *task = &plan.list.tasks[i];
         PassKind kind;

@@ -10,6 +10,7 @@
 
 typedef struct {
     int batch, threads;
+    bool infers_only;    /* it will only be given values and infer, so a back end may leave out the rest */
     Precision precision; /* not PRECISION_AUTO */
     TrainingOptimizer optimizer;
     Loss loss; /* `create` copies what it points to */

@@ -173,7 +173,7 @@ static Launch plan_backward(Planner *planner) {
 bool launch_list_create(const Graph *graph, LaunchList *list, Error *error) {
     *list = (LaunchList){0};
     TaskList *tasks = &list->tasks;
-    if (!task_list_create(graph, RECOMPUTE_NOTHING, tasks, error))
+    if (!task_list_create(graph, PURPOSE_TRAIN, tasks, error))
         return false;
     list->launches = calloc((size_t)tasks->task_count, sizeof(Launch));
     list->makers = calloc((size_t)tasks->buffer_count, sizeof(const StepTask *));

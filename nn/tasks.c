@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct {
     const Graph *graph;
-    Recomputation recomputation;
+    Purpose purpose;
     TaskList *list;
     TensorState *tensors;
 } Builder;
@@ -82,14 +82,15 @@ static int forward_chain(Builder *builder, int first) {
 
     TensorState *in = &builder->tensors[start], *out = &builder->tensors[next];
     int x = in->buffer;
-    if (chain.norm) {
+    bool trains = builder->purpose != PURPOSE_INFER;
+    if (trains && chain.norm) {
         StepTask *statistics = add_task(list, TASK_BATCH_STATISTICS, x, NO_BUFFER, NO_BUFFER);
         statistics->chain = list->chain_count;
         statistics->needs_batch = true;
     }
-    bool in_place = in == out || (!reads_input_backward(&chain) && !in->kept && in->readers == 1);
+    bool in_place = in == out || (!(trains && reads_input_backward(&chain)) && !in->kept && in->readers == 1);
     out->buffer = in_place ? x : new_buffer(list, chain.shape);
-    out->kept = reads_output_backward(&chain);
+    out->kept = trains && reads_output_backward(&chain);
     out->chain = list->chain_count;
     out->input = x;
     out->chain_start = start;
@@ -149,7 +150,7 @@ static void contribute(Builder *builder, int tensor, int buffer) {
 static int value_of(Builder *builder, int tensor) {
     TensorState *state = &builder->tensors[tensor];
     const Chain *chain = state->chain < 0 ? NULL : &builder->list->chains[state->chain];
-    if (builder->recomputation == RECOMPUTE_NORMS && chain && chain->norm && !chain->add && !state->restored) {
+    if (builder->purpose == PURPOSE_TRAIN_LEAN && chain && chain->norm && !chain->add && !state->restored) {
         state->buffer = new_buffer(builder->list, chain->shape);
         state->restored = true;
         add_task(builder->list, TASK_POINTWISE, state->input, NO_BUFFER, state->buffer)->chain = state->chain;
@@ -200,7 +201,7 @@ static void backward(Builder *builder) {
     builder->tensors[last].gradient = new_buffer(builder->list, builder->graph->ops[last - 1].out);
     add_task(builder->list, TASK_LOSS, builder->tensors[last].buffer, builder->tensors[last].gradient, NO_BUFFER);
     builder->list->forward_count = builder->list->task_count;
-    for (int tensor = last; tensor > 0; tensor--) {
+    for (int tensor = last; builder->purpose != PURPOSE_INFER && tensor > 0; tensor--) {
         const TensorState *out = &builder->tensors[tensor];
         const Op *op = &builder->graph->ops[tensor - 1];
         if (out->gradient == NO_BUFFER)
@@ -212,10 +213,10 @@ static void backward(Builder *builder) {
     }
 }
 
-bool task_list_create(const Graph *graph, Recomputation recomputation, TaskList *list, Error *error) {
+bool task_list_create(const Graph *graph, Purpose purpose, TaskList *list, Error *error) {
     size_t tensors = (size_t)graph->op_count + 1, most_tasks = 8 * tensors;
     Builder builder = {
-        .graph = graph, .recomputation = recomputation, .list = list, .tensors = calloc(tensors, sizeof(TensorState))};
+        .graph = graph, .purpose = purpose, .list = list, .tensors = calloc(tensors, sizeof(TensorState))};
     *list = (TaskList){0};
     list->chains = calloc(tensors, sizeof(Chain));
     list->tasks = calloc(most_tasks, sizeof(StepTask));

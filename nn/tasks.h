@@ -61,12 +61,16 @@ typedef enum {
     PASS_KINDS
 } PassKind;
 
-/* A norm's output can be worked out again from its input, which the backward pass reads anyway. That takes one more
- * task, and halves the memory that a step goes through. */
-typedef enum { RECOMPUTE_NOTHING, RECOMPUTE_NORMS } Recomputation;
+typedef enum {
+    PURPOSE_TRAIN,
+    /* A norm's output is worked out again from its input, which the backward pass reads anyway. That takes one more
+     * task, and halves the memory that a step goes through. */
+    PURPOSE_TRAIN_LEAN,
+    PURPOSE_INFER /* the forward tasks alone, without the batch's statistics. The chains are those of a training */
+} Purpose;
 
 /* The list borrows the graph. Free it whatever this returns. */
-bool task_list_create(const Graph *graph, Recomputation recomputation, TaskList *list, Error *error);
+bool task_list_create(const Graph *graph, Purpose purpose, TaskList *list, Error *error);
 void task_list_free(TaskList *list);
 /* The pass of a convolution's or a dense layer's task; false for any other task. */
 bool task_pass(const StepTask *task, PassKind *kind);

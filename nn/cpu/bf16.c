@@ -115,7 +115,7 @@ bool bf16_pays(const PassRequest *request) {
     const Convolution *c = &request->convolution;
     double pixels = (double)c->out.height * c->out.width;
     double macs = pixels * request->images * (double)convolution_weight_floats(c);
-    return request->bf16 && !c->depthwise && (request->kind != PASS_WEIGHTS || request->images % 2 == 0) &&
+    return request->bf16 && (request->kind != PASS_WEIGHTS || request->images % 2 == 0) &&
            pixels * request->batch >= 128 && macs >= 24 * (double)bf16_scratch_floats(request);
 }
 

@@ -35,6 +35,10 @@ void chain_destroy(ChainState *state) {
     free(state->totals);
 }
 
+static const Chain *chain_at(const CpuNetwork *network, int index) {
+    return &network->inference.plan.list.chains[index];
+}
+
 static Sums sums_of(const ChainState *state, int thread) {
     size_t room = whole_vectors(state->period);
     float *origin = state->sums + 3 * room * (size_t)thread;
@@ -50,7 +54,7 @@ static void repeat(ChainState *state, int first_factor, int end_factor, size_t c
 
 static void set_norm(CpuNetwork *network, int index, size_t channel, double mean, double variance) {
     ChainState *state = &network->chains[index];
-    Offsets offsets = offsets_of(network, network->plan.list.chains[index].norm);
+    Offsets offsets = offsets_of(network, chain_at(network, index)->norm);
     double inverse = 1 / sqrt(variance + NORM_EPSILON), scale = network->weights[offsets.weights + channel] * inverse;
     state->inverse_deviation[channel] = (float)inverse;
     state->factors[FACTOR_MEAN][channel] = (float)mean;
@@ -63,7 +67,7 @@ static float *running_statistics(const CpuNetwork *network, const Op *norm) {
 }
 
 void chain_prepare(CpuNetwork *network, int index, bool training) {
-    const Chain *chain = &network->plan.list.chains[index];
+    const Chain *chain = chain_at(network, index);
     ChainState *state = &network->chains[index];
     size_t channels = (size_t)chain->shape.channels;
     if (chain->bias) {
@@ -98,7 +102,7 @@ static Pointwise pointwise_of(const Chain *chain, const ChainState *state, const
 /* Deviations from the first pixel are summed, not the values: their squares would cancel badly in floats. */
 static void run_batch_statistics(const Pointwise *op, size_t channels, const Tile *tile, Sums sums) {
     float *origin = (float *)sums.origin;
-    for (size_t at = 0; tile->first_tile && at < op->period; at += channels)
+    for (size_t at = 0; tile->first_of_part && at < op->period; at += channels)
         memcpy(origin + at, tile->buffers[0], channels * sizeof(float));
     tile->network->kernels->deviation_sums(op->count, op->period, tile->buffers[0], sums);
 }
@@ -118,11 +122,13 @@ static void run_pointwise_backward(const Chain *chain, const ChainState *state, 
 
 void chain_run(const StepTask *task, const Tile *tile) {
     const CpuNetwork *network = tile->network;
-    const Chain *chain = &network->plan.list.chains[task->chain];
+    const Chain *chain = chain_at(network, task->chain);
     const ChainState *state = &network->chains[task->chain];
     Pointwise op = pointwise_of(chain, state, tile);
     Sums sums = sums_of(state, tile->thread);
-    if (tile->first_tile && (task->kind == TASK_BATCH_STATISTICS || task->kind == TASK_POINTWISE_BACKWARD))
+    /* A bias's gradient is summed over the step, and a norm's sums over a part. */
+    if ((chain->norm ? tile->first_of_part : tile->first_tile) &&
+        (task->kind == TASK_BATCH_STATISTICS || task->kind == TASK_POINTWISE_BACKWARD))
         memset(sums.first, 0, 2 * whole_vectors(op.period) * sizeof(float));
     if (task->kind == TASK_POINTWISE)
         network->kernels->pointwise(&op, tile->buffers[0], tile->buffers[1], tile->buffers[2]);
@@ -133,21 +139,22 @@ void chain_run(const StepTask *task, const Tile *tile) {
                                         tile->buffers[2]);
     else if (task->kind == TASK_NORM_BACKWARD)
         memcpy(tile->buffers[2], tile->buffers[0], op.count * sizeof(float));
-    else if (tile->batch->step && !chain->norm->frozen.statistics)
+    else if (!chain->norm->frozen.statistics)
         run_batch_statistics(&op, (size_t)chain->shape.channels, tile, sums);
 }
 
 /* Sets the totals to the sums over all threads and all repeats, after `move`ing each thread's to an origin of zero. */
 static void add_up(const CpuNetwork *network, const StepTask *task, bool move) {
     const ChainState *state = &network->chains[task->chain];
-    Shape shape = network->plan.list.chains[task->chain].shape;
+    Shape shape = chain_at(network, task->chain)->shape;
     size_t channels = (size_t)shape.channels;
     double *first = state->totals, *second = first + channels;
     memset(first, 0, 2 * channels * sizeof *first);
-    const Phase *phase = &network->plan.phases[task->phase];
-    for (int thread = 0; thread < network->plan.threads; thread++) {
+    const Plan *plan = &network->training.plan;
+    const Phase *phase = &plan->phases[task->phase];
+    for (int thread = 0; thread < plan->threads; thread++) {
         Sums sums = sums_of(state, thread);
-        int tiles = plan_first_tile(&network->plan, phase, thread + 1) - plan_first_tile(&network->plan, phase, thread);
+        int tiles = plan_first_tile(plan, phase, thread + 1) - plan_first_tile(plan, phase, thread);
         double count = (double)tiles * phase->images * shape.height * shape.width;
         for (size_t at = 0; at < state->period; at += channels)
             for (size_t c = 0; c < channels; c++) {
@@ -158,11 +165,12 @@ static void add_up(const CpuNetwork *network, const StepTask *task, bool move) {
     }
 }
 
-void chain_finish(CpuNetwork *network, const StepTask *task) {
-    const Chain *chain = &network->plan.list.chains[task->chain];
+void chain_finish(CpuNetwork *network, const StepTask *task, bool first_part) {
+    const Plan *plan = &network->training.plan;
+    const Chain *chain = chain_at(network, task->chain);
     ChainState *state = &network->chains[task->chain];
     size_t channels = (size_t)chain->shape.channels;
-    double count = (double)network->plan.batch * chain->shape.height * chain->shape.width;
+    double count = (double)plan->part * chain->shape.height * chain->shape.width;
     const double *first = state->totals, *second = first + channels;
     bool by_batch = !chain->norm->frozen.statistics;
     if (task->kind == TASK_BATCH_STATISTICS && !by_batch)
@@ -170,21 +178,23 @@ void chain_finish(CpuNetwork *network, const StepTask *task) {
     add_up(network, task, task->kind == TASK_BATCH_STATISTICS);
     if (task->kind == TASK_BATCH_STATISTICS) {
         float *running = running_statistics(network, chain->norm);
+        double momentum = NORM_MOMENTUM * plan->part / plan->batch;
         for (size_t c = 0; c < channels; c++) {
             double mean = first[c] / count, variance = fabs(second[c] / count - mean * mean);
             set_norm(network, task->chain, c, mean, variance);
-            running[c] += (float)(NORM_MOMENTUM * (mean - running[c]));
+            running[c] += (float)(momentum * (mean - running[c]));
             running[channels + c] +=
-                (float)(NORM_MOMENTUM * (variance * count / fmax(count - 1, 1) - running[channels + c]));
+                (float)(momentum * (variance * count / fmax(count - 1, 1) - running[channels + c]));
         }
         repeat(state, FACTOR_MEAN, FACTOR_COUNT, channels);
         return;
     }
-    Offsets offsets = offsets_of(network, chain->norm);
+    float *of_scales = network->threads[0].gradients + offsets_of(network, chain->norm).weights,
+          *of_shifts = network->threads[0].gradients + offsets_of(network, chain->norm).bias;
     for (size_t c = 0; c < channels; c++) {
         double inverse = state->inverse_deviation[c], scale = state->factors[FACTOR_SCALE][c];
-        network->threads[0].gradients[offsets.weights + c] = (float)(second[c] * inverse);
-        network->threads[0].gradients[offsets.bias + c] = (float)first[c];
+        of_scales[c] = (first_part ? 0 : of_scales[c]) + (float)(second[c] * inverse);
+        of_shifts[c] = (first_part ? 0 : of_shifts[c]) + (float)first[c];
         state->factors[FACTOR_GRADIENT][c] = (float)scale;
         state->factors[FACTOR_DEVIATION][c] = by_batch ? (float)(-scale * inverse * inverse * second[c] / count) : 0;
         state->factors[FACTOR_CONSTANT][c] = by_batch ? (float)(-scale * first[c] / count) : 0;

@@ -59,7 +59,9 @@ Engine pass_engine(const PassRequest *request) {
     const Convolution *c = &request->convolution;
     bool backward = request->kind == PASS_DATA, spatial = c->window.kernel_h > 1 || c->window.kernel_w > 1;
     int columns = backward ? c->in.channels : c->out.channels, depth = backward ? c->out.channels : c->in.channels;
-    if (c->depthwise || c->in.flat)
+    if (c->depthwise)
+        return ENGINE_DEPTHWISE;
+    if (c->in.flat)
         return ENGINE_DIRECT;
     if (suits_winograd(request))
         return ENGINE_WINOGRAD;
@@ -79,12 +81,10 @@ Engine pass_engine(const PassRequest *request) {
 }
 
 Pass *pass_create(const PassRequest *request, Error *error) {
-    static Pass *(*const engines[])(const PassRequest *,
-                                    Error *) = {[ENGINE_DIRECT] = direct_pass_create,
-                                                [ENGINE_BF16] = bf16_pass_create,
-                                                [ENGINE_SPACE_TO_DEPTH] = space_to_depth_pass_create,
-                                                [ENGINE_WINOGRAD] = winograd_pass_create,
-                                                [ENGINE_ONEDNN] = onednn_pass_create};
+    static Pass *(*const engines[])(const PassRequest *, Error *) = {
+        [ENGINE_DIRECT] = direct_pass_create,     [ENGINE_DEPTHWISE] = depthwise_pass_create,
+        [ENGINE_BF16] = bf16_pass_create,         [ENGINE_SPACE_TO_DEPTH] = space_to_depth_pass_create,
+        [ENGINE_WINOGRAD] = winograd_pass_create, [ENGINE_ONEDNN] = onednn_pass_create};
     error->kind = ERROR_NONE;
     Pass *pass = engines[pass_engine(request)](request, error);
     return pass || error->kind ? pass : direct_pass_create(request, error);
@@ -102,6 +102,8 @@ double pass_bytes(const PassRequest *request) {
     const Convolution *c = &request->convolution;
     double weights = (double)convolution_weight_floats(c) * sizeof(float);
     switch (pass_engine(request)) {
+    case ENGINE_DEPTHWISE:
+        return depthwise_bytes(c);
     case ENGINE_WINOGRAD:
         return 5 * weights;
     case ENGINE_ONEDNN:

@@ -39,7 +39,14 @@ struct Pass {
     void (*destroy)(Pass *pass);
 };
 
-typedef enum { ENGINE_DIRECT, ENGINE_BF16, ENGINE_SPACE_TO_DEPTH, ENGINE_WINOGRAD, ENGINE_ONEDNN } Engine;
+typedef enum {
+    ENGINE_DIRECT,
+    ENGINE_DEPTHWISE,
+    ENGINE_BF16,
+    ENGINE_SPACE_TO_DEPTH,
+    ENGINE_WINOGRAD,
+    ENGINE_ONEDNN
+} Engine;
 
 /* By the shape alone, so that a training repeats. */
 Engine pass_engine(const PassRequest *request);
@@ -50,10 +57,12 @@ double pass_bytes(const PassRequest *request);
 
 /* The engines. oneDNN returns NULL, with ERROR_NONE, where it has only its slow reference code. */
 Pass *direct_pass_create(const PassRequest *request, Error *error);
+Pass *depthwise_pass_create(const PassRequest *request, Error *error);
 Pass *bf16_pass_create(const PassRequest *request, Error *error);
 Pass *space_to_depth_pass_create(const PassRequest *request, Error *error);
 Pass *winograd_pass_create(const PassRequest *request, Error *error);
 Pass *onednn_pass_create(const PassRequest *request, Error *error);
+double depthwise_bytes(const Convolution *convolution);
 bool bf16_pays(const PassRequest *request);
 size_t bf16_scratch_floats(const PassRequest *request);
 bool space_to_depth_pays(const PassRequest *request);

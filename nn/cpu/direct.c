@@ -9,7 +9,7 @@ typedef struct {
     Pass base;
     PassRequest request;
     Patches patches;
-    float *transposed; /* for PASS_DATA, unless depthwise */
+    float *transposed; /* for PASS_DATA */
     size_t transposed_stride;
 } Direct;
 
@@ -27,7 +27,7 @@ static bool run(Pass *pass, const PassCall *call) {
     else if (call->first_tile && kind == PASS_WEIGHTS)
         memset(call->c, 0, (size_t)convolution_weight_floats(c) * sizeof(float));
     for (size_t i = 0; i < direct->patches.count; i++)
-        (c->depthwise ? kernels->depthwise_product : kernels->product)(&direct->patches.patches[i], &operands);
+        kernels->product(&direct->patches.patches[i], &operands);
     return true;
 }
 
@@ -40,7 +40,7 @@ static void destroy(Pass *pass) {
 
 static bool prepare(Direct *direct) {
     const Convolution *c = &direct->request.convolution;
-    if (direct->request.kind != PASS_DATA || c->depthwise)
+    if (direct->request.kind != PASS_DATA)
         return patches_build(&direct->request, c->stride, &direct->patches);
     size_t inputs = (size_t)c->in.channels, taps = (size_t)c->window.kernel_h * (size_t)c->window.kernel_w;
     direct->transposed_stride = inputs < WIDEST_VECTOR / 2 ? inputs : whole_vectors(inputs);

@@ -58,7 +58,7 @@ static double cross_entropy(const CpuNetwork *network, Targets targets, const fl
         exponentials += gradient[i];
         total += logits[i] - top;
     }
-    float share = weight / (float)network->plan.batch;
+    float share = weight / (float)network->options.batch;
     for (int i = 0; i < classes; i++) {
         float wanted = (i == label ? 1 - mixed : 0) + (i == other ? mixed : 0);
         gradient[i] = share * (gradient[i] / exponentials - spread - (1 - smoothing) * wanted);
@@ -70,7 +70,7 @@ static double cross_entropy(const CpuNetwork *network, Targets targets, const fl
 static double squared_error(const CpuNetwork *network, Targets targets, float output, float *gradient) {
     float difference = output - (targets.own + targets.share * (targets.partner - targets.own));
     /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the loss's task always has a buffer for it */
-    *gradient = 2 * difference / (float)network->plan.batch;
+    *gradient = 2 * difference / (float)network->options.batch;
     return difference * difference;
 }
 

@@ -16,8 +16,7 @@ typedef struct {
     int32_t a, other;
 } Link;
 
-/* C[row.other + j] = the sum over depth of A[row.a + depth.a] * B[depth.other + j], for j < columns.
- * In the depthwise product A is read at + j as well. */
+/* C[row.other + j] = the sum over depth of A[row.a + depth.a] * B[depth.other + j], for j < columns. */
 typedef struct {
     const Link *rows, *depth;
     int row_count, depth_count;
@@ -30,11 +29,32 @@ typedef struct {
     bool accumulate;
 } Operands;
 
+enum { STRIP_PIXELS = 8, SLIDE_TAPS = 3 };
+
+/* Output i of a strip gets the sum over the taps t of input i + t times weight t. */
+typedef struct {
+    int32_t input, weight;  /* the offsets of the first ones */
+    uint16_t taps, columns; /* a bit for each input that exists */
+} Slide;
+
+/* Its slides end where those of the next strip begin. */
+typedef struct {
+    const Slide *slides;
+    int32_t output, pixels;
+} Strip;
+
+/* Of one image in a depthwise convolution. */
+typedef struct {
+    const Strip *strips;
+    size_t count, channels;
+    ptrdiff_t input_step, output_step, weight_step;
+} Strips;
+
 /* y = dropout(activation(x * scale + shift + other)), over `count` floats.
  * Per-channel arrays are repeated to `period` floats, so that odd channel counts still fill the vectors. */
 typedef struct {
     size_t count, period;
-    const float *scale, *shift; /* either may be NULL */
+    const float *scale, *shift; /* both may be NULL, or the scale alone */
     Activation activation;
     uint32_t key, position, threshold; /* of dropout; a threshold of 0 keeps all */
     float keep;                        /* the share that dropout keeps */
@@ -72,12 +92,15 @@ typedef struct {
     const char *name;
     int lanes;
     void (*product)(const Patch *patch, const Operands *operands);
-    void (*depthwise_product)(const Patch *patch, const Operands *operands);
     /* The same on words that `pair` made: each step adds two products. NULL where the set has no such instruction. */
     void (*paired_product)(const Patch *patch, const Operands *operands);
     /* Makes words of two bf16, from `low` and from `high` or zero. It writes whole vectors. */
     void (*pair)(const float *low, const float *high, float *words, size_t count);
     void (*transpose)(const float *from, size_t from_stride, float *to, size_t to_stride, size_t rows, size_t columns);
+
+    void (*depthwise)(const Strips *strips, const float *x, const float *weights, float *y);
+    /* Adds to the gradient. */
+    void (*depthwise_weights)(const Strips *strips, const float *x, const float *dy, float *gradient);
 
     /* Points are written as whole vectors. */
     void (*winograd)(WinogradTransform transform, const Square *square, float *points, ptrdiff_t point_stride,

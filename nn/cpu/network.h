@@ -25,21 +25,28 @@ typedef struct {
 
 /* What belongs to one thread's piece of the work, whichever member of the crew takes it. */
 typedef struct {
-    float *arena, *gradients, *row, *partner;
+    float *gradients, *row, *partner;
     float *scratch; /* which its passes and Muon share */
-    Pass **passes;  /* by task */
     double loss;
     bool failed;
 } ThreadState;
+
+/* A plan, and what it runs on. */
+typedef struct {
+    Plan plan;
+    float *arena, **thread_arenas;
+    Pass **passes; /* by thread, and then by task */
+} Program;
 
 typedef struct {
     Network base;
     const Graph *graph;
     const Kernels *kernels;
     NetworkOptions options;
-    Plan plan;
+    Program training, inference; /* the first is empty with `infers_only` */
+    int thread_count;
     ParameterLayout layout;
-    float *weights, *first_moments, *second_moments, *statistics, *class_weights, *arena;
+    float *weights, *first_moments, *second_moments, *statistics, *class_weights;
     float *row_mean, *row_scale;
     ChainState *chains;
     ThreadState *threads;
@@ -56,9 +63,11 @@ typedef struct {
 
 typedef struct {
     CpuNetwork *network;
+    const Program *program;
     const Batch *batch;
     int thread, first, images;
-    bool first_tile, last_tile; /* the thread's first and last tile of the phase */
+    bool first_of_part;         /* the thread's first tile of the phase */
+    bool first_tile, last_tile; /* its first and last of this phase in the whole step, or in the call that infers */
     float *buffers[BUFFERS_PER_TASK];
 } Tile;
 
@@ -69,6 +78,14 @@ static inline Offsets offsets_of(const CpuNetwork *network, const Op *op) {
 /* network.c */
 Network *cpu_network_create(Device *device, const Graph *graph, const NetworkOptions *options, Error *error);
 void cpu_network_destroy(Network *network);
+
+/* program.c */
+/* Both need only the plan. */
+size_t program_scratch_floats(const CpuNetwork *network, const Program *program);
+double program_bytes(const CpuNetwork *network, const Program *program);
+/* The threads have their scratch by now. */
+bool program_allocate(const CpuNetwork *network, Program *program, Error *error);
+void program_free(Program *program);
 
 /* step.c */
 bool cpu_train(Network *network, const uint32_t *rows, const Step *steps, size_t step_count, double *loss,
@@ -90,5 +107,5 @@ void chain_destroy(ChainState *state);
 /* Before a batch: takes up the bias, or when inferring folds the norm's running statistics into a scale and a shift. */
 void chain_prepare(CpuNetwork *network, int index, bool training);
 void chain_run(const StepTask *task, const Tile *tile);
-/* After all tiles of a task that needs the whole batch. */
-void chain_finish(CpuNetwork *network, const StepTask *task);
+/* After all tiles of a part, for a task that needs them all. */
+void chain_finish(CpuNetwork *network, const StepTask *task, bool first_part);

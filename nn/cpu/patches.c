@@ -133,7 +133,7 @@ bool patches_build(const PassRequest *request, int weight_stride, Patches *patch
                  .weight_stride = weight_stride,
                  .source_channels = backward ? c->out.channels : c->in.channels,
                  .target_channels = backward ? c->in.channels : c->out.channels};
-    b.depth = c->depthwise ? 1 : b.source_channels;
+    b.depth = b.source_channels;
     *patches = (Patches){0};
     bool ok = axis_build(&b.y, backward, c->in.height, c->out.height, w.kernel_h, w.stride_h, w.pad_top) &&
               axis_build(&b.x, backward, c->in.width, c->out.width, w.kernel_w, w.stride_w, w.pad_left) &&
@@ -161,6 +161,6 @@ double patches_count(const Convolution *c, PassKind kind) {
 
 double patches_bytes(const Convolution *c, int images) {
     double taps = fmin(c->window.kernel_h, c->in.height) * fmin(c->window.kernel_w, c->in.width);
-    double depth = c->depthwise ? 1 : fmax(c->in.channels, c->out.channels);
+    double depth = fmax(c->in.channels, c->out.channels);
     return ((double)images * c->in.height * c->in.width + patches_count(c, PASS_DATA) * taps * depth) * sizeof(Link);
 }

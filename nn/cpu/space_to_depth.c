@@ -56,8 +56,7 @@ static double row_cost(const PassRequest *request, const Convolution *c) {
 static Widening best_widening(const PassRequest *request) {
     const Convolution *c = &request->convolution;
     Widening best = {.pixels = 1}, next;
-    if (c->depthwise || c->window.kernel_w > c->in.width || c->window.stride_w > c->in.width ||
-        convolution_weight_floats(c) > 1 << 16)
+    if (c->window.kernel_w > c->in.width || c->window.stride_w > c->in.width || convolution_weight_floats(c) > 1 << 16)
         return best;
     double least = 0.8 * row_cost(request, c);
     for (int pixels = 2; pixels <= MOST_PIXELS; pixels++)

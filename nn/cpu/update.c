@@ -7,14 +7,14 @@ enum { CHUNK_FLOATS = 2048 };
 
 static const float *summed_gradient(CpuNetwork *network, size_t at, size_t count) {
     float *gradient = network->threads[0].gradients + at;
-    for (int thread = 1; thread < network->plan.threads; thread++)
+    for (int thread = 1; thread < network->thread_count; thread++)
         network->kernels->add(gradient, network->threads[thread].gradients + at, count);
     return gradient;
 }
 
 static void run_adam(CpuNetwork *network, FloatRange range, Step step, size_t thread) {
     size_t chunks = (range.end - range.start + CHUNK_FLOATS - 1) / CHUNK_FLOATS,
-           threads = (size_t)network->plan.threads;
+           threads = (size_t)network->thread_count;
     for (size_t chunk = chunks * thread / threads; chunk < chunks * (thread + 1) / threads; chunk++) {
         size_t at = range.start + chunk * CHUNK_FLOATS;
         size_t count = range.end - at < CHUNK_FLOATS ? range.end - at : CHUNK_FLOATS;

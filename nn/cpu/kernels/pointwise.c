@@ -1,7 +1,7 @@
 /* Bias, norm, add, activation and dropout, in one pass forward and at most two backward. */
 #include "nn/cpu/kernels/vector.h"
 
-enum { ROWS = 8 };
+enum { ROWS = 4 };
 
 /* The same vector of `rows` periods in a row, so that factors are loaded and sums are stored once for all of them.
  * `i` is its place in the data and `j` in the period. In the main loop, `rows` and `lanes` are constants. */
@@ -27,17 +27,24 @@ typedef struct {
             EACH_COLUMN_OF(1, (count)-start < (period) ? (count)-start : (period), period, __VA_ARGS__); \
     } while (0)
 
+/* Left to itself, the compiler keeps a pointer for each row of each array, and runs out of registers. */
+INLINE size_t opaque(size_t index) {
+    __asm__("" : "+r"(index));
+    return index;
+}
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): `i` is declared here */
-#define EACH_ROW(i, column) \
-    UNROLLED for (size_t row = 0, i = (column).i; row < (column).rows; row++, (i) += (column).period)
+#define EACH_ROW(i, column)                                                    \
+    UNROLLED for (size_t row = 0, i = opaque((column).i); row < (column).rows; \
+                  row++, (i) = opaque((i) + (column).period))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* These kernels are the first to touch what an earlier phase left in L3 or in memory, and the hardware's prefetcher
- * starts anew on every page and follows columns badly. */
-INLINE Vector load_stream(const float *from) {
-    const uintptr_t ahead_bytes = 4096;
-    __builtin_prefetch((const char *)from + ahead_bytes, 0, 2);
-    return load(from);
+ * starts anew on every page and follows columns badly. So a column asks for its share of the lines ahead, in order. */
+INLINE void fetch_ahead(Column column, const float *array) {
+    enum { AHEAD_FLOATS = 1024, LINE_FLOATS = 16 };
+    const float *share = array + column.i + (column.rows - 1) * column.j + AHEAD_FLOATS;
+    UNROLLED for (size_t at = 0; at < column.rows * LANES; at += LINE_FLOATS) __builtin_prefetch(share + at, 0, 2);
 }
 
 /* 1 / (1 + 2^t), to about 2e-7. The power is split into a whole part, set as an exponent, and Taylor's series. */
@@ -92,14 +99,18 @@ INLINE Vector drop(Pointwise op, size_t i, Vector x) {
     return (Vector)((Integers)(x * (1 / op.keep)) & ((Integers)(bits >> 8) >= (int32_t)op.threshold));
 }
 
-INLINE void pointwise_column(Column column, Activation activation, Pointwise op, const float *x, const float *other,
-                             float *y) {
-    Vector scale = op.scale ? load(op.scale + column.j) : splat(1),
-           shift = op.shift ? load(op.shift + column.j) : splat(0);
+/* With `bare`, a constant, the chain is a norm and at most an activation. */
+INLINE void pointwise_column(Column column, Activation activation, bool bare, Pointwise op, const float *x,
+                             const float *other, float *y) {
+    Vector scale = bare || op.scale ? load(op.scale + column.j) : splat(1),
+           shift = bare || op.shift ? load(op.shift + column.j) : splat(0);
+    fetch_ahead(column, x);
+    if (!bare && other)
+        fetch_ahead(column, other);
     EACH_ROW(i, column) {
-        Vector value = load_stream(x + i) * scale + shift;
-        value = activate(activation, other ? value + load_stream(other + i) : value);
-        store(y + i, op.threshold ? drop(op, i, value) : value, column.lanes);
+        Vector value = load(x + i) * scale + shift;
+        value = activate(activation, !bare && other ? value + load(other + i) : value);
+        store(y + i, !bare && op.threshold ? drop(op, i, value) : value, column.lanes);
     }
 }
 
@@ -107,52 +118,59 @@ INLINE void add_to_sum(float *sums, Column column, Vector term) {
     store(sums + column.j, load(sums + column.j) + term, column.lanes);
 }
 
-INLINE void pointwise_backward_column(Column column, Activation activation, Pointwise op, const float *x,
+INLINE void pointwise_backward_column(Column column, Activation activation, bool bare, Pointwise op, const float *x,
                                       const float *y, float *gradient, Sums sums) {
-    Vector origin = load(sums.origin + column.j), first = splat(0), second = splat(0), none = splat(0);
-    Vector scale = op.scale ? load(op.scale + column.j) : splat(1),
-           shift = op.shift ? load(op.shift + column.j) : splat(0);
+    /* Adding to minus zero changes nothing, so the compiler leaves it out. */
+    Vector origin = load(sums.origin + column.j), first = splat(-0.f), second = first, none = splat(0);
+    Vector scale = bare || op.scale ? load(op.scale + column.j) : splat(1),
+           shift = bare || op.shift ? load(op.shift + column.j) : splat(0);
+    bool drops = !bare && op.threshold;
+    if (bare)
+        fetch_ahead(column, x);
     EACH_ROW(i, column) {
-        Vector g = op.threshold ? drop(op, i, load(gradient + i)) : load(gradient + i);
+        Vector g = drops ? drop(op, i, load(gradient + i)) : load(gradient + i);
         if (DIPPING_ACTIVATIONS >> activation & 1)
-            g = activation_backward(activation, load_stream(x + i) * scale + shift, none, g);
+            g = activation_backward(activation, load(x + i) * scale + shift, none, g);
         else if (activation != ACTIVATION_LINEAR)
             g = activation_backward(activation, none,
-                                    activation == ACTIVATION_RELU ? load(y + i) : load(y + i) * op.keep, g);
+                                    bare || activation == ACTIVATION_RELU ? load(y + i) : load(y + i) * op.keep, g);
         first += g;
-        if (sums.second)
+        if (bare || sums.second)
             second += g * (load(x + i) - origin);
-        if (op.threshold || activation != ACTIVATION_LINEAR)
+        if (drops || activation != ACTIVATION_LINEAR)
             store(gradient + i, g, column.lanes);
     }
-    if (sums.first)
+    if (bare || sums.first)
         add_to_sum(sums.first, column, first);
-    if (sums.second)
+    if (bare || sums.second)
         add_to_sum(sums.second, column, second);
 }
 
-/* These make the activation a constant in each copy of the loop. */
-#define FORWARD_CASE(member, ...)                                                    \
-    case member:                                                                     \
-        EACH_COLUMN(op.count, op.period, pointwise_column, member, op, x, other, y); \
+/* These make the activation and `bare` constants in each copy of the loop. */
+#define CASE_OF(member, function, ...)                                                  \
+    case member:                                                                        \
+        if (bare)                                                                       \
+            EACH_COLUMN(op.count, op.period, function, member, true, op, __VA_ARGS__);  \
+        else                                                                            \
+            EACH_COLUMN(op.count, op.period, function, member, false, op, __VA_ARGS__); \
         break;
-#define BACKWARD_CASE(member, ...)                                                                     \
-    case member:                                                                                       \
-        EACH_COLUMN(op.count, op.period, pointwise_backward_column, member, op, x, y, gradient, sums); \
-        break;
+#define FORWARD_CASE(member, ...) CASE_OF(member, pointwise_column, x, other, y)
+#define BACKWARD_CASE(member, ...) CASE_OF(member, pointwise_backward_column, x, y, gradient, sums)
 
 void KERNEL(pointwise)(const Pointwise *given, const float *x, const float *other, float *y) {
     Pointwise op = *given;
+    bool bare = op.scale && !op.threshold && !other;
     switch (op.activation) { EACH_ACTIVATION(FORWARD_CASE) }
 }
 
 void KERNEL(pointwise_backward)(const Pointwise *given, const float *x, const float *y, float *gradient, Sums sums) {
     Pointwise op = *given;
+    bool bare = op.scale && !op.threshold;
     switch (op.activation) { EACH_ACTIVATION(BACKWARD_CASE) }
 }
 
 INLINE void deviation_sums_column(Column column, const float *x, Sums sums) {
-    Vector origin = load(sums.origin + column.j), first = splat(0), second = splat(0);
+    Vector origin = load(sums.origin + column.j), first = splat(-0.f), second = first;
     EACH_ROW(i, column) {
         Vector deviation = load(x + i) - origin;
         first += deviation;
@@ -170,12 +188,15 @@ INLINE void norm_backward_column(Column column, float *const factors[4], const f
                                  float *out) {
     Vector a = load(factors[0] + column.j), b = load(factors[1] + column.j), c = load(factors[2] + column.j),
            mean = load(factors[3] + column.j);
+    fetch_ahead(column, gradient);
+    fetch_ahead(column, x);
     EACH_ROW(i, column) {
-        store(out + i, a * load_stream(gradient + i) + (b * (load_stream(x + i) - mean) + c), column.lanes);
+        store(out + i, a * load(gradient + i) + (b * (load(x + i) - mean) + c), column.lanes);
     }
 }
 
 void KERNEL(norm_backward)(size_t count, size_t period, float *const factors[4], const float *gradient, const float *x,
                            float *out) {
-    EACH_COLUMN(count, period, norm_backward_column, factors, gradient, x, out);
+    float *const own[] = {factors[0], factors[1], factors[2], factors[3]};
+    EACH_COLUMN(count, period, norm_backward_column, own, gradient, x, out);
 }

@@ -8,14 +8,15 @@ enum {
     AHEAD_FLOATS = 1024,    /* C is mostly written in order, to lines that an earlier step left in L3 or in memory */
 };
 
-typedef enum { FULL, DEPTHWISE, PAIRED } Form;
+typedef enum { FULL, PAIRED } Form;
 
-INLINE Vector multiply_add(Form form, const float *a, ptrdiff_t column, Vector b, Vector sum) {
+INLINE Vector multiply_add(Form form, const float *a, Vector b, Vector sum) {
 #ifdef __AVX512BF16__
     if (form == PAIRED)
         return _mm512_dpbf16_ps(sum, (__m512bh)_mm512_set1_ps(*a), (__m512bh)b);
 #endif
-    return sum + (form == DEPTHWISE ? load(a + column) : splat(*a)) * b;
+    (void)form;
+    return sum + splat(*a) * b;
 }
 
 /* 32 registers hold 8 rows of 3 vectors; 16 hold 12 sums. */
@@ -41,7 +42,7 @@ INLINE void block(Form form, int rows, int vectors, Patch patch, Operands at) {
         UNROLLED for (ptrdiff_t v = 0; v < vectors; v++) b[v] = load(at.b + step->other + v * LANES);
         UNROLLED for (int r = 0; r < rows; r++) {
             UNROLLED for (ptrdiff_t v = 0; v < vectors; v++) sums[r][v] =
-                multiply_add(form, a[r] + offset, v * LANES, b[v], sums[r][v]);
+                multiply_add(form, a[r] + offset, b[v], sums[r][v]);
         }
     }
     UNROLLED for (int r = 0; r < rows; r++) {
@@ -73,18 +74,15 @@ INLINE void panel(Form form, int vectors, Patch patch, Operands at) {
 PANEL(full_1, FULL, 1)
 PANEL(full_2, FULL, 2)
 PANEL(full_3, FULL, 3)
-PANEL(depthwise_1, DEPTHWISE, 1)
-PANEL(depthwise_2, DEPTHWISE, 2)
-PANEL(depthwise_3, DEPTHWISE, 3)
 
 typedef void (*Panel)(const Patch *patch, const Operands *at);
 
-static void multiply(const Panel *panels, Form form, const Patch *patch, const Operands *operands) {
+static void multiply(const Panel *panels, const Patch *patch, const Operands *operands) {
     for (int column = 0, vectors; column < operands->columns; column += vectors * LANES) {
         int left = (operands->columns - column + LANES - 1) / LANES;
         vectors = left == 4 ? 2 : left < MOST_VECTORS ? left : MOST_VECTORS;
-        Operands at = {operands->a + (form == DEPTHWISE ? column : 0), operands->b + column, operands->c + column,
-                       operands->columns - column, operands->accumulate};
+        Operands at = {operands->a, operands->b + column, operands->c + column, operands->columns - column,
+                       operands->accumulate};
         int most_depth = PANEL_BYTES / (vectors * (int)sizeof(Vector));
         int pieces = patch->depth_count / most_depth + 1;
         Patch piece = *patch;
@@ -98,12 +96,7 @@ static void multiply(const Panel *panels, Form form, const Patch *patch, const O
 
 void KERNEL(product)(const Patch *patch, const Operands *operands) {
     static const Panel panels[] = {full_1, full_2, full_3};
-    multiply(panels, FULL, patch, operands);
-}
-
-void KERNEL(depthwise_product)(const Patch *patch, const Operands *operands) {
-    static const Panel panels[] = {depthwise_1, depthwise_2, depthwise_3};
-    multiply(panels, DEPTHWISE, patch, operands);
+    multiply(panels, patch, operands);
 }
 
 #ifdef __AVX512BF16__
@@ -113,6 +106,6 @@ PANEL(paired_3, PAIRED, 3)
 
 void KERNEL(paired_product)(const Patch *patch, const Operands *operands) {
     static const Panel panels[] = {paired_1, paired_2, paired_3};
-    multiply(panels, PAIRED, patch, operands);
+    multiply(panels, patch, operands);
 }
 #endif

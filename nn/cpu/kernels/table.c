@@ -5,8 +5,8 @@ const Kernels KERNEL(kernels) = {
     .lanes = LANES,
     .winograd = KERNEL(winograd),
     .product = KERNEL(product),
-    .depthwise_product = KERNEL(depthwise_product),
-
+    .depthwise = KERNEL(depthwise),
+    .depthwise_weights = KERNEL(depthwise_weights),
 #ifdef __AVX512BF16__
     .paired_product = KERNEL(paired_product),
 #endif

@@ -111,7 +111,8 @@ INLINE Vector square_root(Vector x) {
 }
 
 void KERNEL(product)(const Patch *patch, const Operands *operands);
-void KERNEL(depthwise_product)(const Patch *patch, const Operands *operands);
+void KERNEL(depthwise)(const Strips *strips, const float *x, const float *weights, float *y);
+void KERNEL(depthwise_weights)(const Strips *strips, const float *x, const float *dy, float *gradient);
 void KERNEL(paired_product)(const Patch *patch, const Operands *operands);
 void KERNEL(pair)(const float *low, const float *high, float *words, size_t count);
 void KERNEL(transpose)(const float *from, size_t from_stride, float *to, size_t to_stride, size_t rows, size_t columns);
