@@ -58,7 +58,8 @@ static void time_pass(const Op *op, PassRequest request) {
         if (passes[i])
             passes[i]->destroy(passes[i]);
     }
-    static const char *const engine_names[] = {"direct", "depthwise", "paired", "grouped", "Winograd", "oneDNN"};
+    static const char *const engine_names[] = {"direct",   "depthwise", "paired", "grouped",
+                                               "Winograd", "line",      "oneDNN"};
     request.bf16 = false;
     printf(" %7.0f  %s\n", best[0] * 1e6, engine_names[pass_engine(&request)]);
     for (size_t i = 0; i < COUNT_OF(buffers); i++)

@@ -65,6 +65,8 @@ Engine pass_engine(const PassRequest *request) {
         return ENGINE_DIRECT;
     if (suits_winograd(request))
         return ENGINE_WINOGRAD;
+    if (winograd_line_pays(request))
+        return ENGINE_WINOGRAD_LINE;
     if (patches_bytes(c, request->images) > most_patch_bytes && !onednn_overruns(request))
         return ENGINE_ONEDNN;
     if (space_to_depth_pays(request))
@@ -84,7 +86,8 @@ Pass *pass_create(const PassRequest *request, Error *error) {
     static Pass *(*const engines[])(const PassRequest *, Error *) = {
         [ENGINE_DIRECT] = direct_pass_create,     [ENGINE_DEPTHWISE] = depthwise_pass_create,
         [ENGINE_BF16] = bf16_pass_create,         [ENGINE_SPACE_TO_DEPTH] = space_to_depth_pass_create,
-        [ENGINE_WINOGRAD] = winograd_pass_create, [ENGINE_ONEDNN] = onednn_pass_create};
+        [ENGINE_WINOGRAD] = winograd_pass_create, [ENGINE_WINOGRAD_LINE] = winograd_line_pass_create,
+        [ENGINE_ONEDNN] = onednn_pass_create};
     error->kind = ERROR_NONE;
     Pass *pass = engines[pass_engine(request)](request, error);
     return pass || error->kind ? pass : direct_pass_create(request, error);
@@ -94,6 +97,8 @@ size_t pass_scratch_floats(const PassRequest *request) {
     Engine engine = pass_engine(request);
     if (engine == ENGINE_WINOGRAD)
         return winograd_scratch_floats(&request->convolution);
+    if (engine == ENGINE_WINOGRAD_LINE)
+        return winograd_line_scratch_floats(&request->convolution);
     return request->bf16 && (engine == ENGINE_BF16 || engine == ENGINE_SPACE_TO_DEPTH) ? bf16_scratch_floats(request)
                                                                                        : 0;
 }
@@ -105,6 +110,7 @@ double pass_bytes(const PassRequest *request) {
     case ENGINE_DEPTHWISE:
         return depthwise_bytes(c);
     case ENGINE_WINOGRAD:
+    case ENGINE_WINOGRAD_LINE:
         return 5 * weights;
     case ENGINE_ONEDNN:
         return 3 * weights + ((double)shape_size(c->in) + (double)shape_size(c->out)) * request->images * sizeof(float);

@@ -45,6 +45,7 @@ typedef enum {
     ENGINE_BF16,
     ENGINE_SPACE_TO_DEPTH,
     ENGINE_WINOGRAD,
+    ENGINE_WINOGRAD_LINE,
     ENGINE_ONEDNN
 } Engine;
 
@@ -61,12 +62,15 @@ Pass *depthwise_pass_create(const PassRequest *request, Error *error);
 Pass *bf16_pass_create(const PassRequest *request, Error *error);
 Pass *space_to_depth_pass_create(const PassRequest *request, Error *error);
 Pass *winograd_pass_create(const PassRequest *request, Error *error);
+Pass *winograd_line_pass_create(const PassRequest *request, Error *error);
 Pass *onednn_pass_create(const PassRequest *request, Error *error);
 double depthwise_bytes(const Convolution *convolution);
 bool bf16_pays(const PassRequest *request);
 size_t bf16_scratch_floats(const PassRequest *request);
 bool space_to_depth_pays(const PassRequest *request);
 size_t winograd_scratch_floats(const Convolution *convolution);
+bool winograd_line_pays(const PassRequest *request);
+size_t winograd_line_scratch_floats(const Convolution *convolution);
 /* Whether oneDNN would write past its workspace. It declines those passes. */
 bool onednn_overruns(const PassRequest *request);
 /* Call it before any other use of oneDNN. Returns the library's version. */

@@ -124,7 +124,8 @@ static bool prepare(Depthwise *pass) {
                             .channels = (size_t)pixel,
                             .input_step = backward ? pixel : stride * pixel,
                             .output_step = backward ? stride * pixel : pixel,
-                            .weight_step = (backward ? -stride : stride) * c->stride};
+                            .weight_step = (backward ? -stride : stride) * c->stride,
+                            .ahead = 2 * STRIP_PIXELS * pixel};
     list_strips(pass);
     pass->strip_list[pass->strips.count].slides = pass->slide_list + pass->slide_count;
     return true;

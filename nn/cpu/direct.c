@@ -2,6 +2,7 @@
 #include "nn/cpu/memory.h"
 #include "nn/cpu/patches.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,6 +13,21 @@ typedef struct {
     float *transposed; /* for PASS_DATA */
     size_t transposed_stride;
 } Direct;
+
+/* A weight gradient reads a few floats of each pixel at a time, so it takes as many pixels as stay in L1. */
+static void sum_over_pixels(const Direct *direct, Patch patch, Operands operands) {
+    const Convolution *c = &direct->request.convolution;
+    const double cached_floats = 5000, least_pixels = 64;
+    double pixel_floats = (double)c->in.channels * c->window.kernel_h * c->window.stride_w + c->out.channels;
+    int left = patch.depth_count;
+    for (int pieces = (int)fmax(left / fmax(cached_floats / pixel_floats, least_pixels), 1); pieces; pieces--) {
+        patch.depth_count = left / pieces;
+        direct->request.isa.kernels->product(&patch, &operands);
+        patch.depth += patch.depth_count;
+        left -= patch.depth_count;
+        operands.accumulate = true;
+    }
+}
 
 static bool run(Pass *pass, const PassCall *call) {
     Direct *direct = (Direct *)pass;
@@ -27,7 +43,10 @@ static bool run(Pass *pass, const PassCall *call) {
     else if (call->first_tile && kind == PASS_WEIGHTS)
         memset(call->c, 0, (size_t)convolution_weight_floats(c) * sizeof(float));
     for (size_t i = 0; i < direct->patches.count; i++)
-        kernels->product(&direct->patches.patches[i], &operands);
+        if (kind == PASS_WEIGHTS)
+            sum_over_pixels(direct, direct->patches.patches[i], operands);
+        else
+            kernels->product(&direct->patches.patches[i], &operands);
     return true;
 }
 

@@ -48,6 +48,7 @@ typedef struct {
     const Strip *strips;
     size_t count, channels;
     ptrdiff_t input_step, output_step, weight_step;
+    ptrdiff_t ahead; /* from an output to one that is written soon, and is to be fetched */
 } Strips;
 
 /* y = dropout(activation(x * scale + shift + other)), over `count` floats.
@@ -88,6 +89,16 @@ typedef struct {
     unsigned rows, columns;
 } Square;
 
+enum { LINE_POINTS = 8 };
+typedef enum { LINE_INPUTS, LINE_4_OUTPUTS, LINE_6_OUTPUTS, LINE_5_WEIGHTS, LINE_3_WEIGHTS } LineKind;
+
+/* Up to 8 cells of channels, with a bit for each that exists. */
+typedef struct {
+    float *values;
+    ptrdiff_t start, step;
+    unsigned cells;
+} Line;
+
 typedef struct {
     const char *name;
     int lanes;
@@ -105,6 +116,8 @@ typedef struct {
     /* Points are written as whole vectors. */
     void (*winograd)(WinogradTransform transform, const Square *square, float *points, ptrdiff_t point_stride,
                      size_t count);
+    /* Spreads a line to 8 points, or collects it from them by the transposed matrix. Inputs are collected by adding. */
+    void (*line)(LineKind kind, bool collects, const Line *line, float *points, ptrdiff_t point_stride, size_t count);
 
     /* `other` may be NULL, and `y` may be `x`. */
     void (*pointwise)(const Pointwise *op, const float *x, const float *other, float *y);

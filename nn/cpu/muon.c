@@ -69,6 +69,19 @@ static void multiply(const Workspace *space, Matrix a, Matrix b, Matrix c, bool 
         &(Operands){.a = a.at, .b = b.at, .c = c.at, .columns = b.columns, .accumulate = accumulate});
 }
 
+/* c = a b, where that is symmetric. It works out the bands of columns down to the diagonal, and mirrors them. */
+static void multiply_symmetric(const Workspace *space, Matrix a, Matrix b, Matrix c) {
+    int band = 2 * space->kernels->lanes, side = c.rows;
+    for (int first = 0, end; first < side; first = end) {
+        end = side - first < 2 * band ? side : first + band;
+        a.rows = end;
+        multiply(space, a, matrix_at(b.at + first, b.rows, end - first, b.row_stride),
+                 matrix_at(c.at + first, end, end - first, c.row_stride), false);
+        space->kernels->transpose(c.at + first, (size_t)c.row_stride, c.at + (ptrdiff_t)first * c.row_stride,
+                                  (size_t)c.row_stride, (size_t)first, (size_t)(end - first));
+    }
+}
+
 static float *row_of(Matrix m, int i) {
     return m.at + (ptrdiff_t)i * m.row_stride;
 }
@@ -96,7 +109,7 @@ static double start_gram(Workspace *space) {
                                   (size_t)space->transposed.row_stride, (size_t)tall.rows, (size_t)tall.columns);
         tall = space->transposed;
     }
-    multiply(space, turned(tall), tall, space->gram, false);
+    multiply_symmetric(space, turned(tall), tall, space->gram);
     double trace = 0;
     for (int i = 0; i < space->gram.rows; i++)
         trace += row_of(space->gram, i)[i];
@@ -108,14 +121,14 @@ static double start_gram(Workspace *space) {
 static void newton_schulz_step(Workspace *space, int index) {
     copy(space->gram, space->spare);
     scale_and_shift(space->spare, (float)NEWTON_SCHULZ_C, (float)NEWTON_SCHULZ_B);
-    multiply(space, space->spare, space->gram, space->factor, false);
+    multiply_symmetric(space, space->spare, space->gram, space->factor);
     scale_and_shift(space->factor, 1, (float)NEWTON_SCHULZ_A);
     if (index)
-        multiply(space, space->factor, space->total, space->spare, false);
+        multiply_symmetric(space, space->factor, space->total, space->spare);
     copy(index ? space->spare : space->factor, space->total);
     if (index + 1 < NEWTON_SCHULZ_STEPS) {
-        multiply(space, space->factor, space->gram, space->spare, false);
-        multiply(space, space->factor, space->spare, space->gram, false);
+        multiply_symmetric(space, space->factor, space->gram, space->spare);
+        multiply_symmetric(space, space->factor, space->spare, space->gram);
     }
 }
 

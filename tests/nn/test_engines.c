@@ -16,10 +16,13 @@ typedef struct {
     double tolerance;
 } Variant;
 
-static const Variant variants[] = {
-    {"grouped", space_to_depth_pass_create, false, 1e-5}, {"grouped bf16", space_to_depth_pass_create, true, 2e-2},
-    {"Winograd", winograd_pass_create, false, 1e-4},      {"paired", bf16_pass_create, true, 2e-2},
-    {"oneDNN", onednn_pass_create, false, 1e-5},          {"oneDNN bf16", onednn_pass_create, true, 2e-2}};
+static const Variant variants[] = {{"grouped", space_to_depth_pass_create, false, 1e-5},
+                                   {"grouped bf16", space_to_depth_pass_create, true, 2e-2},
+                                   {"Winograd", winograd_pass_create, false, 1e-4},
+                                   {"paired", bf16_pass_create, true, 2e-2},
+                                   {"Winograd on a line", winograd_line_pass_create, false, 3e-5},
+                                   {"oneDNN", onednn_pass_create, false, 1e-5},
+                                   {"oneDNN bf16", onednn_pass_create, true, 2e-2}};
 
 static Isa isa;
 
@@ -39,6 +42,12 @@ static Convolution convolution_on(Shape in, int filters, Window window, const ch
 }
 
 static Convolution draw_convolution(const Variant *variant, Random *random) {
+    if (variant->create == winograd_line_pass_create) {
+        int kernel = pick(random, 2, 15), stride = pick(random, 1, 3), width = pick(random, kernel, 120);
+        int inputs = pick(random, 1, 50), outputs = pick(random, 1, 50);
+        return convolution_on((Shape){1, width, inputs, false}, outputs, window_of(1, kernel, stride, stride),
+                              pick(random, 0, 1) ? "same" : "valid");
+    }
     bool narrow = variant->create == space_to_depth_pass_create, square = variant->create == winograd_pass_create;
     int most_channels = narrow ? 5 : 50, kernel_h = square ? 3 : pick(random, 1, 4),
         kernel_w = square ? 3 : pick(random, 1, 5), stride = square ? 1 : pick(random, 1, 3);
@@ -66,7 +75,8 @@ static bool check_pass(const Variant *variant, PassRequest request, Random *rand
     bool summed = request.kind == PASS_WEIGHTS;
     size_t a_step = request.kind == PASS_DATA ? y : x, c_step = summed ? 0 : x + y - a_step,
            results = summed ? weights : TILES * c_step;
-    request.scratch = floats_create(winograd_scratch_floats(c) + bf16_scratch_floats(&request));
+    request.scratch =
+        floats_create(winograd_scratch_floats(c) + winograd_line_scratch_floats(c) + bf16_scratch_floats(&request));
     Pass *passes[] = {direct_pass_create(&request, &error), variant->create(&request, &error)};
     assert_ok(passes[0] && (passes[1] || !error.kind));
     float *a = noise(random, TILES * a_step, 1, 1),

@@ -1,28 +1,40 @@
 /* Kernels that move data into the form that the others want. */
 #include "nn/cpu/kernels/vector.h"
 
-typedef float Four __attribute__((vector_size(16), aligned(4)));
+#if LANES >= 8
+enum { SQUARE = 8 };
 
+/* Two squares of four by four side by side, whose halves come from rows that lie four apart. */
 INLINE void transpose_square(const float *from, size_t from_stride, float *to, size_t to_stride) {
-    Four rows[4];
-    UNROLLED for (size_t i = 0; i < 4; i++) rows[i] = *(const Four *)(from + i * from_stride);
-    Four low01 = {rows[0][0], rows[1][0], rows[0][1], rows[1][1]},
-         high01 = {rows[0][2], rows[1][2], rows[0][3], rows[1][3]};
-    Four low23 = {rows[2][0], rows[3][0], rows[2][1], rows[3][1]},
-         high23 = {rows[2][2], rows[3][2], rows[2][3], rows[3][3]};
-    *(Four *)to = (Four){low01[0], low01[1], low23[0], low23[1]};
-    *(Four *)(to + to_stride) = (Four){low01[2], low01[3], low23[2], low23[3]};
-    *(Four *)(to + 2 * to_stride) = (Four){high01[0], high01[1], high23[0], high23[1]};
-    *(Four *)(to + 3 * to_stride) = (Four){high01[2], high01[3], high23[2], high23[3]};
+    UNROLLED for (size_t half = 0; half < SQUARE; half += 4) {
+        __m256 rows[4];
+        UNROLLED for (size_t i = 0; i < 4; i++) rows[i] =
+            _mm256_loadu2_m128(from + (i + 4) * from_stride + half, from + i * from_stride + half);
+        __m256 low01 = _mm256_unpacklo_ps(rows[0], rows[1]), high01 = _mm256_unpackhi_ps(rows[0], rows[1]),
+               low23 = _mm256_unpacklo_ps(rows[2], rows[3]), high23 = _mm256_unpackhi_ps(rows[2], rows[3]);
+        _mm256_storeu_ps(to + half * to_stride, _mm256_shuffle_ps(low01, low23, 0x44));
+        _mm256_storeu_ps(to + (half + 1) * to_stride, _mm256_shuffle_ps(low01, low23, 0xee));
+        _mm256_storeu_ps(to + (half + 2) * to_stride, _mm256_shuffle_ps(high01, high23, 0x44));
+        _mm256_storeu_ps(to + (half + 3) * to_stride, _mm256_shuffle_ps(high01, high23, 0xee));
+    }
 }
+#else
+enum { SQUARE = 4 };
+
+INLINE void transpose_square(const float *restrict from, size_t from_stride, float *restrict to, size_t to_stride) {
+    UNROLLED for (size_t j = 0; j < SQUARE; j++)
+        store(to + j * to_stride,
+              (Vector){from[j], from[from_stride + j], from[2 * from_stride + j], from[3 * from_stride + j]}, LANES);
+}
+#endif
 
 void KERNEL(transpose)(const float *from, size_t from_stride, float *to, size_t to_stride, size_t rows,
                        size_t columns) {
     enum { BAND = 16 }; /* rows that fill one cache line of the output */
-    size_t square_rows = rows / 4 * 4, square_columns = columns / 4 * 4;
+    size_t square_rows = rows / SQUARE * SQUARE, square_columns = columns / SQUARE * SQUARE;
     for (size_t band = 0; band < square_rows; band += BAND)
-        for (size_t j = 0; j < square_columns; j += 4)
-            for (size_t i = band; i < band + BAND && i < square_rows; i += 4)
+        for (size_t j = 0; j < square_columns; j += SQUARE)
+            for (size_t i = band; i < band + BAND && i < square_rows; i += SQUARE)
                 transpose_square(from + i * from_stride + j, from_stride, to + j * to_stride + i, to_stride);
     for (size_t i = 0; i < rows; i++)
         for (size_t j = i < square_rows ? square_columns : 0; j < columns; j++)

@@ -45,8 +45,10 @@ INLINE void run_strip(bool summed, Strips all, const Strip *at, const float *x, 
         return;
     UNROLLED for (int i = 0; i < STRIP_PIXELS; i++, y += all.output_step) {
         __asm__("" : "+r"(y));
-        if (__builtin_expect(i < at->pixels, 1))
+        if (__builtin_expect(i < at->pixels, 1)) {
+            __builtin_prefetch(y + all.ahead, 0, 2);
             store(y, strip[i], lanes);
+        }
     }
 }
 

@@ -39,22 +39,47 @@ INLINE void pool_images(bool largest, Geometry g, const Op *op, int images, cons
                            y + at, largest ? argmax + at : NULL);
 }
 
-/* The commonest window, as constants, so that its loops unroll. */
-INLINE bool is_two_by_two(Window w) {
-    return w.kernel_h == 2 && w.kernel_w == 2;
+/* The commonest windows get constants, so that their loops unroll. */
+INLINE bool is_max_of(const Op *op, int height, int width) {
+    return op->kind == OP_MAX_POOL && op->window.kernel_h == height && op->window.kernel_w == width;
 }
 
-INLINE Geometry two_by_two(const Op *op) {
+INLINE Geometry with_window(const Op *op, int height, int width) {
     Geometry g = geometry_of(op);
-    g.window.kernel_h = g.window.kernel_w = 2;
+    g.window.kernel_h = height;
+    g.window.kernel_w = width;
     return g;
 }
 
+/* Several sums at once, so that none waits for the addition before it. */
+static void mean_of_images(Geometry g, int images, const float *x, float *y) {
+    enum { AT_ONCE = 4 };
+    size_t pixels = (size_t)g.window.kernel_h * (size_t)g.window.kernel_w;
+    for (int image = 0; image < images; image++, x += pixels * g.channels, y += g.channels)
+        for (size_t c = 0; c < g.channels; c += LANES) {
+            Vector sums[AT_ONCE] = {0};
+            size_t i = 0;
+            for (; i + AT_ONCE <= pixels; i += AT_ONCE)
+                UNROLLED for (size_t j = 0; j < AT_ONCE; j++) sums[j] += load(x + (i + j) * g.channels + c);
+            for (; i < pixels; i++)
+                sums[0] += load(x + i * g.channels + c);
+            store(y + c, (sums[0] + sums[1] + (sums[2] + sums[3])) * g.share, g.channels - c);
+        }
+}
+
+static bool is_global_mean(const Op *op) {
+    return op->kind == OP_AVG_POOL && op->window.kernel_h == op->in.height && op->window.kernel_w == op->in.width;
+}
+
 void KERNEL(pool)(const Op *op, int images, const float *x, float *y, float *argmax) {
-    if (op->kind == OP_MAX_POOL && is_two_by_two(op->window))
-        pool_images(true, two_by_two(op), op, images, x, y, argmax);
+    if (is_max_of(op, 2, 2))
+        pool_images(true, with_window(op, 2, 2), op, images, x, y, argmax);
+    else if (is_max_of(op, 1, 2))
+        pool_images(true, with_window(op, 1, 2), op, images, x, y, argmax);
     else if (op->kind == OP_MAX_POOL)
         pool_images(true, geometry_of(op), op, images, x, y, argmax);
+    else if (is_global_mean(op))
+        mean_of_images(geometry_of(op), images, x, y);
     else
         pool_images(false, geometry_of(op), op, images, x, y, NULL);
 }
@@ -130,11 +155,22 @@ INLINE void scatter_images(bool largest, Geometry g, const Op *op, int images, c
     }
 }
 
+static void share_among_pixels(Geometry g, int images, const float *dy, float *dx) {
+    for (int image = 0; image < images; image++, dy += g.channels)
+        for (int i = 0; i < g.window.kernel_h * g.window.kernel_w; i++, dx += g.channels)
+            for (size_t c = 0; c < g.channels; c += LANES)
+                store(dx + c, load(dy + c) * g.share, g.channels - c);
+}
+
 void KERNEL(pool_backward)(const Op *op, int images, const float *dy, const float *argmax, float *dx) {
     Window w = op->window;
     bool apart = (w.stride_h >= w.kernel_h || op->out.height == 1) && (w.stride_w >= w.kernel_w || op->out.width == 1);
-    if (apart && op->kind == OP_MAX_POOL && is_two_by_two(w))
-        scatter_images(true, two_by_two(op), op, images, dy, argmax, dx);
+    if (apart && is_max_of(op, 2, 2))
+        scatter_images(true, with_window(op, 2, 2), op, images, dy, argmax, dx);
+    else if (apart && is_max_of(op, 1, 2))
+        scatter_images(true, with_window(op, 1, 2), op, images, dy, argmax, dx);
+    else if (is_global_mean(op))
+        share_among_pixels(geometry_of(op), images, dy, dx);
     else if (apart && op->kind == OP_MAX_POOL)
         scatter_images(true, geometry_of(op), op, images, dy, argmax, dx);
     else if (apart)

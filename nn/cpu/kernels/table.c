@@ -4,6 +4,7 @@ const Kernels KERNEL(kernels) = {
     .name = ISA_NAME,
     .lanes = LANES,
     .winograd = KERNEL(winograd),
+    .line = KERNEL(line),
     .product = KERNEL(product),
     .depthwise = KERNEL(depthwise),
     .depthwise_weights = KERNEL(depthwise_weights),

@@ -118,6 +118,7 @@ void KERNEL(pair)(const float *low, const float *high, float *words, size_t coun
 void KERNEL(transpose)(const float *from, size_t from_stride, float *to, size_t to_stride, size_t rows, size_t columns);
 void KERNEL(winograd)(WinogradTransform transform, const Square *square, float *points, ptrdiff_t point_stride,
                       size_t count);
+void KERNEL(line)(LineKind kind, bool collects, const Line *line, float *points, ptrdiff_t point_stride, size_t count);
 void KERNEL(pointwise)(const Pointwise *op, const float *x, const float *other, float *y);
 void KERNEL(pointwise_backward)(const Pointwise *op, const float *x, const float *y, float *gradient, Sums sums);
 void KERNEL(deviation_sums)(size_t count, size_t period, const float *x, Sums sums);
