@@ -12,7 +12,7 @@ typedef struct {
     Buffer *rows;
     Answering lines;
     Buffer files; /* for those: those of the waiting inputs, each ending with NUL */
-    Origin origins[PREDICTOR_BATCH];
+    Origin origins[PREDICTOR_MOST_BATCH];
     size_t waiting;
 } Batch;
 
@@ -49,7 +49,7 @@ static bool add_input(void *context, const float *values, Origin origin, Error *
     if (batch->lines.tell)
         buffer_add(&batch->files, origin.file, strlen(origin.file) + 1);
     batch->origins[batch->waiting++] = origin;
-    return batch->waiting < PREDICTOR_BATCH || flush(batch, error);
+    return batch->waiting < batch->predictor->batch || flush(batch, error);
 }
 
 /* A call takes the handle's predictor and puts it back, so one that overlaps it, as from `take`, opens its own. */

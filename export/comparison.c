@@ -28,8 +28,8 @@ static bool answer_in_fp32(const Model *model, const Dataset *data, Split split,
     Predictor predictor;
     size_t size = (size_t)shape_size(data->shape);
     bool ok = predictor_open(&predictor, model, error);
-    for (size_t done = 0; ok && done < split.count; done += PREDICTOR_BATCH) {
-        size_t count = split.count - done < PREDICTOR_BATCH ? split.count - done : PREDICTOR_BATCH;
+    for (size_t done = 0; ok && done < split.count; done += predictor.batch) {
+        size_t count = split.count - done < predictor.batch ? split.count - done : predictor.batch;
         for (size_t i = 0; i < count * size; i++)
             predictor.inputs[i] = dataset_value(data, dataset_start(data, split.rows[done + i / size]) + i % size);
         ok = predictor_run(&predictor, count, error);

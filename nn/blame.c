@@ -12,7 +12,7 @@ static const struct {
     float level, motion, shift;
 } repairs[] = {{0, 1, 0},     {0, 0.4f, 0}, {1, 0.4f, 0},  {1, 2, 0},    {0.5f, 1, 0}, {1, 1, 0.2f},
                {1, 1, -0.2f}, {1, 1, 0.6f}, {1, 1, -0.6f}, {1, 1, 1.6f}, {1, 1, -1.6f}};
-_Static_assert(COUNT_OF(repairs) <= PREDICTOR_BATCH, "one batch tries all");
+_Static_assert(COUNT_OF(repairs) <= PREDICTOR_LEAST_BATCH, "one batch tries all");
 
 static void repair(const Dataset *data, size_t channel, size_t kind, float *input) {
     size_t channels = (size_t)data->shape.channels, size = (size_t)shape_size(data->shape);

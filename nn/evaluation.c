@@ -64,6 +64,7 @@ Prediction *predict_by_values(Device *device, const Model *model, Split split, i
     NetworkOptions options = recipe_options(&(Training){.batch = TEST_BATCH, .precision = PRECISION_FP32},
                                             device->data->shape, device->data->splits[SPLIT_TRAIN].count);
     options.threads = threads;
+    options.infers_only = true;
     Network *network = device->backend->create(device, model->graph, &options, error);
     if (!network)
         return NULL;

@@ -4,12 +4,13 @@
 #include "nn/backend.h"
 #include "nn/model.h"
 
-enum { PREDICTOR_BATCH = 16 };
+enum { PREDICTOR_LEAST_BATCH = 16, PREDICTOR_MOST_BATCH = 256 };
 
 /* It must not move. */
 typedef struct {
     const Model *model; /* borrowed */
     Dataset data;
+    size_t batch;
     float *inputs;        /* room for a batch, as a Dataset holds them: see front_end_scale */
     float *probabilities; /* or a regression's standardized values */
     Device *device;

@@ -2,6 +2,7 @@
 #include "model/int8/chip.h"
 
 #include "encoding/bands.h"
+#include "model/int8/host.h"
 #include "model/int8/runtime/kernels.h"
 
 #include <math.h>
@@ -85,9 +86,14 @@ static Operation geometry_of(const ChipStep *steps, int index) {
 
 bool chip_pack(Chip *chip, const Quantized *quantized, Layout layout, Error *error) {
     chip->plan = quantized->plan;
+    if (layout == LAYOUT_HOST)
+        host_plan(&chip->plan);
     for (int i = 0; i < chip->plan.step_count; i++) {
         chip->steps[i] = geometry_of(chip->plan.steps, i);
-        if (!pack_constants(&chip->plan.steps[i], &quantized->steps[i], layout, &chip->steps[i]))
+        const ChipStep *planned = &chip->plan.steps[i];
+        if (!(layout == LAYOUT_HOST && host_runs(planned)
+                  ? host_pack(planned, &quantized->steps[i], &chip->steps[i])
+                  : pack_constants(planned, &quantized->steps[i], layout, &chip->steps[i])))
             return fail_memory(error);
     }
     int last = chip->plan.step_count - 1;

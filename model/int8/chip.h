@@ -13,7 +13,7 @@ typedef struct {
     float *gains; /* of the output layer's sums */
 } Chip;
 
-/* Brings the numbers into the kernels' form. Only LAYOUT_PLAIN runs on this machine. Free the chip whatever this
+/* Brings the numbers into the kernels' form. LAYOUT_DSP does not run on this machine. Free the chip whatever this
  * returns. */
 bool chip_pack(Chip *chip, const Quantized *quantized, Layout layout, Error *error);
 void chip_free(Chip *chip);

@@ -1,5 +1,6 @@
 #include "model/int8/inference.h"
 
+#include "model/int8/host.h"
 #include "model/int8/runtime/round_scores.h"
 #include "model/int8/runtime/softmax.h"
 #include "model/int8/transformed.h"
@@ -86,43 +87,59 @@ int int8_model_way_out(const Int8Model *int8, float *scores) {
     __builtin_unreachable();
 }
 
-static bool run_layers(const Int8Model *int8, const double *features, float *outputs) {
-    int8_t *arena = calloc((size_t)int8->chip.plan.arena_bytes, 1);
-    if (!arena)
-        return false;
-    bool ok = read_features(int8, features, arena + int8->chip.input_offset);
+static bool run_layers(const Int8Model *int8, const Chip *chip, int8_t *arena, const double *features, float *outputs) {
+    bool ok = arena && features && read_features(int8, features, arena + chip->input_offset);
     if (ok)
-        chip_run_layers(&int8->chip, arena, outputs);
-    free(arena);
+        chip_run_layers(chip, arena, outputs);
     return ok;
 }
 
 bool int8_model_predict(const Int8Model *int8, const double *features, float *scores, int *answer) {
-    if (!run_layers(int8, features, scores))
-        return false;
-    *answer = int8_model_way_out(int8, scores);
-    return true;
+    int8_t *arena = calloc((size_t)int8->chip.plan.arena_bytes, 1);
+    bool ok = run_layers(int8, &int8->chip, arena, features, scores);
+    if (ok)
+        *answer = int8_model_way_out(int8, scores);
+    free(arena);
+    return ok;
+}
+
+static bool infer_on(const Int8Model *int8, const Chip *chip, const Dataset *data, Split split, int threads,
+                     float *outputs) {
+    bool ok = true;
+#pragma omp parallel num_threads(threads) reduction(&& : ok)
+    {
+        int8_t *arena = calloc((size_t)chip->plan.arena_bytes, 1);
+        double *features = calloc((size_t)shape_size(int8->model->front_end.shape), sizeof *features);
+#pragma omp for schedule(dynamic, 8)
+        for (size_t i = 0; i < split.count; i++) {
+            if (features)
+                features_of_row(&int8->model->front_end, data, split.rows[i], features);
+            ok = run_layers(int8, chip, arena, features, outputs + i * (size_t)int8->model->graph->classes) && ok;
+        }
+        free(features);
+        free(arena);
+    }
+    return ok;
 }
 
 bool int8_model_infer(const Int8Model *int8, const Dataset *data, Split split, int threads, float *outputs,
                       Error *error) {
-    bool ok = true;
-#pragma omp parallel for schedule(dynamic, 8) num_threads(threads) reduction(&& : ok)
-    for (size_t i = 0; i < split.count; i++) {
-        double *features = calloc((size_t)shape_size(int8->model->front_end.shape), sizeof *features);
-        if (features)
-            features_of_row(&int8->model->front_end, data, split.rows[i], features);
-        ok = features && run_layers(int8, features, outputs + i * (size_t)int8->model->graph->classes) && ok;
-        free(features);
-    }
-    return ok || fail_memory(error);
+    Chip *chip = calloc(1, sizeof *chip);
+    if (!chip)
+        return fail_memory(error);
+    bool ok = chip_pack(chip, &int8->quantized, host_layout(), error) &&
+              (infer_on(int8, chip, data, split, threads, outputs) || fail_memory(error));
+    chip_free(chip);
+    free(chip);
+    return ok;
 }
 
 void features_of_row(const FrontEnd *front_end, const Dataset *data, uint32_t row, double *features) {
     data = data->untransformed ? data->untransformed : data;
     size_t size = (size_t)shape_size(data->shape), channels = (size_t)data->shape.channels;
-    for (size_t i = 0; i < size; i++) {
-        float value = dataset_value(data, dataset_start(data, row) + i);
-        features[i] = data->type == VALUES_BYTE ? value : scaling_restore(&front_end->scalings[i % channels], value);
-    }
+    for (size_t start = dataset_start(data, row), i = 0; i < size;)
+        for (size_t c = 0; c < channels; c++, i++) {
+            float value = dataset_value(data, start + i);
+            features[i] = data->type == VALUES_BYTE ? value : scaling_restore(&front_end->scalings[c], value);
+        }
 }

@@ -61,18 +61,23 @@ static void fold_pairs(int64_t pairs, int64_t words, int8_t *weights, int32_t *t
 }
 
 /* The input's zero goes into the bias, so the kernels multiply the bytes as they are, and pad with that zero. */
+ChannelNumbers channel_numbers(const QuantizedStep *numbers, int64_t channel, int64_t count) {
+    double total = 0;
+    for (int64_t k = 0; k < count; k++)
+        total += numbers->weights[channel * count + k];
+    Affine line = numbers->lines[channel];
+    return (ChannelNumbers){whole(round(line.offset) - numbers->in.zero * total, 2 * LARGEST_SUM),
+                            multiplier_of(line.gain / numbers->out.scale)};
+}
+
 static void pack_product(const ChipStep *planned, const QuantizedStep *numbers, Layout layout, int8_t *weights,
                          int32_t *table) {
     int64_t count = planned->op->weights.count / planned->out.channels, words = chip_step_words(planned);
     for (int64_t c = 0; c < planned->out.channels; c++) {
-        double total = 0;
-        for (int64_t k = 0; k < count; k++) {
+        for (int64_t k = 0; k < count; k++)
             weights[weight_place(planned, layout, words, c, k)] = numbers->weights[c * count + k];
-            total += numbers->weights[c * count + k];
-        }
-        Affine line = numbers->lines[c];
-        set_channel(planned, c, whole(round(line.offset) - numbers->in.zero * total, 2 * LARGEST_SUM),
-                    multiplier_of(line.gain / numbers->out.scale), table);
+        ChannelNumbers channel = channel_numbers(numbers, c, count);
+        set_channel(planned, c, channel.bias, channel.multiplier, table);
     }
     if (planned->kernel == KERNEL_CONV && layout == LAYOUT_DSP)
         fold_pairs((planned->out.channels + 1) / TILE_CHANNELS, words, weights, table);

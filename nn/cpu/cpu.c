@@ -53,6 +53,7 @@ static void translate(const CpuNetwork *network, const float *from, float *to, b
 static bool write_values(Network *base, const float *values, Error *error) {
     (void)error;
     CpuNetwork *network = (CpuNetwork *)base;
+    network->ready_to_infer = false;
     translate(network, values, network->weights, true);
     memcpy(network->statistics, values + network->graph->parameters,
            (size_t)network->graph->statistics * sizeof(float));

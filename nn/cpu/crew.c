@@ -26,6 +26,7 @@ typedef struct {
 struct Crew {
     Stages stages;
     int size;
+    pid_t process; /* a forked child has none of its threads */
     atomic_bool working, dismissed;
     atomic_int unfinished, sleepers;
     atomic_uint news; /* counts what a member may be waiting for */
@@ -100,7 +101,7 @@ Crew *crew_create(int members) {
     Crew *crew = aligned_alloc(CACHE_LINE_BYTES, sizeof *crew + (size_t)members * sizeof(Member));
     if (!crew)
         return NULL;
-    *crew = (Crew){.size = members};
+    *crew = (Crew){.size = members, .process = getpid()};
     for (int i = 0; i < members; i++)
         crew->members[i] = (Member){.crew = crew};
     for (Member *member = crew->members + 1; member < crew->members + members; member++)
@@ -121,7 +122,7 @@ void crew_destroy(Crew *crew) {
     crew->dismissed = true;
     announce(crew);
     for (int i = 0; i < crew->size; i++)
-        if (crew->members[i].started)
+        if (crew->members[i].started && crew->process == getpid())
             pthread_join(crew->members[i].thread, NULL);
     free(crew);
 }

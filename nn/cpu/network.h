@@ -45,6 +45,7 @@ typedef struct {
     NetworkOptions options;
     Program training, inference; /* the first is empty with `infers_only` */
     int thread_count;
+    bool ready_to_infer; /* the chains and the passes have taken up the present values */
     ParameterLayout layout;
     float *weights, *first_moments, *second_moments, *statistics, *class_weights;
     float *row_mean, *row_scale;

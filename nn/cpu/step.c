@@ -93,7 +93,8 @@ static void run_tiles(const Cursor *cursor, int thread) {
                      .first_of_part = i == first,
                      .first_tile = i == first && cursor->weights_are_new,
                      .last_tile = i + 1 == end && cursor->part_start + plan->part == plan->batch};
-        for (int task = phase->first_task; tile.first < cursor->batch.count && task < phase->end_task; task++)
+        bool needed = tile.first < cursor->batch.count || tile.first_tile;
+        for (int task = phase->first_task; needed && task < phase->end_task; task++)
             run_task(&plan->list.tasks[task], &tile);
     }
 }
@@ -154,7 +155,8 @@ static bool run_batches(CpuNetwork *network, Batch first, size_t count, Error *e
                      .rows_left = count,
                      .batch = first};
     unsigned float_mode = denormals_flush();
-    begin_batch(&cursor, true);
+    begin_batch(&cursor, first.step || !network->ready_to_infer);
+    network->ready_to_infer = !first.step && count;
     denormals_restore(float_mode);
     if (count)
         crew_run(network->crew, (Stages){.run_piece = run_piece, .end_stage = end_stage, .context = &cursor});

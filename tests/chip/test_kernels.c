@@ -1,6 +1,6 @@
 /* The portable kernels, with their packing, fusing and arena, against each op's definition. */
 #include "base/random.h"
-#include "model/int8/packing.h"
+#include "model/int8/host.h"
 #include "model/int8/runtime/copy.h"
 #include "model/int8/runtime/move.h"
 
@@ -116,6 +116,17 @@ TEST(every_kernel_gives_the_bits_of_its_definition) {
     assert_int_equal(runners, 1u << KERNEL_CONV | 1u << KERNEL_NARROW_CONV | 1u << KERNEL_DEPTHWISE |
                                   1u << KERNEL_DEPTHWISE_3X3);
     assert_int_equal(grouped | 1u << KERNEL_ADD | 1u << KERNEL_NARROW_CONV, fused | runners);
+}
+
+TEST(the_hosts_kernels_give_the_same_bits) {
+    for (int number = 0; number < KERNEL_CASES; number++) {
+        Error error;
+        KernelCase *made = kernel_case_create(number);
+        chip_free(&made->chip);
+        assert_ok(chip_pack(&made->chip, &made->quantized, host_layout(), &error));
+        check_case(made);
+        kernel_case_free(made);
+    }
 }
 
 /* The stream moves on by a hop, or now and then by something else. The arena holds junk before each window. */
@@ -243,6 +254,7 @@ TEST(an_int8_files_add_and_mean_round_as_tensorflow_does) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(every_kernel_gives_the_bits_of_its_definition),
+                                       cmocka_unit_test(the_hosts_kernels_give_the_same_bits),
                                        cmocka_unit_test(a_stream_that_keeps_its_layers_gives_the_bits_of_whole_windows),
                                        cmocka_unit_test(the_sums_of_tiles_have_room),
                                        cmocka_unit_test(a_steep_norm_keeps_its_crossing),

@@ -85,3 +85,10 @@ TEST(a_row_has_the_same_logits_however_many_are_inferred) {
     case_close(network);
     case_free(&drawn);
 }
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(only_a_large_batch_with_enough_values_for_its_norms_is_cut),
+                                       cmocka_unit_test(the_gradient_is_the_mean_of_those_of_the_parts),
+                                       cmocka_unit_test(a_row_has_the_same_logits_however_many_are_inferred)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
