@@ -77,6 +77,26 @@ PANEL(full_3, FULL, 3)
 
 typedef void (*Panel)(const Patch *patch, const Operands *at);
 
+/* Rows of B that lie a multiple of this far apart fall into a few sets of L1, and drive each other out. */
+static bool crowds_cache(const Patch *patch) {
+    enum { CROWDING_FLOATS = 64, LEAST_ROWS = 32, LEAST_DEPTH = 48 };
+    return patch->row_count >= LEAST_ROWS && patch->depth_count >= LEAST_DEPTH &&
+           (patch->depth[1].other - patch->depth[0].other) % CROWDING_FLOATS == 0;
+}
+
+static __attribute__((noinline)) void on_a_copy(Panel run, int vectors, Patch patch, Operands at) {
+    Vector copy[PANEL_BYTES / sizeof(Vector)], *to = copy;
+    Link depth[COUNT_OF(copy)];
+    for (int k = 0; k < patch.depth_count; k++) {
+        depth[k] = (Link){patch.depth[k].a, k * vectors * LANES};
+        UNROLLED for (ptrdiff_t v = 0; v < MOST_VECTORS; v++) if (v < vectors) *to++ =
+            load(at.b + patch.depth[k].other + v * LANES);
+    }
+    patch.depth = depth;
+    at.b = (const float *)copy;
+    run(&patch, &at);
+}
+
 static void multiply(const Panel *panels, const Patch *patch, const Operands *operands) {
     for (int column = 0, vectors; column < operands->columns; column += vectors * LANES) {
         int left = (operands->columns - column + LANES - 1) / LANES;
@@ -89,7 +109,10 @@ static void multiply(const Panel *panels, const Patch *patch, const Operands *op
         for (int done = 0; pieces > 0; pieces--, done += piece.depth_count, at.accumulate = true) {
             piece.depth = patch->depth + done;
             piece.depth_count = (patch->depth_count - done) / pieces;
-            panels[vectors - 1](&piece, &at);
+            if (crowds_cache(&piece))
+                on_a_copy(panels[vectors - 1], vectors, piece, at);
+            else
+                panels[vectors - 1](&piece, &at);
         }
     }
 }
