@@ -57,14 +57,19 @@ void buffer_add_text(Buffer *buffer, const char *text) {
 void buffer_printf(Buffer *buffer, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *text;
-    int size = vasprintf(&text, format, arguments);
+    va_list again;
+    va_copy(again, arguments);
+    char brief[256], *text = NULL;
+    int size = vsnprintf(brief, sizeof brief, format, arguments);
+    if (size >= (int)sizeof brief)
+        size = vasprintf(&text, format, again);
+    va_end(again);
     va_end(arguments);
     if (size < 0) {
         buffer->failed = true;
         return;
     }
-    buffer_add(buffer, text, (size_t)size);
+    buffer_add(buffer, text ? text : brief, (size_t)size);
     free(text);
 }
 

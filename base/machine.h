@@ -5,6 +5,13 @@
 
 #include <stdint.h>
 
+/* The function is compiled twice, and the loader picks one for the processor. */
+#if defined __x86_64__ && __has_attribute(target_clones)
+#define ALSO_FOR_AVX2 __attribute__((target_clones("avx2", "default")))
+#else
+#define ALSO_FOR_AVX2
+#endif
+
 enum { MACHINE_MOST_CORES = 1024 };
 
 /* Lists the cores of the affinity mask, no more than the cgroup or Slurm grants. Returns their count, at least 1. */

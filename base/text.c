@@ -196,15 +196,21 @@ static size_t printable_length(const unsigned char *at, size_t left) {
 
 void text_add_printable(Buffer *out, const char *bytes, size_t size) {
     for (size_t done = 0; done < size;) {
-        size_t length = printable_length((const unsigned char *)bytes + done, size - done);
-        buffer_add(out, length ? bytes + done : "?", length ? length : 1);
-        done += length ? length : 1;
+        size_t start = done, length;
+        while (done < size && (length = printable_length((const unsigned char *)bytes + done, size - done)))
+            done += length;
+        buffer_add(out, bytes + start, done - start);
+        if (done++ < size)
+            buffer_add_text(out, "?");
     }
 }
 
 void text_add_on_one_line(Buffer *out, const char *text) {
-    for (; *text; text++)
-        buffer_add(out, *text == '\n' ? "\\n" : text, *text == '\n' ? 2 : 1);
+    for (size_t length; *text; text += length) {
+        length = strcspn(text, "\n");
+        buffer_add(out, length ? text : "\\n", length ? length : 2);
+        length += !length;
+    }
 }
 
 /* A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first. */

@@ -1,7 +1,7 @@
 """Times `nas-train --bench` beside peers/torch_step.py, in turns, on one core or on a GPU.
 
 Run it with a Python that has PyTorch. On a GPU both sides have the same precision, and PyTorch runs both eagerly and
-in a CUDA graph.
+in a CUDA graph. With --release it compares with another release instead.
 """
 
 import argparse
@@ -18,6 +18,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import goals
 from common import BUILD, FIVE, ROOT, Word, command, processor, run, settings
 from step_timing import STAND_IN_BATCH, WINNERS, bench_words, slow_paths
 
@@ -184,7 +185,14 @@ def main() -> None:
         help="stand-in only tries this script out, on the plug-in of tests/gpu",
     )
     parser.add_argument("--keep", type=Path, help="a folder for the random networks")
+    parser.add_argument("--release", type=Path, metavar="BUILD", help="the build folder of another release")
     args = parser.parse_args()
+    if args.release:
+        print(f"{processor()}, seed {args.seed}")
+        with tempfile.TemporaryDirectory() as folder:
+            drawn = list(random_networks("inverted", args.seed, Path(folder)))[:4]
+            goals.compare(args.release, drawn, Path(folder), args.rounds)
+        return
     rows = ROWS if args.device == "cpu" else GPU_ROWS
     names = list(rows) if args.rows == ["all"] else args.rows
     if not set(names) <= set(rows):

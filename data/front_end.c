@@ -155,8 +155,9 @@ size_t front_end_room(const FrontEnd *front_end) {
 void front_end_scale(const FrontEnd *front_end, const double *features, float *values) {
     bool transforms = transform_changes(front_end->view.transform);
     float *scaled = transforms ? values + shape_size(front_end->input) : values;
-    for (int64_t i = 0; i < shape_size(front_end->shape); i++)
-        scaled[i] = scaling_apply(&front_end->scalings[i % front_end->shape.channels], features[i]);
+    for (int64_t i = 0, size = shape_size(front_end->shape); i < size;)
+        for (int channel = 0; channel < front_end->shape.channels; channel++, i++)
+            scaled[i] = scaling_apply(&front_end->scalings[channel], features[i]);
     if (transforms)
         transformer_apply(&front_end->transformer, scaled, scaled + shape_size(front_end->shape), values);
 }

@@ -7,19 +7,20 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Each takes the least batch. */
-static int thread_count(const Graph *graph) {
-    const double least_macs = 3e4, most_bytes = 2e8; /* of an example, to repay waking a thread; of a batch's inputs */
-    double fitting = most_bytes / PREDICTOR_LEAST_BATCH / (double)example_bytes(graph->input, VALUES_FLOAT);
-    double most = fmin(fmin(machine_core_count(), (double)PREDICTOR_MOST_BATCH / PREDICTOR_LEAST_BATCH), fitting);
-    return (double)graph->macs < least_macs ? 1 : (int)fmax(most, 1);
+/* A thread's share of a batch has to repay handing it over. */
+static void size_batch(const Graph *graph, Predictor *predictor) {
+    const double least_macs = 2e4, small_macs = 1e6, most_bytes = 2e8; /* of an example; of a batch's inputs */
+    double share = PREDICTOR_LEAST_BATCH * ((double)graph->macs < small_macs ? 4 : 1),
+           most = fmin(PREDICTOR_MOST_BATCH, most_bytes / (double)example_bytes(graph->input, VALUES_FLOAT));
+    predictor->threads = (double)graph->macs < least_macs ? 1 : (int)fmax(fmin(machine_core_count(), most / share), 1);
+    predictor->batch = (size_t)share * (size_t)predictor->threads;
 }
 
 bool predictor_open(Predictor *predictor, const Model *model, Error *error) {
     const Graph *graph = model->graph;
-    int threads = thread_count(graph), batch = PREDICTOR_LEAST_BATCH * threads;
-    *predictor = (Predictor){.model = model, .batch = (size_t)batch};
-    if (!graph_check_size(graph, batch, error))
+    *predictor = (Predictor){.model = model};
+    size_batch(graph, predictor);
+    if (!graph_check_size(graph, (int)predictor->batch, error))
         return false;
     predictor->inputs = calloc(predictor->batch, example_bytes(graph->input, VALUES_FLOAT));
     predictor->probabilities = calloc(predictor->batch, (size_t)graph->classes * sizeof(float));
@@ -32,19 +33,34 @@ bool predictor_open(Predictor *predictor, const Model *model, Error *error) {
                                 .values = predictor->inputs,
                                 .mean = model->front_end.mean,
                                 .scale = model->front_end.scale};
-    NetworkOptions options = {
-        .batch = batch, .threads = threads, .infers_only = true, .precision = PRECISION_FP32, .memory_bytes = UNSET};
     const Backend *backend = backend_load(BACKEND_CPU, error);
     predictor->device = backend ? backend->open(0, &predictor->data, error) : NULL;
-    predictor->network = predictor->device ? backend->create(predictor->device, graph, &options, error) : NULL;
-    return predictor->network && backend->write_values(predictor->network, model->values, error);
+    return predictor->device != NULL;
+}
+
+static Network *network_for(Predictor *predictor, size_t count, Error *error) {
+    const Backend *backend = predictor->device->backend;
+    bool alone = count == 1;
+    Network **network = &predictor->networks[alone];
+    NetworkOptions options = {.batch = alone ? 1 : (int)predictor->batch,
+                              .threads = alone ? 1 : predictor->threads,
+                              .infers_only = true,
+                              .precision = PRECISION_FP32,
+                              .memory_bytes = UNSET};
+    if (!*network && (*network = backend->create(predictor->device, predictor->model->graph, &options, error)) &&
+        !backend->write_values(*network, predictor->model->values, error)) {
+        backend->destroy(*network);
+        *network = NULL;
+    }
+    return *network;
 }
 
 bool predictor_run(Predictor *predictor, size_t count, Error *error) {
     uint32_t rows[PREDICTOR_MOST_BATCH];
-    for (uint32_t i = 0; i < predictor->batch; i++)
+    for (uint32_t i = 0; i < count; i++)
         rows[i] = i;
-    if (!predictor->device->backend->infer(predictor->network, rows, count, predictor->probabilities, error))
+    Network *network = network_for(predictor, count, error);
+    if (!network || !predictor->device->backend->infer(network, rows, count, predictor->probabilities, error))
         return false;
     const Task *task = &predictor->data.task;
     for (size_t i = 0; i < count; i++)
@@ -53,8 +69,9 @@ bool predictor_run(Predictor *predictor, size_t count, Error *error) {
 }
 
 void predictor_close(Predictor *predictor) {
-    if (predictor->network)
-        predictor->device->backend->destroy(predictor->network);
+    for (size_t i = 0; i < COUNT_OF(predictor->networks); i++)
+        if (predictor->networks[i])
+            predictor->device->backend->destroy(predictor->networks[i]);
     if (predictor->device)
         predictor->device->backend->close(predictor->device);
     free(predictor->inputs);

@@ -11,10 +11,11 @@ typedef struct {
     const Model *model; /* borrowed */
     Dataset data;
     size_t batch;
+    int threads;
     float *inputs;        /* room for a batch, as a Dataset holds them: see front_end_scale */
     float *probabilities; /* or a regression's standardized values */
     Device *device;
-    Network *network;
+    Network *networks[2]; /* for a batch and for a lone input, each made when it is first needed */
 } Predictor;
 
 /* Close it whatever this returns. */

@@ -1,6 +1,9 @@
 /* Gives the bytes that Pillow's convert and then its resize with BILINEAR give. */
 #include "data/pictures/picture.h"
 
+#include "base/machine.h"
+
+#include <endian.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,20 +32,65 @@ static size_t find_weights(Axis axis, size_t at, size_t *first, int32_t *weights
     return count;
 }
 
-static void resample(Axis axis, const uint8_t *in, uint8_t *out, int32_t *weights) {
-    for (size_t at = 0; at < axis.to; at++) {
-        size_t first, count = find_weights(axis, at, &first, weights);
-        for (size_t block = 0; block < axis.outer; block++) {
-            const uint8_t *lines = in + (block * axis.from + first) * axis.inner;
-            for (size_t i = 0; i < axis.inner; i++) {
-                int32_t sum = 1 << (WEIGHT_BITS - 1);
-                for (size_t line = 0; line < count; line++)
-                    sum += weights[line] * lines[line * axis.inner + i];
-                out[(block * axis.to + at) * axis.inner + i] =
-                    (uint8_t)(sum >> WEIGHT_BITS > 255 ? 255 : sum >> WEIGHT_BITS);
-            }
-        }
+typedef int32_t Lanes __attribute__((vector_size(16)));
+
+static uint8_t rounded(int32_t sum) {
+    sum = (sum + (1 << (WEIGHT_BITS - 1))) >> WEIGHT_BITS;
+    return (uint8_t)(sum > 255 ? 255 : sum);
+}
+
+/* Pixels of RGB, each read as a word. So one more byte has to follow them. */
+__attribute__((always_inline)) static inline void blend_pixels(const uint8_t *in, const int32_t *weights, size_t count,
+                                                               uint8_t *out) {
+    Lanes sums = {0};
+    for (size_t i = 0; i < count; i++) {
+        uint32_t word;
+        memcpy(&word, in + 3 * i, sizeof word);
+        sums += (((Lanes){0} + (int32_t)le32toh(word)) >> (Lanes){0, 8, 16, 24} & 255) * weights[i];
     }
+    for (int channel = 0; channel < 3; channel++)
+        out[channel] = rounded(sums[channel]);
+}
+
+__attribute__((always_inline)) static inline void blend_lines(const uint8_t *in, size_t inner, const int32_t *weights,
+                                                              size_t count, uint8_t *out) {
+    enum { PIECE = 32 };
+    size_t at = 0;
+    for (; at + PIECE <= inner; at += PIECE) {
+        int32_t sums[PIECE] = {0};
+        for (size_t line = 0; line < count; line++)
+            for (size_t i = 0; i < PIECE; i++)
+                sums[i] += weights[line] * in[line * inner + at + i];
+        for (size_t i = 0; i < PIECE; i++)
+            out[at + i] = rounded(sums[i]);
+    }
+    for (; at < inner; at++) {
+        int32_t sum = 0;
+        for (size_t line = 0; line < count; line++)
+            sum += weights[line] * in[line * inner + at];
+        out[at] = rounded(sum);
+    }
+}
+
+/* The lines that make one of the output. */
+typedef struct {
+    size_t first, count;
+    const int32_t *weights;
+} Span;
+
+ALSO_FOR_AVX2 static void resample(Axis axis, const uint8_t *in, uint8_t *out, Span *spans, int32_t *weights) {
+    for (size_t at = 0; at < axis.to; weights += spans[at++].count) {
+        spans[at].weights = weights;
+        spans[at].count = find_weights(axis, at, &spans[at].first, weights);
+    }
+    for (size_t block = 0; block < axis.outer; block++)
+        for (const Span *span = spans; span < spans + axis.to; span++, out += axis.inner) {
+            const uint8_t *lines = in + (block * axis.from + span->first) * axis.inner;
+            if (axis.inner == 3 && block + 1 < axis.outer)
+                blend_pixels(lines, span->weights, span->count, out);
+            else
+                blend_lines(lines, axis.inner, span->weights, span->count, out);
+        }
 }
 
 static void convert(const Picture *picture, uint8_t *out) {
@@ -65,17 +113,20 @@ bool picture_fit(const Picture *picture, Shape shape, uint8_t *out, Error *error
     bool converts = picture->shape.channels != shape.channels;
     uint8_t *converted = converts ? calloc(height * width, channels) : NULL,
             *narrow = calloc(height * (size_t)shape.width, channels);
-    int32_t *weights = calloc(height + width, sizeof *weights);
-    bool ok = ((converted || !converts) && narrow && weights) || fail_memory(error);
+    size_t sides = (size_t)shape.height + (size_t)shape.width;
+    Span *spans = calloc(sides, sizeof *spans);
+    int32_t *weights = calloc(2 * (height + width) + 3 * sides, sizeof *weights);
+    bool ok = ((converted || !converts) && narrow && spans && weights) || fail_memory(error);
     if (ok && converts)
         convert(picture, converted);
     if (ok) {
         resample((Axis){height, width, (size_t)shape.width, channels}, converts ? converted : picture->pixels, narrow,
-                 weights);
-        resample((Axis){1, height, (size_t)shape.height, (size_t)shape.width * channels}, narrow, out, weights);
+                 spans, weights);
+        resample((Axis){1, height, (size_t)shape.height, (size_t)shape.width * channels}, narrow, out, spans, weights);
     }
     free(converted);
     free(narrow);
+    free(spans);
     free(weights);
     return ok;
 }

@@ -180,13 +180,15 @@ static bool read_mono(SoundFile *sound, size_t most, int chosen, Level *levels, 
     for (sf_count_t got; (got = sf_readf_float(sound->file, block, BLOCK_VALUES / channels)) > 0;) {
         for (int channel = 0; levels && channel < channels; channel++)
             level_add(&levels[channel], block + channel, (size_t)got, (size_t)channels);
-        for (sf_count_t i = 0; i < got; i++) {
+        for (sf_count_t i = 0; channels > 1 && i < got; i++) {
             float sum = 0;
             for (int channel = 0; channel < channels; channel++)
                 sum += block[i * channels + channel];
-            if (!isfinite(block[i] = chosen == ALL_CHANNELS ? sum / (float)channels : block[i * channels + chosen]))
-                return fail(error, ERROR_INPUT, "sample %zu is no number", (size_t)(sound->done + i));
+            block[i] = chosen == ALL_CHANNELS ? sum / (float)channels : block[i * channels + chosen];
         }
+        for (sf_count_t i = 0; i < got; i++)
+            if (!isfinite(block[i]))
+                return fail(error, ERROR_INPUT, "sample %zu is no number", (size_t)(sound->done + i));
         buffer_add(values, block, (size_t)got * sizeof(float));
         if (values->failed)
             return fail_memory(error);
@@ -284,7 +286,10 @@ static float gain_of(FloatRange range, float full_scale) {
 }
 
 static int16_t to_16_bits(float value) {
-    return (int16_t)lrintf(value > INT16_MAX ? INT16_MAX : value >= INT16_MIN ? value : INT16_MIN);
+    const float rounder = 0x1.8p23f; /* unlike lrintf(), this is no call, and works on vectors */
+    float whole = value + rounder - rounder;
+    whole = whole > INT16_MIN ? whole : INT16_MIN;
+    return (int16_t)(whole < INT16_MAX ? whole : INT16_MAX);
 }
 
 static bool quantize(const Buffer *values, float offset, float scale, Recording *recording, Error *error) {

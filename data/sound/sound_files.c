@@ -59,7 +59,7 @@ static bool add_windows(const SoundTarget *target, const Recording *recording, D
            bytes = (size_t)shape_size(sound_shape(format)),
            start =
                is_clip ? (size_t)model_loudest_start(recording->samples, (int32_t)recording->count, format->window) : 0;
-    if (count * bytes > most_data_bytes())
+    if (!is_clip && count * bytes > most_data_bytes())
         return fail(error, ERROR_INPUT, "its %s windows take more than a third of the memory; set a longer data.hop",
                     label_count((int64_t)count).text);
     out->first_start = start;

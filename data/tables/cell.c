@@ -23,7 +23,7 @@ bool cell_is_missing_label(const char *text, bool of_regression) {
 /* The length of the one that the text starts with, or 0. */
 static size_t prefix(const char *text, const char *const *choices) {
     for (; *choices; choices++)
-        if (strncmp(text, *choices, strlen(*choices)) == 0)
+        if (*text == **choices && strncmp(text, *choices, strlen(*choices)) == 0)
             return strlen(*choices);
     return 0;
 }

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { FEW_VALUES = 12, LEAST_ID_ROWS = 10, SAMPLED_CELLS = 200 };
+enum { FEW_VALUES = 12, LEAST_ID_ROWS = 10, SAMPLED_CELLS = 200, ROWS_AHEAD = 16 };
 
 bool column_read_cell(const Column *column, TableRow row, double *number) {
     const char *cell = table_cell(row, column->position);
@@ -57,6 +57,8 @@ static Survey survey_cells(TableRows rows, const Column *column) {
     Survey survey = {.least = INFINITY, .most = -INFINITY, .whole = true};
     for (size_t i = 0; i < rows.count; i++) {
         double *number = &column->numbers[i];
+        if (i + ROWS_AHEAD < rows.count) /* a column's cells lie a row apart, each in a cache line of its own */
+            __builtin_prefetch(table_cell(rows.rows[i + ROWS_AHEAD], column->position));
         if (!column_read_cell(column, rows.rows[i], number) && !survey.words++)
             survey.first_word = i;
         if (isnan(*number))
