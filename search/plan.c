@@ -74,7 +74,10 @@ static Needs needs_of(const Situation *situation) {
     const Settings *settings = situation->settings;
     const History *history = situation->history;
     const Trial *trial = slower_finalist(situation), *leader = history_trial(history, history->leader);
-    bool stops_early = settings->final.patience != UNSET && trial->first.epochs < settings->training.epochs;
+    /* Without patience, only a network with nothing to train by steps, such as a bare mixture, ends by itself. */
+    bool is_fitted = settings->training.patience == UNSET && !trial->first.shortened && !trial->first.steps;
+    bool stops_early =
+        (settings->final.patience != UNSET || is_fitted) && trial->first.epochs < settings->training.epochs;
     double ample = ramp(log2((double)leader->parameters / (double)situation->examples[SPLIT_TRAIN]), 0, 1);
     return (Needs){
         .trial = trial,
