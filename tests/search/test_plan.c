@@ -236,6 +236,19 @@ TEST(time_is_kept_for_the_slower_of_the_leader_and_the_safe_design_and_the_searc
     history_free(&history);
 }
 
+TEST(a_leader_with_nothing_to_train_leaves_the_time_to_the_search) {
+    double ends[2];
+    settings.training.epochs = 7;
+    for (int shortened = 0; shortened < 2; shortened++) {
+        History history = {0};
+        Situation situation = situation_for((Scenario){.workers = 1, .seconds = 100}, &history);
+        happen(&history, "trial", 1, 0.1, shortened ? "{'seconds': 0.1, 'shortened': true}" : "{'seconds': 0.1}");
+        ends[shortened] = plan_make(&situation).search_end;
+        history_free(&history);
+    }
+    require(ends[0] > 50 && ends[1] < 50, "the search ends at %g, and for a shortened trial at %g", ends[0], ends[1]);
+}
+
 TEST(a_late_run_still_trains_a_model_and_a_wide_table_keeps_time_to_store_it) {
     History history = {0};
     Situation situation = situation_for((Scenario){.workers = 1, .seconds = 100}, &history);
@@ -276,6 +289,7 @@ int main(void) {
         test_of_plan(a_slightly_slower_network_changes_the_search_slightly),
         test_of_plan(gpus_go_to_one_finalist_while_it_needs_them_and_else_to_several),
         test_of_plan(time_is_kept_for_the_slower_of_the_leader_and_the_safe_design_and_the_search_waits_for_that),
+        test_of_plan(a_leader_with_nothing_to_train_leaves_the_time_to_the_search),
         test_of_plan(a_late_run_still_trains_a_model_and_a_wide_table_keeps_time_to_store_it),
         test_of_plan(without_a_time_limit_no_training_has_a_deadline_and_the_trials_tell_what_is_left)};
     return cmocka_run_group_tests(tests, NULL, NULL);
