@@ -46,7 +46,7 @@ static bool tell_answer(Answering *answering, Origin origin, const float *input,
     buffer_add_text(&text, ": ");
     json_auto_t *line = json_pack("{so so* so*}", "file", json_from_text(origin.file), "row",
                                   row < 0 ? NULL : json_integer(row), "start", start < 0 ? NULL : json_integer(start));
-    json_object_update_new(line, model_head(model)->decode(&model->task.task, outputs, &text));
+    json_object_update_new(line, model_head(model)->decode(&model->task.task, outputs, origin.original, &text));
     bool ok = watch != WATCH_NORMALITY || add_channels(answering, input, *outputs, line, &text, error);
     json_write(&json, line);
     if (ok)

@@ -57,13 +57,15 @@ static bool check_examples(const nas_data *data, Error *error) {
 static bool check_labels(const nas_data *data, Error *error) {
     if (data->type == NAS_COLUMN && !data->classes && !data->values && !data->class_names)
         return true;
-    if (!data->classes == !data->values || (data->values && data->class_names))
-        return fail(error, ERROR_INPUT, "data: give either classes, which may have names, or values");
+    if (!data->classes == !data->values)
+        return fail(error, ERROR_INPUT, "data: give either classes or values");
     int count = 0;
     for (const char *const *names = data->class_names; names && names[count]; count++)
         if (!*names[count] || text_find(names, names[count]) != count)
             return fail(error, ERROR_INPUT, "data: class_names[%d] is empty, or another class's too", count);
-    for (size_t i = 0; data->class_names && i < data->shape[0]; i++)
+    if (data->values && data->class_names && count < 2)
+        return fail(error, ERROR_INPUT, "data: values have class_names only if each example has several");
+    for (size_t i = 0; data->classes && data->class_names && i < data->shape[0]; i++)
         if (data->classes[i] < 0 || data->classes[i] >= count)
             return fail(error, ERROR_INPUT, "data: classes[%zu] is %d, but there are %d class_names", i,
                         data->classes[i], count);
@@ -91,12 +93,14 @@ bool api_data(const nas_data *data, bool needs_labels, DataRequest *request, Err
         return true;
     if (!check_examples(data, error) || (needs_labels && !(check_labels(data, error) && check_groups(data, error))))
         return false;
-    const size_t list[MOST_AXES] = {data->shape[0]};
+    size_t list[MOST_AXES] = {data->shape[0]}, rows[MOST_AXES] = {data->shape[0]};
+    while (data->values && data->class_names && data->class_names[rows[1]])
+        rows[1]++;
     request->arrays = (Arrays){.examples = array_of(data->examples, data->type, data->shape),
-                               .labels = data->values ? array_of(data->values, NAS_DOUBLE, list)
+                               .labels = data->values ? array_of(data->values, NAS_DOUBLE, rows)
                                                       : array_of(data->classes, NAS_INT32, list),
                                .groups = array_of(data->groups, NAS_INT64, list),
-                               .class_names = data->class_names,
+                               .class_names = data->values ? NULL : data->class_names,
                                .group_names = data->group_names,
                                .column = data->type == NAS_COLUMN ? column_of : NULL};
     return true;

@@ -181,8 +181,9 @@ static bool export_model(const nas_model *handle, nas_export_options options, Er
         notify_warning(&handle->notifier, WARNING_PRECISION,
                        "a float cannot hold the differences that matter in this model's input, so give it "
                        "doubles: the ONNX model takes them, and so do the C functions that end in _double");
-    if (model->task.task.scales && (options.onnx || wants_c(options)))
-        warn_of_coarse_values(*model->task.task.scales, &handle->notifier);
+    for (int i = 0;
+         model->task.task.scales && (options.onnx || wants_c(options)) && i < task_answers(&model->task.task); i++)
+        warn_of_coarse_values(model->task.task.scales[i], &handle->notifier);
     return true;
 }
 

@@ -15,14 +15,26 @@ static void say(void *context, WarningKind kind, const char *line) {
     notify_warning(&notifier, kind, "%s", line);
 }
 
+static const char *list_labels(const char *const *names, Buffer *setting) {
+    json_auto_t *list = json_array();
+    for (; *names; names++)
+        json_array_append_new(list, json_from_text(*names));
+    buffer_add_text(setting, "data.label=");
+    json_write(setting, list);
+    return buffer_text(setting);
+}
+
 /* Arrays say what settings have to say of files. The caller's own come later, and win. The caller frees the list. */
-static const char **settings_for(const nas_data *data, const char *const *given) {
+static const char **settings_for(const nas_data *data, const char *const *given, Buffer *of_labels) {
     size_t count = api_config(NULL, given).assignment_count;
     const char **list = calloc(count + 4, sizeof *list), **end = list;
     if (list && data && data->examples) {
+        bool several = data->values && data->class_names;
         if (data->values || data->classes)
-            *end++ = data->values ? "data.task=regression" : "data.task=classification";
-        if ((data->values || data->classes) && data->type == NAS_COLUMN)
+            *end++ = several ? "data.task=values" : data->values ? "data.task=regression" : "data.task=classification";
+        if (several)
+            *end++ = list_labels(data->class_names, of_labels);
+        else if ((data->values || data->classes) && data->type == NAS_COLUMN)
             *end++ = "data.label=label";
         if (data->groups)
             *end++ = "data.group=groups";
@@ -46,7 +58,8 @@ bool master_open(Master *master, const nas_data *data, const char *folder, const
         return false;
     if (world && world->rank)
         return rank_serve_and_leave(world, stop, error);
-    const char **settings = settings_for(data, options->settings);
+    Buffer of_labels = {0};
+    const char **settings = settings_for(data, options->settings, &of_labels);
     OracleRequest request = {.config = api_config(options->config, settings),
                              .data = given.path,
                              .arrays = given.arrays,
@@ -59,6 +72,7 @@ bool master_open(Master *master, const nas_data *data, const char *folder, const
     request.config.from = options->from;
     bool ok = settings ? oracle_prepare(&master->oracle, &request, error) : fail_memory(error);
     free(settings);
+    buffer_free(&of_labels);
     /* The signal may have hit the search for devices too, so neither its result nor its failure is to be believed. */
     return stop && *stop ? fail(error, ERROR_INTERRUPTED, "interrupted") : ok;
 }

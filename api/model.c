@@ -58,6 +58,8 @@ static const char *name_of_outputs(const Head *head) {
         return head->watch == WATCH_STREAM ? "events" : "probabilities";
     case WAY_OUT_SCALE:
         return "values";
+    case WAY_OUT_CENTRES:
+        return "counts";
     }
     return NULL;
 }

@@ -33,10 +33,8 @@ static bool flush(Batch *batch, Error *error) {
     for (size_t i = 0; batch->lines.tell && i < count; i++, file += strlen(file) + 1)
         batch->origins[i].file = file;
     batch->files.size = 0;
-    for (size_t i = 0; batch->outputs && i < count * width; i++) {
-        float output = outputs[i / width * stride + i % width];
-        *batch->outputs++ = task->scales ? task_value(task, (int)(i % width), output) : output;
-    }
+    for (size_t i = 0; batch->outputs && i < count; i++, batch->outputs += width)
+        head_numbers(task, outputs + i * stride, batch->outputs);
     if (batch->rows)
         buffer_commit(batch->rows, bytes);
     return !batch->lines.tell || answers_tell(&batch->lines, batch->origins, count, error);

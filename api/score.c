@@ -172,7 +172,7 @@ static bool evaluate_data(Scoring *scoring, const nas_data *given, Buffer *json,
     Buffer table = {0}, page = {0}, text = {0};
     Prediction *predictions = predict(scoring, error);
     json_auto_t *result = predictions ? describe(scoring, predictions, options.csv ? &table : NULL, error) : NULL;
-    free(predictions);
+    predictions_free(predictions, scoring->scored.count);
     if (result && options.html)
         evaluation_add_page(&page, result, scoring->handle->path.text, given->path ? given->path : ARRAYS_IN_MEMORY);
     bool ok = result && write_file(options.csv, &table, error) && write_file(options.html, &page, error);

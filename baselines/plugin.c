@@ -137,7 +137,7 @@ json_t *nas_baseline(const Dataset *data, const json_t *job, double deadline, Er
     if (watch == WATCH_NORMALITY && (kind == BASELINE_MIXTURE || kind == BASELINE_KNN))
         return novelty_baseline((BaselineKind)kind, data, (uint64_t)json_get_integer(job, "seed"), deadline, error);
     const Method *method = method_of((BaselineKind)kind);
-    if (watch != WATCH_NOTHING || !method)
+    if (watch != WATCH_NOTHING || task_target_size(&data->task) > 1 || !method)
         return json_pack("{ss+}", "skipped", "it is no model for data.task=", head_names[data->task.head]);
     if (method->missing)
         return json_pack("{ss+}", "skipped", "this build was made without ", method->missing);

@@ -41,8 +41,7 @@ static bool time_file(const char *folder, const char *path, Error *error) {
     TrainingTask task = {.architecture = &architecture, .graph = graph, .threads = 1, .memory_bytes = UNSET};
     Dataset data = {0};
     bool ok = graph && training_from_json(NULL, &task.training, error) &&
-              dataset_of_noise(graph->input, VALUES_BYTE, task_of(head_for_outputs(graph->classes), graph->classes),
-                               EXAMPLES, &data, error);
+              dataset_of_noise(graph->input, VALUES_BYTE, task_for_graph(graph), EXAMPLES, &data, error);
     Device *device = ok ? cpu_backend.open(0, &data, error) : NULL;
     Trainer *trainer = device ? trainer_start(device, &task, error) : NULL;
     ok = trainer && time_saves(trainer, folder, path, error);

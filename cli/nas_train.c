@@ -166,7 +166,8 @@ static bool check_task(Job *job, const Arguments *arguments, Error *error) {
     if (!settings_facts(settings, &facts, error) ||
         (!view_changes(view) && !view_of_settings(settings->values, settings->space.choices, facts, &view, error)))
         return false;
-    return (architecture_take_view(&job->architecture, view, facts, (int)settings->space.classes, error) &&
+    return (architecture_take_view(&job->architecture, view, facts, (int)settings->space.classes,
+                                   head_gives_map(settings->data.task), error) &&
             lower(job, error)) ||
            fail_at(error, "%s", arguments->operands[0]);
 }

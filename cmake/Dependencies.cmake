@@ -77,6 +77,8 @@ nas_optional(graphicsmagick magick/api.h GraphicsMagick "pictures other than JPE
 nas_optional(libtiff tiffio.h tiff "TIFF pictures")
 nas_optional(libwebpdemux webp/demux.h webpdemux "animated WebP pictures")
 nas_optional(libcbor cbor.h cbor "recordings in CBOR")
+nas_optional(libexpat expat.h expat "boxes in Pascal VOC files")
+nas_optional(libyaml yaml.h yaml "YOLO's data.yaml")
 nas_optional(libcsv csv.h csv "tables")
 nas_optional(libsndfile sndfile.h sndfile "sound files")
 nas_optional(libsoxr soxr.h soxr "sound files of several sample rates")

@@ -212,8 +212,23 @@ bool dataset_map(int descriptor, Dataset *dataset, Error *error) {
     return true;
 }
 
+enum { NOISE_OBJECTS = 6 };
+
+static void draw_boxes(Random *random, size_t classes, BoxList *list) {
+    *list = (BoxList){.count = (float)random_below(random, NOISE_OBJECTS + 1), .tallest = 0.5f};
+    for (int i = 0; i < (int)list->count; i++) {
+        Box *box = (Box *)BOXES_OF(list) + i;
+        box->kind = (float)random_below(random, classes);
+        box->x = (float)random_uniform(random);
+        box->y = ((float)i + (float)random_uniform(random)) / list->count;
+        box->width = list->tallest * (float)random_uniform(random);
+        box->height = list->tallest * (float)random_uniform(random);
+    }
+}
+
 bool dataset_of_noise(Shape shape, ValueType type, Task task, size_t count, Dataset *dataset, Error *error) {
     const Head *head = head_of(task.head);
+    task.most_objects = head_gives_map(task.head) ? NOISE_OBJECTS : 0;
     size_t outputs = (size_t)task_outputs(&task), target_size = task_target_size(&task);
     void *values = calloc(count, example_bytes(shape, type));
     int32_t *strata = calloc(count, sizeof *strata);
@@ -231,10 +246,12 @@ bool dataset_of_noise(Shape shape, ValueType type, Task task, size_t count, Data
         targets[i] = (float)(strata[i] = (int32_t)random_below(&random, head->has_classes ? outputs : 1));
     for (size_t i = 0; ok && !head->has_classes && i < count * target_size; i++)
         targets[i] = (float)(4 * random_uniform(&random) - 2);
+    for (size_t i = 0; ok && task.most_objects && i < count; i++)
+        draw_boxes(&random, outputs, (BoxList *)(targets + i * target_size));
     for (size_t i = 0; ok && i < outputs; i++)
         scales[i].unit = 1;
     task.names = names;
-    task.scales = head->fit ? scales : NULL;
+    task.scales = head_gives_values(task.head) ? scales : NULL;
     Dataset examples = {.shape = shape,
                         .type = type,
                         .count = count,

@@ -40,8 +40,11 @@ static bool read_pictures(Pass *pass, const SourceFile *const *files, size_t cou
                     reader->front_end->kind == FRONT_END_VALUES ? "arrays that are no pictures" : "tables");
     uint8_t *pixels = calloc(count, bytes);
     char *failures[PICTURES_AT_ONCE] = {0};
-    PictureTarget target = {
-        .shape = reader->front_end->shape, .pixels = pixels, .range = picture_stored_range(reader->front_end)};
+    Picture found[PICTURES_AT_ONCE];
+    PictureTarget target = {.shape = reader->front_end->shape,
+                            .pixels = pixels,
+                            .found = found,
+                            .range = picture_stored_range(reader->front_end)};
     Decoding decoding = {
         .files = files, .count = count, .decode = picture_file_decode, .context = &target, .most_broken = count};
     bool ok = pixels ? source_decode(&pass->source, &decoding, failures, error) : fail_memory(error);
@@ -49,9 +52,12 @@ static bool read_pictures(Pass *pass, const SourceFile *const *files, size_t cou
         if (failures[i])
             notify(reader->notifier, "%s", failures[i]);
         else if (ok)
-            ok =
-                take_bytes(pass, pixels + i * bytes,
-                           (Origin){.file = source_place(&pass->source, files[i]).text, .row = -1, .start = -1}, error);
+            ok = take_bytes(pass, pixels + i * bytes,
+                            (Origin){.file = source_place(&pass->source, files[i]).text,
+                                     .row = -1,
+                                     .start = -1,
+                                     .original = found[i].shape},
+                            error);
         reader->broken += failures[i] != NULL;
         free(failures[i]);
     }
@@ -105,7 +111,7 @@ static bool read_array(Pass *pass, const Array *array, Layout layout, const char
     void *example = malloc(bytes + (size_t)shape_size(front_end->shape));
     bool ok = example || fail_memory(error);
     for (size_t i = 0; ok && i < layout.count; i++) {
-        Origin origin = {.file = place, .row = (int64_t)i, .start = -1};
+        Origin origin = {.file = place, .row = (int64_t)i, .start = -1, .original = layout.shape};
         uint8_t *resized = (uint8_t *)example + bytes;
         ok = layout_example(array, &layout, i, fits ? VALUES_DOUBLE : VALUES_BYTE, example, error) ||
              fail_at(error, "%s", place);

@@ -10,6 +10,7 @@ typedef struct {
     int64_t row;        /* within an array or a table, from 0; else -1 */
     int64_t start;      /* of a window within a recording, in samples at the model's rate; else -1 */
     bool starts_stream; /* no window comes right before this one */
+    Shape original;     /* of a picture, before it was resized; else zeroed */
 } Origin;
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "data/load.h"
 
 #include "base/warnings.h"
+#include "data/boxes/yolo_names.h"
 #include "data/logs/logs.h"
 #include "data/preparation.h"
 #include "data/sound/tracks.h"
@@ -13,6 +14,10 @@ static const Reader *find_reader(const Source *source, const DataOptions *option
     for (size_t i = 0; data_options_watch(options) == WATCH_STREAM && i < source->count; i++)
         if (is_track(source, &source->files[i]))
             return &sound_reader;
+    if (data_options_want_boxes(options))
+        return box_reader.recognizes(source) ? &box_reader : NULL;
+    if (options->head == HEAD_COUNT && !options->label && box_reader.recognizes(source))
+        return &box_reader;
     for (size_t i = 0; i < COUNT_OF(readers); i++)
         if (readers[i]->recognizes(source))
             return readers[i];
@@ -35,6 +40,7 @@ static bool choose_reader(Source *source, const DataOptions *options, const Read
     if (found == 1 && !source_enter(source, inner, error))
         return false;
     *reader = found == 1 ? find_reader(source, options) : *reader;
+    *reader = !*reader && data_options_want_boxes(options) ? &box_reader : *reader; /* which says what it lacks */
     return *reader ||
            fail(error, ERROR_INPUT,
                 "%s: no data set here. Expected folders of pictures, sounds or logs, NumPy arrays, a CSV or TSV "
@@ -47,6 +53,9 @@ bool data_load(const char *path, const DataOptions *options, Dataset *dataset, E
     const Reader *reader = &array_reader;
     Collection collection = {0};
     const Arrays *arrays = &options->arrays;
+    /* YOLO's users name their data by its data.yaml. */
+    Path folder = path_format("%.*s.", (int)(name_base(path) - path), path);
+    path = yolo_is_yaml(path) && path_exists(path) && !path_is_folder(path) ? folder.text : path;
     bool ok = arrays->examples.items && !arrays->column
                   ? arrays_read_memory(options, &collection, error)
                   : (arrays->column ? frame_open_source(options, &source, error) : source_open(path, &source, error)) &&
@@ -106,10 +115,6 @@ static bool read_for(const FrontEnd *front_end, const Task *task, const DataRequ
 
 bool data_load_for(const FrontEnd *front_end, const Task *task, const DataRequest *request, Dataset *dataset,
                    Error *error) {
-    if (task->head == HEAD_VALUES)
-        return fail(error, ERROR_INPUT,
-                    "the model gives several values, and data has one label for each example; nas-import --data "
-                    "calibrates it without labels");
     return model_data_read(read_for, front_end, task, request, dataset, error);
 }
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_SIDE = 4096 };
+enum { MOST_SIDE = 4096, MOST_COLUMN = 100000 };
 
 static json_t *given(const json_t *settings, const char *key) {
     json_t *value = json_object_get(settings, key);
@@ -34,6 +34,31 @@ static bool read_rule(const json_t *settings, DataOptions *options, Error *error
            fail(error, ERROR_INPUT, "data.split: expected auto, random or time, got %s", label_json(name).text);
 }
 
+/* A list of several columns sets the head. */
+static bool read_label(DataOptions *options, Error *error) {
+    json_t *setting = options->label_setting;
+    bool is_list = json_is_array(setting), ok = !is_list || json_array_size(setting);
+    for (size_t i = 0; i < json_array_size(setting); i++)
+        ok &= json_is_string(json_array_get(setting, i)) ||
+              json_whole(json_array_get(setting, i), 1, MOST_COLUMN, &(int64_t){0});
+    if (!ok || (json_is_number(setting) && !json_whole(setting, 1, MOST_COLUMN, &(int64_t){0})))
+        return fail(error, ERROR_INPUT,
+                    "data.label: expected a text, a whole number from 1 to %d, or a list of those, got %s", MOST_COLUMN,
+                    label_json(setting).text);
+    options->label_setting = is_list ? json_array_get(setting, 0) : setting;
+    options->label_digits = label_number(json_number_value(options->label_setting));
+    options->label =
+        json_is_number(options->label_setting) ? options->label_digits.text : json_string_value(options->label_setting);
+    if (json_array_size(setting) < 2)
+        return true;
+    if (options->head != HEAD_COUNT && !head_gives_values(options->head))
+        return fail(error, ERROR_INPUT, "data.label lists several columns, which are values, but data.task is %s",
+                    head_names[options->head]);
+    options->labels = setting;
+    options->head = HEAD_VALUES;
+    return true;
+}
+
 bool data_options_read(const json_t *settings, DataOptions *options, Error *error) {
     const json_t *validation = given(settings, "validation"), *seed = given(settings, "seed");
     *options = (DataOptions){.split = {.validation = !validation                  ? 0.1
@@ -41,7 +66,6 @@ bool data_options_read(const json_t *settings, DataOptions *options, Error *erro
                                                                                   : -1,
                                        .seed = seed ? (uint64_t)json_get_integer(settings, "seed") : 1},
                              .head = head_named(json_get_text(settings, "task")),
-                             .label = json_string_value(given(settings, "label")),
                              .group = json_string_value(given(settings, "group")),
                              .layout = json_string_value(given(settings, "layout")),
                              .label_setting = given(settings, "label"),
@@ -55,13 +79,10 @@ bool data_options_read(const json_t *settings, DataOptions *options, Error *erro
                              .rate = (int)json_get_integer(settings, "rate"),
                              .bands = (int)json_get_integer(settings, "bands"),
                              .copies = given(settings, "copies") ? (int)json_get_integer(settings, "copies") : -1};
-    if (json_is_number(options->label_setting)) {
-        options->label_digits = label_number(json_number_value(options->label_setting));
-        options->label = options->label_digits.text;
-    }
     if (options->test && !options->group)
         return fail(error, ERROR_INPUT, "data.test lists groups, so it needs data.group");
-    return read_rule(settings, options, error) && read_picture_shape(settings, options, error);
+    return read_label(options, error) && read_rule(settings, options, error) &&
+           read_picture_shape(settings, options, error);
 }
 
 void data_options_follow(DataOptions *options, const FrontEnd *front_end, const Task *task) {
@@ -78,8 +99,9 @@ void data_options_follow(DataOptions *options, const FrontEnd *front_end, const 
 
 json_t *data_options_describe(const DataOptions *options, double validation_share) {
     return json_pack("{sf sI sO* ss* ss* sO* sO* sO* sO* sO* ss* sO*}", "validation", validation_share, "seed",
-                     (json_int_t)options->split.seed, "label", options->label_setting, "group", options->group,
-                     "layout", options->layout, "ignore", options->ignore, "categorical", options->categorical, "test",
+                     (json_int_t)options->split.seed, "label",
+                     options->labels ? options->labels : options->label_setting, "group", options->group, "layout",
+                     options->layout, "ignore", options->ignore, "categorical", options->categorical, "test",
                      options->test, "window", options->window, "hop", options->hop, "split",
                      options->rule == SPLIT_RULE_RANDOM ? NULL : rule_names[options->rule], "normal", options->normal);
 }

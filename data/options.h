@@ -22,6 +22,7 @@ typedef struct {
     HeadKind head; /* HEAD_COUNT to have the labels decide */
     const char *label, *group, *layout;
     json_t *label_setting; /* a text, or a column's number, which `label` then spells */
+    json_t *labels;        /* the list of several values' columns, of which that is the first; or NULL */
     Label label_digits;
     int height, width, channels;
     json_t *ignore, *categorical; /* lists of a table's columns */
@@ -66,6 +67,16 @@ static inline bool data_options_want_values(const DataOptions *options) {
 
 static inline bool data_options_want_classes(const DataOptions *options) {
     return options->head != HEAD_COUNT && head_of(options->head)->has_classes;
+}
+
+static inline bool data_options_want_boxes(const DataOptions *options) {
+    return options->head != HEAD_COUNT && head_gives_map(options->head);
+}
+
+/* Whether a label holds several values. */
+static inline bool data_options_want_several(const DataOptions *options) {
+    return data_options_want_values(options) && !head_gives_map(options->head) &&
+           head_of(options->head)->least_outputs > 1;
 }
 
 static inline Watch data_options_watch(const DataOptions *options) {

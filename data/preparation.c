@@ -84,18 +84,33 @@ typedef struct {
     Kinship kinship;
     Partition partition;
     Buffer class_names;
-    double *label_values; /* where the head has no classes */
-    TargetScale scale;
+    double *label_values; /* where the head has no classes: see targets_read */
+    TargetScale *scales;
     float *targets;
     json_t *taken_normal; /* see normal_merge */
     Derivation derivation;
     float *standardizing;
 } Loading;
 
+/* They are one stratum. What looks for kin among pictures takes the counts of their objects for their labels. */
+static bool take_targets(Loading *loading, Error *error) {
+    Dataset *examples = loading->examples;
+    examples->targets = (const float *)loading->collection->targets.bytes;
+    examples->stratum_count = 1;
+    loading->label_values = calloc(examples->count + 1, sizeof(double));
+    for (size_t row = 0; loading->label_values && row < examples->count; row++)
+        loading->label_values[row] = examples->targets[row * task_target_size(&examples->task)];
+    return loading->label_values || fail_memory(error);
+}
+
 /* Values get ranges for their strata. */
 static bool read_labels(Loading *loading, const DataOptions *options, Error *error) {
     Collection *collection = loading->collection;
     Dataset *examples = loading->examples;
+    if (collection->targets.size)
+        return take_targets(loading, error);
+    if (data_options_want_boxes(options))
+        return fail(error, ERROR_INPUT, "objects are learnt from files of pictures with boxes, and not from arrays");
     Watch watch = data_options_watch(options);
     if (watch != WATCH_NOTHING && !normal_merge(collection, options, &loading->taken_normal, error))
         return false;
@@ -118,12 +133,7 @@ static bool read_labels(Loading *loading, const DataOptions *options, Error *err
         examples->task = task_of(head, examples->stratum_count);
         examples->task.names = loading->class_names.bytes;
     } else {
-        loading->label_values = calloc(examples->count + 1, sizeof(double));
-        ok = loading->label_values
-                 ? targets_read(collection, &tally, loading->label_values, &examples->stratum_count, error)
-                 : fail_memory(error);
-        examples->task = task_of(head, 1);
-        examples->task.names = collection->label_name.text[0] ? collection->label_name.text : "value";
+        ok = (loading->label_values = targets_read(collection, &tally, head, options, error)) != NULL;
     }
     free(tally.labels);
     return ok;
@@ -164,16 +174,20 @@ static bool set_aside_telltales(Loading *loading, const DataOptions *options, bo
 
 static bool leave_out_far_labels(Loading *loading, const DataOptions *options, Error *error) {
     const Dataset *examples = loading->examples;
-    Reach reach;
-    if (!far_labels_find(loading->label_values, examples->count, &reach))
-        return fail_memory(error);
-    if (!far_labels_tell(examples, loading->label_values, reach, options->notifier))
-        return true;
-    Placement *placed = partition_placements(&loading->partition, examples->count);
-    for (size_t row = 0; placed && row < examples->count; row++)
-        placed[row] = label_is_far(reach, loading->label_values[row]) ? LEFT_OUT : placed[row];
-    bool ok = placed ? partition_move(&loading->partition, placed, error) : fail_memory(error);
-    free(placed);
+    bool ok = true;
+    for (size_t at = 0; ok && at < (size_t)task_outputs(&examples->task); at++) {
+        const double *values = loading->label_values + at * examples->count;
+        Reach reach;
+        if (!far_labels_find(values, examples->count, &reach))
+            return fail_memory(error);
+        if (!far_labels_tell(examples, values, reach, options->notifier))
+            continue;
+        Placement *placed = partition_placements(&loading->partition, examples->count);
+        for (size_t row = 0; placed && row < examples->count; row++)
+            placed[row] = label_is_far(reach, values[row]) ? LEFT_OUT : placed[row];
+        ok = placed ? partition_move(&loading->partition, placed, error) : fail_memory(error);
+        free(placed);
+    }
     return ok;
 }
 
@@ -226,7 +240,7 @@ static bool split(Loading *loading, const DataOptions *options, Error *error) {
     size_t first = partition->splits[SPLIT_TRAIN].count;
     if (!kinship_find(collection, examples, loading->label_values, options, &loading->kinship, error) ||
         !partition_choose(&splitting, partition, &uses_groups, error) ||
-        (loading->label_values && !leave_out_far_labels(loading, options, error)) ||
+        (head_gives_values(examples->task.head) && !leave_out_far_labels(loading, options, error)) ||
         (collection->streams && !place_streams(loading, options, error)) ||
         (options->exact && !options->earlier && !follow_exactly(options->exact, examples->count, partition, error)))
         return false;
@@ -262,16 +276,22 @@ static bool finish(Loading *loading, Error *error) {
 static bool fit_scale(Loading *loading, const DataOptions *options, Error *error) {
     Task *task = &loading->examples->task;
     Split train = loading->partition.splits[SPLIT_TRAIN];
-    TargetScale *own = &loading->scale;
     const TargetScale *given = options->task ? options->task->scales : NULL;
+    size_t count = (size_t)task_outputs(task);
     task->scales = given;
-    if (!head_of(task->head)->fit || (given && !options->adapts))
+    if (!head_gives_values(task->head) || (given && !options->adapts))
         return true;
-    if (!head_of(task->head)->fit(loading->label_values, train.rows, train.count, own, error))
-        return false;
-    if (!given ||
-        fmax(given->unit / own->unit, hypot(own->unit, own->origin - given->origin) / given->unit) > MOST_TARGET_DRIFT)
-        task->scales = own;
+    if (!(task->scales = loading->scales = calloc(count, sizeof *given)))
+        return fail_memory(error);
+    for (size_t at = 0; at < count; at++) {
+        TargetScale *own = &loading->scales[at];
+        if (!head_of(task_of_value(task, (int)at).head)
+                 ->fit(loading->label_values + at * loading->examples->count, train.rows, train.count, own, error))
+            return count > 1 && fail_at(error, "\"%.60s\"", task_name(task, (int)at));
+        if (given && fmax(given[at].unit / own->unit,
+                          hypot(own->unit, own->origin - given[at].origin) / given[at].unit) <= MOST_TARGET_DRIFT)
+            *own = given[at];
+    }
     return true;
 }
 
@@ -296,6 +316,8 @@ static bool number_as_model(Loading *loading, const Task *model, double *numbers
 
 static bool read_targets(Loading *loading, const DataOptions *options, Error *error) {
     Dataset *examples = loading->examples;
+    if (examples->targets)
+        return true;
     size_t size = task_target_size(&examples->task);
     double *numbers = calloc((size_t)examples->stratum_count + 1, sizeof *numbers);
     examples->targets = loading->targets = calloc(examples->count + 1, size * sizeof(float));
@@ -305,11 +327,14 @@ static bool read_targets(Loading *loading, const DataOptions *options, Error *er
     if (ok && options->task && !options->adapts && !loading->label_values &&
         data_options_watch(options) != WATCH_NORMALITY)
         ok = number_as_model(loading, options->task, numbers, error);
-    for (size_t row = 0; ok && row < examples->count; row++)
-        head_of(examples->task.head)
-            ->read_targets(&examples->task,
-                           loading->label_values ? loading->label_values[row] : numbers[examples->strata[row]],
-                           loading->targets + row * size);
+    for (size_t at = 0; ok && at < size; at++) {
+        Task task = loading->label_values ? task_of_value(&examples->task, (int)at) : examples->task;
+        for (size_t row = 0; row < examples->count; row++)
+            head_of(task.head)->read_targets(&task,
+                                             loading->label_values ? loading->label_values[at * examples->count + row]
+                                                                   : numbers[examples->strata[row]],
+                                             loading->targets + row * size + at);
+    }
     free(numbers);
     return ok;
 }
@@ -378,6 +403,7 @@ bool collection_prepare(Collection *collection, const DataOptions *options, cons
     partition_free(&loading.partition);
     buffer_free(&loading.class_names);
     free(loading.label_values);
+    free(loading.scales);
     free(loading.targets);
     json_decref(loading.taken_normal);
     derivation_free(&loading.derivation);

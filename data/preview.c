@@ -7,22 +7,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_SIDE = 64, MOST_LINES = 8, MOST_POINTS = 200, MOST_CELLS = 40 };
+enum { MOST_SIDE = 64, MOST_SIDE_WITH_OBJECTS = 128, MOST_LINES = 8, MOST_POINTS = 200, MOST_CELLS = 40 };
 
 json_t *preview_answer(const Dataset *data, double answer) {
     return head_of(data->task.head)->decode_target(&data->task, answer);
 }
 
-json_t *preview_label(const Dataset *data, uint32_t row) {
-    return preview_answer(data, data->targets[row * task_target_size(&data->task)]);
-}
-
-static json_t *picture_json(const Picture *picture, Error *error) {
+static json_t *picture_json(const Picture *picture, int most_side, Error *error) {
     Shape shape = picture->shape;
-    double scale = fmin(MOST_SIDE / fmax(shape.height, shape.width), 1);
+    double scale = fmin(most_side / fmax(shape.height, shape.width), 1);
     shape.height = (int)ceil(shape.height * scale);
     shape.width = (int)ceil(shape.width * scale);
-    uint8_t pixels[(MOST_SIDE + 1) * (MOST_SIDE + 1) * 3];
+    uint8_t pixels[(MOST_SIDE_WITH_OBJECTS + 1) * (MOST_SIDE_WITH_OBJECTS + 1) * 3];
     if (!picture_fit(picture, shape, pixels, error))
         return NULL;
     Buffer digits = {0};
@@ -54,7 +50,7 @@ static json_t *heat_map_of(const Dataset *data, size_t start, Error *error) {
             most = fmax(most, value);
             picture.pixels[i] = (uint8_t)(most > least ? 255 * (value - least) / (most - least) : 0);
         }
-    json_t *object = picture_json(&picture, error);
+    json_t *object = picture_json(&picture, MOST_SIDE, error);
     free(picture.pixels);
     return object;
 }
@@ -108,37 +104,56 @@ static json_t *cells_of(const Dataset *data, const FrontEnd *front_end, uint32_t
 static json_t *preview_of(const Dataset *data, const FrontEnd *front_end, uint32_t row, Error *error) {
     Shape shape = data->shape;
     size_t start = dataset_start(data, row);
-    json_t *preview =
-        shape.flat && data->type == VALUES_FLOAT            ? cells_of(data, front_end, row)
-        : shape.height == 1 && shape.channels <= MOST_LINES ? lines_of(data, start)
-        : examples_are_pictures(shape, data->type)
-            ? picture_json(&(Picture){.shape = shape, .pixels = (uint8_t *)dataset_example(data, row)}, error)
-            : heat_map_of(data, start, error);
+    json_t *preview = shape.flat && data->type == VALUES_FLOAT            ? cells_of(data, front_end, row)
+                      : shape.height == 1 && shape.channels <= MOST_LINES ? lines_of(data, start)
+                      : examples_are_pictures(shape, data->type)
+                          ? picture_json(&(Picture){.shape = shape, .pixels = (uint8_t *)dataset_example(data, row)},
+                                         head_gives_map(data->task.head) ? MOST_SIDE_WITH_OBJECTS : MOST_SIDE, error)
+                          : heat_map_of(data, start, error);
     json_object_set_new(preview, "origin", json_from_text(dataset_origin(data, row).text));
     return preview;
 }
 
-/* Takes the reference. */
-static void add_cell(Buffer *out, json_t *value) {
-    buffer_add_text(out, ",");
+static json_t *case_of(const Dataset *data, uint32_t row, const Prediction *prediction) {
+    return head_describe_case(&data->task, data->targets + row * task_target_size(&data->task), prediction);
+}
+
+/* A list takes a cell for each of its numbers. */
+static void add_cells(Buffer *out, const json_t *value) {
+    for (size_t i = 0; i < json_array_size(value); i++)
+        add_cells(out, json_array_get(value, i));
+    buffer_add_text(out, json_is_array(value) ? "" : ",");
     if (json_is_string(value))
         text_add_csv_cell(out, json_string_value(value));
     else if (json_is_number(value))
         buffer_printf(out, "%.7g", json_number_value(value));
-    json_decref(value);
+}
+
+static void add_headings(Buffer *out, const Task *task, const char *heading) {
+    if (!head_of(task->head)->describe_case)
+        buffer_printf(out, ",%s", heading);
+    for (int i = 0; head_of(task->head)->describe_case && i < task_answers(task); i++) {
+        buffer_add_text(out, ",");
+        text_add_csv_cell(out, path_format("%s %s", heading, task_name(task, i)).text);
+    }
 }
 
 void preview_add_table(const Dataset *data, Split split, const Prediction *predictions, Buffer *out) {
     bool has_scores = predictions && head_of(data->task.head)->has_classes;
-    buffer_printf(out, "example,origin,label%s%s\n", predictions ? ",answer" : "", has_scores ? ",score,right" : "");
+    buffer_add_text(out, "example,origin");
+    add_headings(out, &data->task, "label");
+    if (predictions)
+        add_headings(out, &data->task, "answer");
+    buffer_add_text(out, has_scores ? ",score,right\n" : "\n");
     for (size_t i = 0; i < split.count; i++) {
         if (predictions && predictions[i].is_quiet)
             continue;
+        json_auto_t *fields = case_of(data, split.rows[i], predictions ? &predictions[i] : NULL);
         buffer_printf(out, "%zu,", (size_t)split.rows[i] + 1);
         text_add_csv_cell(out, dataset_origin(data, split.rows[i]).text);
-        add_cell(out, preview_label(data, split.rows[i]));
+        add_cells(out, json_object_get(fields, "label"));
         if (predictions)
-            add_cell(out, preview_answer(data, predictions[i].value));
+            add_cells(out, json_object_get(fields, "answer"));
         if (has_scores)
             buffer_printf(out, ",%.6g,%d", predictions[i].score, !predictions[i].is_wrong);
         buffer_add_text(out, "\n");
@@ -159,9 +174,11 @@ json_t *preview_mistakes(const Dataset *data, const json_t *mistakes, Error *err
         json_t *preview = preview_of(data, &front_end, (uint32_t)example - 1, error);
         if (!preview)
             return NULL;
-        json_object_update_new(preview, json_pack("{sI so so}", "example", (json_int_t)example, "label",
-                                                  preview_label(data, (uint32_t)example - 1), "answer",
-                                                  preview_answer(data, json_get_number(mistake, "answer"))));
+        json_t *given = json_object_get(mistake, "case");
+        json_object_set_new(preview, "example", json_integer(example));
+        json_object_update_new(preview, given ? json_incref(given)
+                                              : case_of(data, (uint32_t)example - 1,
+                                                        &(Prediction){.value = json_get_number(mistake, "answer")}));
         json_array_append_new(list, preview);
     }
     return json_incref(list);

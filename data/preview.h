@@ -3,9 +3,7 @@
 
 #include "data/front_end.h"
 
-/* The example's class, or its value. */
-json_t *preview_label(const Dataset *data, uint32_t row);
-/* The same for a class's number or a standardized value. */
+/* The label that a class's number or a standardized value stands for. */
 json_t *preview_answer(const Dataset *data, double answer);
 /* As tested.csv has them. With predictions, which may be NULL, it also has the answers, and leaves out the quiet. */
 void preview_add_table(const Dataset *data, Split split, const Prediction *predictions, Buffer *out);

@@ -8,10 +8,11 @@
 void collection_free(Collection *collection) {
     for (size_t i = 0; i < collection->clues.size / sizeof(GroupClue); i++)
         free(((GroupClue *)collection->clues.bytes)[i].keys);
-    Buffer *buffers[] = {&collection->clues,    &collection->times,         &collection->extents,
-                         &collection->values,   &collection->starts,        &collection->leeways,
-                         &collection->labels,   &collection->names,         &collection->groups,
-                         &collection->unscaled, &collection->origins.items, &collection->origins.texts};
+    Buffer *buffers[] = {&collection->clues,         &collection->times,        &collection->extents,
+                         &collection->values,        &collection->starts,       &collection->leeways,
+                         &collection->labels,        &collection->names,        &collection->groups,
+                         &collection->targets,       &collection->value_names,  &collection->unscaled,
+                         &collection->origins.items, &collection->origins.texts};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_free(buffers[i]);
     group_names_free(&collection->group_names);

@@ -39,6 +39,7 @@ struct Collection {
     Buffer leeways; /* a Leeway for each of those */
     Buffer labels;  /* int32_t from 0; the numbers that occur become the classes */
     Buffer names;   /* optional: the names of the labels 0, 1, ..., each ending with NUL */
+    Buffer targets; /* floats, where they follow from no label. The reader then sets the task, with these names */
     Buffer groups;  /* uint64_t: hashes, of `data.group` or else of recordings */
     Buffer clues;   /* optional: GroupClue, whose keys it owns */
     Buffer times; /* optional, double: by a clock; for windows it is needed, and may be their place in the recording */
@@ -52,6 +53,7 @@ struct Collection {
     bool decimal_comma;        /* in such labels */
     Path word_place;           /* optional: where the first label that is no number stands */
     Path label_name;           /* optional: of their column */
+    Buffer value_names;        /* optional: of several values, each ending with NUL; see LABEL_JOINT */
     json_t *recipe;            /* optional: what it takes to read further inputs in the same way */
     Buffer unscaled;           /* optional: a bool for each channel that is not to be standardized */
     Augmentation augmentation; /* optional */
@@ -71,7 +73,7 @@ typedef struct {
     bool (*read)(Source *source, const DataOptions *options, Collection *collection, Error *error);
 } Reader;
 
-extern const Reader idx_reader, cifar_reader, cifar100_reader, array_reader, picture_reader, sound_reader,
+extern const Reader idx_reader, cifar_reader, cifar100_reader, array_reader, box_reader, picture_reader, sound_reader,
     series_reader, log_reader, table_reader;
 
 /* What array_reader makes of files, of `options->arrays`. */
@@ -103,6 +105,9 @@ typedef struct {
     Path (*place)(const void *context, size_t example); /* of its text, for messages */
     const void *context;
 } LabelTexts;
+
+/* Several values make one label, with this between their texts. */
+#define LABEL_JOINT "\t"
 
 /* Whether a regression can take this text for its label. */
 bool collection_read_value(const Collection *collection, const char *text, double *value);

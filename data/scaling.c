@@ -141,7 +141,7 @@ static Scaling fit_channel(const Dataset *examples, Split train, size_t channel,
 static double unexplained(const Scaling *scaling, const double *values, const float *targets, Split sample) {
     double count = (double)sample.count, x = 0, y = 0, xx = 0, yy = 0, xy = 0;
     for (size_t i = 0; i < sample.count; i++) {
-        double value = scaling_apply(scaling, values[i]), target = targets[sample.rows[i]];
+        double value = scaling_apply(scaling, values[i]), target = targets[i];
         x += value, xx += value * value;
         y += target, yy += target * target;
         xy += value * target;
@@ -155,7 +155,7 @@ static double explained_by_steps(const double *values, const double *sorted, con
     enum { STEPS = 10 };
     double counts[STEPS] = {0}, sums[STEPS] = {0}, count = (double)sample.count, y = 0, yy = 0, between = 0;
     for (size_t i = 0; i < sample.count; i++) {
-        double target = targets[sample.rows[i]];
+        double target = targets[i];
         size_t step = 0;
         while (step + 1 < STEPS && values[i] > sorted[(step + 1) * sample.count / STEPS])
             step++;
@@ -165,6 +165,26 @@ static double explained_by_steps(const double *values, const double *sorted, con
     for (size_t step = 0; step < STEPS; step++)
         between += sums[step] * sums[step] / fmax(counts[step], 1);
     return (between - y * y / count) / (yy - y * y / count) - STEPS / count;
+}
+
+static void take_targets(const Dataset *examples, Split sample, size_t at, float *targets) {
+    for (size_t i = 0; i < sample.count; i++)
+        targets[i] = examples->targets[sample.rows[i] * task_target_size(&examples->task) + at];
+}
+
+/* Takes those of the label that the feature explains best, and gives that share. */
+static double take_closest_targets(const Dataset *examples, Split sample, const double *values, const double *sorted,
+                                   float *targets) {
+    size_t closest = 0;
+    double most = NAN;
+    for (size_t at = 0; at < task_target_size(&examples->task); at++) {
+        take_targets(examples, sample, at, targets);
+        double explained = explained_by_steps(values, sorted, targets, sample);
+        closest = explained > most ? at : closest;
+        most = fmax(most, explained);
+    }
+    take_targets(examples, sample, closest, targets);
+    return most;
 }
 
 /* A label may rise steeply at the low end of a feature and then level off, as with an age or a dose. A network is slow
@@ -181,11 +201,13 @@ static Scaling straighten(const Dataset *examples, Split sample, size_t feature,
         double unit = sorted[(size_t)(quantiles[i] * (double)sample.count)] - least;
         candidates[1 + i] = unit > SMALLEST_UNIT ? compression(least, unit) : best;
     }
-    double to_beat = unexplained(&best, values, examples->targets, sample) /
+    float targets[SAMPLED_VALUES];
+    double explained = take_closest_targets(examples, sample, values, sorted, targets);
+    double to_beat = unexplained(&best, values, targets, sample) /
                      fmax(WORTH_STRAIGHTENING, exp(STRAIGHTENING_EVIDENCE / (double)sample.count));
-    to_beat = fmin(to_beat, 1 - LEAST_STRAIGHT_SHARE * explained_by_steps(values, sorted, examples->targets, sample));
+    to_beat = fmin(to_beat, 1 - LEAST_STRAIGHT_SHARE * explained);
     for (size_t i = 0; i < COUNT_OF(candidates); i++) {
-        double left = unexplained(&candidates[i], values, examples->targets, sample);
+        double left = unexplained(&candidates[i], values, targets, sample);
         best = left < to_beat ? candidates[i] : best;
         to_beat = fmin(to_beat, left);
     }

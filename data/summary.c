@@ -65,7 +65,7 @@ static void add_label(Buffer *out, const Dataset *data, const json_t *descriptio
                *setting = json_get_text(json_object_get(description, "data"), "label"),
                *place = json_get_text(json_object_get(description, "log"), "labels");
     buffer_add_text(out, "label: ");
-    if (column)
+    if (column && !json_object_get(description, "labels"))
         buffer_printf(out, "column \"%s\"; ", column);
     else if (*setting || *place)
         buffer_printf(out, *setting ? "by \"%s\"; " : "%s; ", *setting ? setting : place);
@@ -73,7 +73,10 @@ static void add_label(Buffer *out, const Dataset *data, const json_t *descriptio
     json_auto_t *names = head->watch == WATCH_NORMALITY ? json_pack("[oo]", head->decode_target(&data->task, 0),
                                                                     head->decode_target(&data->task, 1))
                                                         : task_names_to_json(&data->task);
-    buffer_add_text(out, head->has_classes ? "the classes " : "the value ");
+    buffer_add_text(out, head_gives_map(data->task.head) ? "boxes of "
+                         : head->has_classes             ? "the classes "
+                         : json_array_size(names) > 1    ? "the values "
+                                                         : "the value ");
     add_names(out, names);
     buffer_add_text(out, "\n");
 }

@@ -25,6 +25,7 @@ Evenness traits_evenness(const Dataset *data) {
 
 typedef struct {
     float cells[CELLS], mirrored[CELLS];
+    int32_t label;
 } Thumbnail;
 
 static float grey_at(const Dataset *data, uint32_t row, int y, int x) {
@@ -46,6 +47,38 @@ static void shrink(const Dataset *data, uint32_t row, Thumbnail *thumbnail) {
             thumbnail->cells[cell] += grey_at(data, row, y, x);
             thumbnail->mirrored[cell] += grey_at(data, row, y, shape.width - 1 - x);
         }
+    thumbnail->label = data->strata[row];
+}
+
+/* Boxes differ in size, so each cell takes the pixel at its middle. */
+static void sample_box(const Dataset *data, uint32_t row, Box box, Thumbnail *thumbnail) {
+    Shape shape = data->shape;
+    for (int y = 0; y < GRID; y++)
+        for (int x = 0; x < GRID; x++) {
+            double down = (box.y + box.height * ((y + 0.5) / GRID - 0.5)) * shape.height,
+                   along = (box.x + box.width * ((x + 0.5) / GRID - 0.5)) * shape.width;
+            thumbnail->cells[y * GRID + x] = thumbnail->mirrored[y * GRID + GRID - 1 - x] =
+                grey_at(data, row, (int)fmin(down, shape.height - 1), (int)fmin(along, shape.width - 1));
+        }
+    thumbnail->label = (int32_t)box.kind;
+}
+
+static const BoxList *boxes_in(const Dataset *data, uint32_t row) {
+    return (const BoxList *)(data->targets + row * task_target_size(&data->task));
+}
+
+/* Of the training pictures, or of their objects. Returns how many. */
+static size_t make_thumbnails(const Dataset *data, Thumbnail *thumbnails) {
+    Split train = data->splits[SPLIT_TRAIN];
+    size_t count = 0;
+    for (const uint32_t *row = train.rows; row < train.rows + train.count && count < MOST_COMPARED; row++)
+        if (head_gives_map(data->task.head)) {
+            for (int i = 0; i < (int)boxes_in(data, *row)->count && count < MOST_COMPARED; i++)
+                sample_box(data, *row, BOXES_OF(boxes_in(data, *row))[i], &thumbnails[count++]);
+        } else {
+            shrink(data, *row, &thumbnails[count++]);
+        }
+    return count;
 }
 
 static float squared_distance(const float *a, const float *b) {
@@ -61,13 +94,10 @@ static float squared_distance(const float *a, const float *b) {
 /* Where mirror images are as likely as the originals, an example's nearest neighbour is one of them half the time, and
  * has its class as often. */
 bool traits_mirrorable(const Dataset *data) {
-    Split train = data->splits[SPLIT_TRAIN];
-    size_t count = train.count < MOST_COMPARED ? train.count : MOST_COMPARED;
-    Thumbnail *thumbnails = calloc(count, sizeof *thumbnails);
+    Thumbnail *thumbnails = calloc(MOST_COMPARED, sizeof *thumbnails);
     if (!thumbnails)
         return false;
-    for (size_t i = 0; i < count; i++)
-        shrink(data, train.rows[i], &thumbnails[i]);
+    size_t count = make_thumbnails(data, thumbnails);
     double mirror_nearer = 0, lost = 0, differing = 0;
     for (size_t i = 0; i < count; i++) {
         float least[2] = {INFINITY, INFINITY};
@@ -78,7 +108,7 @@ bool traits_mirrorable(const Dataset *data) {
                     squared_distance(thumbnails[i].cells, side ? thumbnails[j].mirrored : thumbnails[j].cells);
                 if (distance < least[side]) {
                     least[side] = distance;
-                    right[side] = data->strata[train.rows[i]] == data->strata[train.rows[j]];
+                    right[side] = thumbnails[i].label == thumbnails[j].label;
                 }
             }
         mirror_nearer += least[1] <= least[0];
@@ -87,4 +117,20 @@ bool traits_mirrorable(const Dataset *data) {
     }
     free(thumbnails);
     return mirror_nearer > 0.35 * (double)count && lost <= 0.02 * (double)count + 2 * sqrt(differing);
+}
+
+double traits_object_pixels(const Dataset *data) {
+    Split train = data->splits[SPLIT_TRAIN];
+    double sums[MOST_OBJECT_CLASSES] = {0}, counts[MOST_OBJECT_CLASSES] = {0}, least = 0;
+    if (!head_gives_map(data->task.head))
+        return 0;
+    for (const uint32_t *row = train.rows; row < train.rows + train.count; row++)
+        for (int i = 0; i < (int)boxes_in(data, *row)->count; i++) {
+            Box box = BOXES_OF(boxes_in(data, *row))[i];
+            sums[(int)box.kind] += log((double)box.width * box.height) / 2;
+            counts[(int)box.kind]++;
+        }
+    for (int kind = 0; kind < task_answers(&data->task); kind++)
+        least = counts[kind] ? fmin(least, sums[kind] / counts[kind]) : least;
+    return exp(least) * sqrt((double)data->shape.height * data->shape.width);
 }

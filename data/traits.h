@@ -14,3 +14,5 @@ Evenness traits_evenness(const Dataset *data);
 bool traits_mirrorable(const Dataset *data);
 /* Whether its examples can be moved by so many pixels or steps without looking like those of another class. */
 bool traits_movable(const Dataset *data, int shift);
+/* The usual side of the smallest class of objects in the training pictures; 0 if the task is another. */
+double traits_object_pixels(const Dataset *data);

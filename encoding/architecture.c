@@ -27,15 +27,15 @@ static bool check_view(const Architecture *architecture, Error *error) {
 }
 
 bool architecture_from_json(const json_t *object, Architecture *architecture, Error *error) {
-    static const char *const keys[] = {"input", "classes", "layers", "view", "members", NULL};
+    static const char *const keys[] = {"input", "classes", "layers", "view", "members", "map", NULL};
     if (!json_is_object(object))
         return fail(error, ERROR_INPUT, "expected an object with \"input\", \"classes\" and \"layers\"");
     const char *key;
     json_t *value;
     json_object_foreach ((json_t *)object, key, value)
         if (text_find(keys, key) < 0)
-            return fail(error, ERROR_INPUT, "unknown key \"%s\"; an architecture has input, classes, layers and view",
-                        key);
+            return fail(error, ERROR_INPUT,
+                        "unknown key \"%s\"; an architecture has input, classes, layers, view and map", key);
     if (!shape_from_json(json_object_get(object, "input"), &architecture->input, error))
         return fail_at(error, "input");
     if (!view_from_json(json_object_get(object, "view"), &architecture->view, error) ||
@@ -46,6 +46,10 @@ bool architecture_from_json(const json_t *object, Architecture *architecture, Er
         return fail(error, ERROR_INPUT, "classes: expected a whole number from 2 to %d, or 1 for a regression, got %s",
                     MOST_CLASSES, label_json(json_object_get(object, "classes")).text);
     architecture->classes = (int)classes;
+    const json_t *map = json_object_get(object, "map");
+    architecture->gives_map = json_is_true(map);
+    if ((map && !json_is_boolean(map)) || (architecture->gives_map && json_object_get(object, "members")))
+        return fail(error, ERROR_INPUT, "map: expected true or false, and a map has no members");
     int64_t members = 1;
     if (json_object_get(object, "members") &&
         !json_whole(json_object_get(object, "members"), 1, MOST_MEMBERS, &members))
@@ -69,10 +73,10 @@ json_t *architecture_to_json(const Architecture *architecture) {
     json_t *layers = json_array();
     for (int i = 0; i < architecture->layer_count; i++)
         json_array_append_new(layers, layer_to_json(&architecture->layers[i]));
-    return json_pack("{so so* si so so*}", "input", shape_to_json(architecture->input), "view",
+    return json_pack("{so so* si so* so so*}", "input", shape_to_json(architecture->input), "view",
                      view_changes(architecture->view) ? view_to_json(architecture->view) : NULL, "classes",
-                     architecture->classes, "layers", layers, "members",
-                     architecture->copies ? json_integer(architecture->copies + 1) : NULL);
+                     architecture->classes, "map", architecture->gives_map ? json_true() : NULL, "layers", layers,
+                     "members", architecture->copies ? json_integer(architecture->copies + 1) : NULL);
 }
 
 uint64_t architecture_hash(const Architecture *architecture) {
@@ -81,6 +85,7 @@ uint64_t architecture_hash(const Architecture *architecture) {
     uint64_t hash = view_hash(hash_bytes(0, task, sizeof task), architecture->view);
     for (int i = 0; i < architecture->layer_count; i++)
         hash = layer_hash(hash, &architecture->layers[i]);
+    hash = architecture->gives_map ? hash_text(hash, "map") : hash;
     return architecture->copies ? hash_mix(hash, (uint64_t)architecture->copies) : hash;
 }
 
@@ -95,7 +100,9 @@ bool architecture_has_custom_layer(const Architecture *architecture) {
     return false;
 }
 
-bool architecture_check_task(const Architecture *architecture, Shape input, int classes, Error *error) {
+bool architecture_check_task(const Architecture *architecture, Shape input, int classes, bool map, Error *error) {
+    if (architecture->gives_map != map)
+        return fail(error, ERROR_INPUT, "an architecture has \"map\": true just if the data shows objects (data.task)");
     if (shape_equal(architecture->input, input) && architecture->classes == classes)
         return true;
     return fail(error, ERROR_INPUT,
@@ -106,11 +113,12 @@ bool architecture_check_task(const Architecture *architecture, Shape input, int 
                     : "");
 }
 
-bool architecture_take_view(Architecture *architecture, View view, InputFacts facts, int classes, Error *error) {
+bool architecture_take_view(Architecture *architecture, View view, InputFacts facts, int classes, bool map,
+                            Error *error) {
     if (!view_check(view, facts, error))
         return fail_at(error, "view");
     bool is_as_written = shape_equal(architecture->input, view_input(architecture->view, facts));
     architecture->view = view_equal(view, (View){.shape = facts.shape}) ? (View){0} : view;
     architecture->input = is_as_written ? view_input(view, facts) : architecture->input;
-    return architecture_check_task(architecture, view_input(view, facts), classes, error);
+    return architecture_check_task(architecture, view_input(view, facts), classes, map, error);
 }

@@ -10,7 +10,8 @@ typedef struct {
     Shape input; /* the network's, which the view makes of the data */
     View view;
     int classes, layer_count;
-    int copies; /* further members beside the first, as in encoding/ensemble.h */
+    bool gives_map; /* its output layer is a 1x1 convolution, with the outputs of heads/centres.h; else it is dense */
+    int copies;     /* further members beside the first, as in encoding/ensemble.h */
     Layer layers[MOST_LAYERS];
 } Architecture;
 
@@ -26,8 +27,9 @@ uint64_t architecture_hash(const Architecture *architecture);
 /* The seed of this architecture's trainings in a run with `run_seed`. */
 uint32_t architecture_seed(uint64_t architecture_hash, int64_t run_seed);
 bool architecture_has_custom_layer(const Architecture *architecture);
-/* Fails unless it takes this input and has these classes. */
-bool architecture_check_task(const Architecture *architecture, Shape input, int classes, Error *error);
+/* Fails unless it takes this input, has these classes, and gives a map just if that is wanted. */
+bool architecture_check_task(const Architecture *architecture, Shape input, int classes, bool map, Error *error);
 /* Has it see such data through a view. Fails unless it has these classes, and its input is that of this view or of the
  * one that it had. */
-bool architecture_take_view(Architecture *architecture, View view, InputFacts facts, int classes, Error *error);
+bool architecture_take_view(Architecture *architecture, View view, InputFacts facts, int classes, bool map,
+                            Error *error);

@@ -21,7 +21,7 @@ static const ChipStep *tail_of(const ChipStep *steps, int runner) {
 }
 
 static bool slides(const ChipStep *step) {
-    return step->op && (step->op->kind == OP_CONV || step->op->kind == OP_DEPTHWISE);
+    return step->op && step->kernel != KERNEL_SCORES && (step->op->kind == OP_CONV || step->op->kind == OP_DEPTHWISE);
 }
 
 /* An add would gain nothing by it, since it works in place. */

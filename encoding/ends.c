@@ -11,12 +11,13 @@ enum {
     SOUND_CODE_BYTES = 2430,
     SOFTMAX_CODE_BYTES = 270,
     VALUE_CODE_BYTES = 48,
-    ROUNDING_CODE_BYTES = 136
+    ROUNDING_CODE_BYTES = 136,
+    CENTRES_CODE_BYTES = 1100
 };
 /* Of the counters and pointers that a stream keeps. */
 enum { WINDOW_STATE_BYTES = 8, SOUND_STATE_BYTES = 24 };
 /* What the transform, and the routines for doubles, add to the stack of the smallest model. */
-enum { SOUND_STACK_BYTES = 96, DOUBLES_STACK_BYTES = 40 };
+enum { SOUND_STACK_BYTES = 96, DOUBLES_STACK_BYTES = 40, CENTRES_STACK_BYTES = 160 };
 enum { INPUT_CHANNEL_BYTES = 12 };
 
 static int64_t aligned(int64_t bytes) {
@@ -48,6 +49,9 @@ Footprint ends_footprint(Shape input, InputForm form, int outputs) {
                           : form.floats
                               ? numbers_footprint(input, form)
                               : (Footprint){.ram_bytes = aligned(shape_size(input)), .flash_bytes = BYTES_CODE_BYTES};
+    if (form.gives_map)
+        front_end = (Footprint){.ram_bytes = size_sum(front_end.ram_bytes, 8 * (int64_t)outputs + CENTRES_STACK_BYTES),
+                                .flash_bytes = front_end.flash_bytes + CENTRES_CODE_BYTES};
     return (Footprint){
         .ram_bytes = size_sum(front_end.ram_bytes, 4 * (int64_t)outputs),
         .flash_bytes =

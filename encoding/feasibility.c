@@ -1,5 +1,7 @@
 #include "encoding/feasibility.h"
 
+#include "heads/task.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -7,6 +9,12 @@ static Fault passed_limit(const Lowering *lowering, Limits limits) {
     if (limits.parameters >= 0 && lowering->parameters > limits.parameters)
         return FAULT_PARAMETERS;
     return limits.macs >= 0 && lowering->macs > limits.macs ? FAULT_MACS : FAULT_NONE;
+}
+
+static Tensor lower_output(const Architecture *architecture, Lowering *lowering, Tensor x) {
+    return architecture->gives_map ? lower_conv(lowering, x, OUTPUTS_OF_A_CENTRE * architecture->classes,
+                                                window_of(1, 1, 1, 1), PADDING_VALID, WITH_BIAS)
+                                   : lower_dense(lowering, x, architecture->classes);
 }
 
 static Tensor walk_member(const Architecture *architecture, Limits limits, Lowering *lowering,
@@ -18,7 +26,7 @@ static Tensor walk_member(const Architecture *architecture, Limits limits, Lower
         lowering->layer = i;
         lowering->object = i < count ? architecture->layers[i].object : NULL;
         if (i == count)
-            x = lower_dense(lowering, x, architecture->classes);
+            x = lower_output(architecture, lowering, x);
         else if (architecture->layers[i].type->lower)
             x = architecture->layers[i].type->lower(lowering, x, architecture->layers[i].values);
         else

@@ -78,6 +78,7 @@ static int64_t code_bytes(const KernelType *types, unsigned used) {
 void chip_plan_steps(Shape input, InputForm form, const Op *ops, int op_count, bool complete, ChipPlan *plan) {
     plan->form = form;
     plan->form.floats |= input.flat;
+    plan->form.gives_map = complete && ops[op_count - 1].kind == OP_CONV;
     plan->step_count = chip_steps_list(input, plan->form.floats, ops, op_count, complete, plan->steps);
     bands_choose(plan->steps, plan->step_count);
     listening_choose(plan->steps, plan->step_count, form, &plan->listening);

@@ -46,7 +46,8 @@ typedef struct {
 
 typedef struct {
     Shape input;
-    int classes, op_count;
+    int classes; /* all values of the last tensor */
+    int op_count;
     int64_t parameters, statistics, macs;
     Op ops[];
 } Graph;
@@ -57,6 +58,15 @@ static inline Shape flat_shape(int features) {
 
 static inline bool window_is_padded(Window window) {
     return window.pad_top || window.pad_left || window.pad_bottom || window.pad_right;
+}
+
+/* Its output layer runs on each cell of a map, and is no dense one. */
+static inline bool graph_gives_map(const Graph *graph) {
+    return graph->ops[graph->op_count - 1].kind == OP_CONV;
+}
+
+static inline Shape graph_output(const Graph *graph) {
+    return graph->ops[graph->op_count - 1].out;
 }
 
 static inline size_t graph_value_count(const Graph *graph) {

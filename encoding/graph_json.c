@@ -224,6 +224,12 @@ static bool read_op(Reader *reader, const json_t *object, Error *error) {
     return read_frozen(json_object_get(object, "frozen"), &lowering->ops[index], error);
 }
 
+static bool is_output_layer(const Op *op) {
+    Window w = op->window;
+    return op->kind == OP_DENSE || (op->kind == OP_CONV && op->bias.count && w.kernel_h == 1 && w.kernel_w == 1 &&
+                                    w.stride_h == 1 && w.stride_w == 1);
+}
+
 static bool read_graph(const json_t *object, Graph *graph, Error *error) {
     Reader reader = {.lowering = {.ops = graph->ops}};
     const json_t *ops = json_object_get(object, "ops");
@@ -238,8 +244,9 @@ static bool read_graph(const json_t *object, Graph *graph, Error *error) {
     for (size_t i = 1; i < count; i++)
         if (!reader.is_read[i])
             return fail(error, ERROR_INPUT, "ops[%zu]: no op reads its output, which is tensor %zu", i - 1, i);
-    if (graph->ops[count - 1].kind != OP_DENSE)
-        return fail(error, ERROR_INPUT, "ops[%zu]: the last op gives the outputs, and must be dense", count - 1);
+    if (!is_output_layer(&graph->ops[count - 1]))
+        return fail(error, ERROR_INPUT,
+                    "ops[%zu]: the last op gives the outputs, and must be dense, or for a map a 1x1 conv", count - 1);
     lowering_finish(&reader.lowering, reader.tensors[0].shape, graph);
     return true;
 }

@@ -270,7 +270,7 @@ double step_price(const ChipStep *steps, int index, const Prices *prices) {
     case KERNEL_DENSE:
         return calls + vector_price(step, LOOP_DOT_OUTPUT, price);
     case KERNEL_SCORES:
-        return calls + vector_price(step, LOOP_SCORE, price);
+        return (double)chip_step_pixels(step) * (calls + vector_price(step, LOOP_SCORE, price));
     case KERNEL_DEPTHWISE:
         return calls + depthwise_price(step, price);
     case KERNEL_DEPTHWISE_3X3:

@@ -164,8 +164,9 @@ Tensor lower_op(Lowering *lowering, const OpSpec *spec, Tensor x, Tensor other) 
 }
 
 void lowering_finish(const Lowering *lowering, Shape input, Graph *graph) {
+    int64_t outputs = shape_size(graph->ops[lowering->op_count - 1].out);
     *graph = (Graph){.input = input,
-                     .classes = graph->ops[lowering->op_count - 1].out.channels,
+                     .classes = outputs < INT32_MAX ? (int)outputs : INT32_MAX,
                      .op_count = lowering->op_count,
                      .parameters = lowering->parameters,
                      .statistics = lowering->statistics,

@@ -174,6 +174,7 @@ double space_option_gene(const Space *space, int at, size_t option) {
 void space_decode(const Space *space, const double *genes, Architecture *architecture) {
     space_decode_view(space, genes, architecture);
     architecture->classes = space->classes;
+    architecture->gives_map = space->gives_map;
     architecture->layer_count = architecture->copies = 0;
     for (int i = 0; i < space->layers; i++) {
         uint64_t cell;

@@ -29,6 +29,7 @@ typedef struct {
     InputFacts facts;
     View view; /* of the settings that are not searched */
     int classes;
+    bool gives_map;
     Limits limits;
 } Space;
 
@@ -58,6 +59,11 @@ double space_gene(const Space *space, int entry, uint64_t cell);
 /* The same for the gene of a choice, at this place in the vector. */
 size_t space_option(const Space *space, int at, double gene);
 double space_option_gene(const Space *space, int at, size_t option);
+
+/* Without layers, on the data as it was loaded. */
+static inline Architecture space_blank(const Space *space) {
+    return (Architecture){.input = space->input, .classes = space->classes, .gives_map = space->gives_map};
+}
 
 /* Genes must be finite. Custom layers borrow from the space. */
 void space_decode(const Space *space, const double *genes, Architecture *architecture);

@@ -75,7 +75,7 @@ bool space_adopt(const Space *space, json_t *wanted, Architecture *architecture,
     }
     InputFacts facts = space->facts;
     facts.shape = space->input;
-    return architecture_take_view(architecture, view, facts, space->classes, error);
+    return architecture_take_view(architecture, view, facts, space->classes, space->gives_map, error);
 }
 
 void space_encode_view(const Space *space, const Architecture *architecture, json_t *wanted, double *genes) {

@@ -1,5 +1,6 @@
 file(GLOB runtime_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/model/int8/runtime/*.h)
 nas_embed(runtime ${runtime_files} ${PROJECT_SOURCE_DIR}/heads/detector.h ${PROJECT_SOURCE_DIR}/heads/distances.h
+  ${PROJECT_SOURCE_DIR}/heads/centres.h
   ${PROJECT_SOURCE_DIR}/data/sound/log_mel.h
   ${PROJECT_SOURCE_DIR}/data/sound/loudest.h ${PROJECT_SOURCE_DIR}/data/views/centre.h
   ${PROJECT_SOURCE_DIR}/data/views/ramps.h ${PROJECT_SOURCE_DIR}/data/views/spectrum.h)
@@ -13,7 +14,7 @@ if(PROTO_COMPILER AND ONNX_PROTO AND TARGET protobuf_c)
   cmake_path(GET ONNX_PROTO PARENT_PATH proto_folder)
   add_custom_command(OUTPUT onnx.pb-c.c onnx.pb-c.h DEPENDS ${ONNX_PROTO}
     COMMAND ${PROTO_COMPILER} --proto_path=${proto_folder} --c_out=${CMAKE_CURRENT_BINARY_DIR} ${ONNX_PROTO})
-  target_sources(nas_export PRIVATE onnx.c onnx_front_end.c onnx_graph.c onnx_transform.c
+  target_sources(nas_export PRIVATE onnx.c onnx_centres.c onnx_front_end.c onnx_graph.c onnx_transform.c
     ${CMAKE_CURRENT_BINARY_DIR}/onnx.pb-c.c)
   target_include_directories(nas_export SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(nas_export PRIVATE protobuf_c)
@@ -26,7 +27,7 @@ endif()
 if(NAS_HAS_FLATBUFFERS)
   add_custom_command(OUTPUT schema_generated.h DEPENDS tflite/schema.fbs
     COMMAND ${FLATC} --cpp --scoped-enums -o ${CMAKE_CURRENT_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/tflite/schema.fbs)
-  add_library(nas_tflite STATIC tflite/tflite.cpp ${CMAKE_CURRENT_BINARY_DIR}/schema_generated.h)
+  add_library(nas_tflite STATIC tflite/tflite.cpp tflite/ways_out.cpp ${CMAKE_CURRENT_BINARY_DIR}/schema_generated.h)
   target_compile_features(nas_tflite PRIVATE cxx_std_11)
   target_include_directories(nas_tflite SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 else()

@@ -1,4 +1,4 @@
-/* A model that raises alarms is compared by its head's own test, at its own threshold. */
+/* A model with a threshold, of alarms or of objects, is compared by its head's own test at that threshold. */
 #include "export/alarm_comparison.h"
 
 #include "base/machine.h"
@@ -17,7 +17,7 @@
 /* Frees the predictions. */
 static json_t *scores_of(const Dataset *data, Split split, Prediction *predictions, Error *error) {
     json_t *scores = predictions ? testing_scores(data, split, predictions, error) : NULL;
-    free(predictions);
+    predictions_free(predictions, split.count);
     return scores;
 }
 
@@ -42,7 +42,10 @@ bool alarm_comparison_make(const Int8Model *int8, const Dataset *given, Split sp
     comparison->int8 = score_in(theirs, comparison->head);
     comparison->false_alarms_fp32 = json_get_integer(fp32, "test_false_alarms");
     comparison->false_alarms_int8 = json_get_integer(theirs, "test_false_alarms");
-    double harmless = fmax(HARMLESS_LOSS, CHANCE_EXAMPLES / fmax(json_get_number(fp32, "test_alarms_due"), 1));
+    double due = json_get_number(fp32, "test_alarms_due");
+    for (size_t i = 0; i < json_array_size(json_object_get(fp32, "classes")); i++)
+        due += json_get_number(json_array_get(json_object_get(fp32, "classes"), i), "objects");
+    double harmless = fmax(HARMLESS_LOSS, CHANCE_EXAMPLES / fmax(due, 1));
     comparison->harm = fmax((comparison->fp32 - comparison->int8) / harmless,
                             (double)comparison->false_alarms_int8 /
                                 (HARMLESS_FALSE_ALARMS * (double)comparison->false_alarms_fp32 + CHANCE_EXAMPLES));

@@ -17,7 +17,7 @@ static void choose_type(CFile *file, const Model *model) {
 
 void c_alarms_describe(CFile *file, const Model *model) {
     Alarm alarm = model->task.task.alarm;
-    if (model_head(model)->watch != WATCH_NOTHING)
+    if (head_has_threshold(model->task.task.head))
         c_code(file, "#define MODEL_THRESHOLD %s\n", c_float(alarm.threshold).text);
     if (listens(model))
         c_code(
@@ -32,6 +32,8 @@ void c_alarms_declare(CFile *file, const Model *model) {
     choose_type(file, model);
     if (listens(model))
         c_template(file, "events_declarations");
+    if (graph_gives_map(model->graph))
+        c_template(file, "objects_declarations");
 }
 
 void c_alarms_prepare(CFile *file, const Model *model) {
@@ -41,6 +43,8 @@ void c_alarms_prepare(CFile *file, const Model *model) {
 }
 
 void c_alarms_define(CFile *file, const Model *model) {
+    if (graph_gives_map(model->graph))
+        c_template(file, "objects_locate");
     if (!listens(model))
         return;
     choose_type(file, model);

@@ -4,6 +4,7 @@
 #include "export/c_alarms.h"
 #include "export/c_front_end.h"
 #include "export/c_layers.h"
+#include "heads/matching.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -27,7 +28,8 @@ static void describe_head(CFile *file, const Model *model) {
     json_auto_t *names = task_names_to_json(&model->task.task);
     switch (model_head(model)->way_out) {
     case WAY_OUT_SOFTMAX:
-        c_code(file, "\n#define MODEL_CLASSES %d\n", model->graph->classes);
+    case WAY_OUT_CENTRES:
+        c_code(file, "\n#define MODEL_CLASSES %d\n", task_answers(&model->task.task));
         c_code(file, "/* As in: static const char *const names[] = MODEL_CLASS_NAMES; */\n");
         c_add_names(file, "MODEL_CLASS_NAMES", names);
         break;
@@ -36,6 +38,8 @@ static void describe_head(CFile *file, const Model *model) {
                model->graph->classes);
         c_add_literal(&file->out, model->task.task.names);
         c_code(file, "\"\n");
+        if (model->graph->classes > 1)
+            c_add_names(file, "MODEL_VALUE_NAMES", names);
         break;
     case WAY_OUT_DISTANCE:
         c_code(file, "\n#define MODEL_CLASSES 1 /* the length of `scores` */\n");
@@ -52,6 +56,8 @@ static const char *what_it_gives(WayOut way_out) {
         return "returns 0, and writes the value, or each of several, to `scores`, in the label's unit";
     case WAY_OUT_DISTANCE:
         return "writes a score to `scores[0]`, higher for stranger, and returns 1 past MODEL_THRESHOLD, else 0";
+    case WAY_OUT_CENTRES:
+        return "writes the count of each class's objects to `scores`, and returns the class with the most";
     }
     __builtin_unreachable();
 }
@@ -105,6 +111,14 @@ static void define_head(CFile *file, const Model *model) {
                model->graph->classes, model->task.task.alarm.components, model->task.task.alarm.axes);
         c_add_runtime(&file->out, "distances");
         c_template(file, "anomaly");
+        break;
+    case WAY_OUT_CENTRES:
+        c_code(file, "\n#define MAP_HEIGHT %d\n#define MAP_WIDTH %d\n#define THRESHOLD_LOGIT (%s)\n",
+               model->task.task.alarm.map_height, model->task.task.alarm.map_width,
+               c_float(map_threshold(&model->task.task)).text);
+        c_add_runtime(&file->out, "softmax");
+        c_add_runtime(&file->out, "centres");
+        c_template(file, "objects");
         break;
     }
     c_alarms_prepare(file, model);
@@ -185,8 +199,20 @@ static void make_up_features(const FrontEnd *front_end, double *features) {
 }
 
 static float slack_of(const Model *model, const float *scores) {
-    const TargetScale *target = model->task.task.scales;
-    return (float)(1e-5 * (target ? fabs(target->origin) + target->unit + fabsf(*scores) : fmaxf(*scores, 1)));
+    const TargetScale *targets = model->task.task.scales;
+    double largest = targets ? 0 : fmaxf(*scores, 1);
+    for (int i = 0; targets && i < task_answers(&model->task.task); i++)
+        largest = fmax(largest, fabs(targets[i].origin) + targets[i].unit + fabsf(scores[i]));
+    return (float)(1e-5 * largest);
+}
+
+/* As templates/objects.in, in the map's place. */
+static int count_objects(const Task *task, float *scores) {
+    double counts[MOST_OBJECT_CLASSES];
+    head_numbers(task, scores, counts);
+    for (int kind = 0; kind < task_answers(task); kind++)
+        scores[kind] = (float)counts[kind];
+    return most_probable(scores, task_answers(task));
 }
 
 static bool add_test_case(CFile *file, const Int8Model *int8, double *features, float *scores) {
@@ -198,6 +224,8 @@ static bool add_test_case(CFile *file, const Int8Model *int8, double *features, 
     int answer;
     if (!int8_model_predict(int8, features, scores, &answer))
         return false;
+    if (graph_gives_map(int8->model->graph))
+        answer = count_objects(&int8->model->task.task, scores);
     c_code(file, "\n#define MODEL_TEST_CLASS %d\n#define MODEL_TEST_SLACK %s\n", answer,
            c_float(slack_of(int8->model, scores)).text);
     c_add_floats(file, "model_test_scores", scores, task_answers(&int8->model->task.task));
@@ -248,7 +276,8 @@ bool c_files_write(const Int8Model *int8, const char *folder, const char *prefix
 
 const char *c_files_example(const Model *model) {
     const CFrontEnd *front_end = c_front_end(model);
-    return front_end == &c_sound                  ? "sound"
+    return graph_gives_map(model->graph)          ? "objects"
+           : front_end == &c_sound                ? "sound"
            : front_end == &c_logs                 ? "logs"
            : model->front_end.type == VALUES_BYTE ? "pixels"
                                                   : "values";

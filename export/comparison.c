@@ -87,22 +87,28 @@ static bool compare_classes(const Dataset *data, Split split, Answers answers, C
     return true;
 }
 
-/* The data has a scale of its own, which is the model's only if it is the data of the training. */
+/* The data has a scale of its own, which is the model's only if it is the data of the training. Several values are
+ * scored by the geometric mean, as their head has it, and the harm is that of the one that suffers most. */
 static void compare_values(const Int8Model *exported, const Dataset *data, Split split, Answers answers,
                            Comparison *comparison) {
-    double fp32_squares = 0, int8_squares = 0, squares_apart = 0;
-    for (size_t i = 0; i < split.count; i++) {
-        double label = task_value(&data->task, 0, data->targets[split.rows[i]]),
-               fp32 = task_value(&exported->model->task.task, 0, answers.fp32[i]),
-               int8 = exported->value_form.offset + answers.int8[i];
-        fp32_squares += (fp32 - label) * (fp32 - label);
-        int8_squares += (int8 - label) * (int8 - label);
-        squares_apart += (int8 - fp32) * (int8 - fp32);
+    comparison->fp32 = comparison->int8 = comparison->agreement = 1;
+    comparison->harm = -INFINITY;
+    for (size_t at = 0; at < answers.outputs; at++) {
+        double fp32_squares = 0, int8_squares = 0, squares_apart = 0, power = 0.5 / (double)answers.outputs;
+        for (size_t i = 0; i < split.count; i++) {
+            double label = task_value(&data->task, (int)at, cases_targets(dataset_cases(data, split), i)[at]),
+                   fp32 = task_value(&exported->model->task.task, (int)at, answers.fp32[i * answers.outputs + at]),
+                   int8 = exported->value_form.offset + answers.int8[i * answers.outputs + at];
+            fp32_squares += (fp32 - label) * (fp32 - label) / (double)split.count;
+            int8_squares += (int8 - label) * (int8 - label) / (double)split.count;
+            squares_apart += (int8 - fp32) * (int8 - fp32) / (double)split.count;
+        }
+        comparison->fp32 *= pow(fp32_squares, power);
+        comparison->int8 *= pow(int8_squares, power);
+        comparison->agreement *= pow(squares_apart, power);
+        comparison->harm = fmax(comparison->harm, (sqrt(int8_squares) - sqrt(fp32_squares)) /
+                                                      (HARMLESS_RMSE * fmax(sqrt(fp32_squares), DBL_MIN)));
     }
-    comparison->fp32 = sqrt(fp32_squares / (double)split.count);
-    comparison->int8 = sqrt(int8_squares / (double)split.count);
-    comparison->agreement = sqrt(squares_apart / (double)split.count);
-    comparison->harm = (comparison->int8 - comparison->fp32) / (HARMLESS_RMSE * fmax(comparison->fp32, DBL_MIN));
 }
 
 static bool compare(const Int8Model *int8, const Dataset *data, Split split, Answers answers, Comparison *comparison,
@@ -113,7 +119,8 @@ static bool compare(const Int8Model *int8, const Dataset *data, Split split, Ans
     case WAY_OUT_SCALE:
         compare_values(int8, data, split, answers, comparison);
         return true;
-    case WAY_OUT_DISTANCE: /* raises alarms */
+    case WAY_OUT_DISTANCE: /* these two have a threshold */
+    case WAY_OUT_CENTRES:
         break;
     }
     __builtin_unreachable();
@@ -122,7 +129,7 @@ static bool compare(const Int8Model *int8, const Dataset *data, Split split, Ans
 bool comparison_make(const Int8Model *int8, const Dataset *data, Split split, Comparison *comparison, Error *error) {
     const Model *model = int8->model;
     *comparison = (Comparison){.head = model->task.task.head, .count = split.count, .harmed_class = -1};
-    if (model_head(model)->watch != WATCH_NOTHING)
+    if (head_has_threshold(model->task.task.head))
         return alarm_comparison_make(int8, data, split, comparison, error);
     size_t outputs = (size_t)model->graph->classes;
     Answers answers = {.fp32 = calloc(split.count, outputs * sizeof(float)),
@@ -169,6 +176,9 @@ Label comparison_agreement(const Comparison *comparison) {
         snprintf(label.text, sizeof label.text, "false alarms: %d in fp32, %d in int8",
                  (int)comparison->false_alarms_fp32, (int)comparison->false_alarms_int8);
         break;
+    case WAY_OUT_CENTRES:
+        snprintf(label.text, sizeof label.text, "int8 changes the F1 by %+.4f", comparison->int8 - comparison->fp32);
+        break;
     case WAY_OUT_SOFTMAX:
         snprintf(label.text, sizeof label.text, "same class in fp32 and in int8: %.0f of %zu examples",
                  comparison->agreement * (double)comparison->count, comparison->count);
@@ -195,6 +205,7 @@ void comparison_warn(const Comparison *comparison, const Model *model, const Not
         return;
     switch (model_head(model)->watch == WATCH_NOTHING ? model_head(model)->way_out : WAY_OUT_DISTANCE) {
     case WAY_OUT_DISTANCE:
+    case WAY_OUT_CENTRES:
         notify_warning(notifier, WARNING_PRECISION, "int8 harms this model on %s examples; %s; %s",
                        label_count((int64_t)comparison->count).text, comparison_scores(comparison).text,
                        comparison_agreement(comparison).text);

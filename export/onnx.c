@@ -2,6 +2,7 @@
 #include "export/onnx.h"
 
 #include "base/files.h"
+#include "export/onnx_centres.h"
 #include "export/onnx_front_end.h"
 #include "heads/alarms.h"
 
@@ -159,31 +160,46 @@ static const char *with_scales(Translation *t, const char *type, const char *x, 
     return y;
 }
 
-/* Returns the name of the graph's output. */
-static const char *translate_head(Translation *t, const char *x) {
+typedef struct {
+    const char *name; /* NULL for none */
+    Shape shape;
+} Output;
+
+enum { MOST_OUTPUTS = 2 };
+
+static void translate_head(Translation *t, const char *x, Output outputs[MOST_OUTPUTS]) {
+    const Task *task = &t->model->task.task;
+    Shape map = {.height = task->alarm.map_height, .width = task->alarm.map_width, .channels = task_answers(task)};
+    outputs->shape = flat_shape(task_answers(task));
     switch (model_head(t->model)->way_out) {
     case WAY_OUT_SOFTMAX:
         onnx_node(&t->graph, "Softmax", INPUTS(x));
-        return "probabilities";
+        outputs->name = "probabilities";
+        break;
     case WAY_OUT_SCALE:
         with_scales(t, "Add", with_scales(t, "Mul", x, true), false);
-        return "value";
+        outputs->name = "value";
+        break;
     case WAY_OUT_DISTANCE:
         least_distance(t, x);
-        return "score";
+        outputs->name = "score";
+        break;
+    case WAY_OUT_CENTRES:
+        outputs[0] = (Output){.name = "scores", .shape = map};
+        outputs[1] = (Output){.name = "offsets", .shape = {map.height, map.width, 2 * map.channels, false}};
+        onnx_centres(&t->graph, task, x, outputs[0].name, outputs[1].name);
+        return;
     }
-    __builtin_unreachable();
+    onnx_name_output(&t->graph, outputs->name);
 }
 
-static const char *translate_all(Translation *t) {
+static void translate_all(Translation *t, Output outputs[MOST_OUTPUTS]) {
     const Graph *graph = t->model->graph;
     const char *x = onnx_front_end(&t->graph, &t->model->front_end, "input", &t->input);
     t->tensors[0] = graph->input.flat ? x : transposed(t, x, (int64_t[]){0, 3, 1, 2});
     for (int i = 0; i < graph->op_count; i++)
         t->tensors[i + 1] = translate(t, &graph->ops[i]);
-    const char *output = translate_head(t, t->tensors[graph->op_count]);
-    onnx_name_output(&t->graph, output);
-    return output;
+    translate_head(t, t->tensors[graph->op_count], outputs);
 }
 
 /* The graph's input or output. It must not move. */
@@ -269,8 +285,11 @@ bool onnx_write(const Model *model, const char *path, Error *error) {
     if (!t.values)
         return fail_memory(error);
     memcpy(t.values, model->values, bytes);
-    Port input, output;
-    describe_port(&output, translate_all(&t), flat_shape(task_answers(&model->task.task)), false);
+    Port input, ports[MOST_OUTPUTS];
+    Output outputs[MOST_OUTPUTS] = {{0}};
+    translate_all(&t, outputs);
+    for (int i = 0; i < MOST_OUTPUTS; i++)
+        describe_port(&ports[i], outputs[i].name, outputs[i].shape, false);
     describe_port(&input, "input", t.input, front_end_needs_doubles(&model->front_end));
     Onnx__GraphProto graph = ONNX__GRAPH_PROTO__INIT;
     graph.name = (char *)head_names[model->task.task.head];
@@ -278,9 +297,10 @@ bool onnx_write(const Model *model, const char *path, Error *error) {
     graph.node = (Onnx__NodeProto **)t.graph.nodes.bytes;
     graph.n_initializer = t.graph.initializers.size / sizeof(void *);
     graph.initializer = (Onnx__TensorProto **)t.graph.initializers.bytes;
-    graph.n_input = graph.n_output = 1;
+    graph.n_input = 1;
+    graph.n_output = outputs[1].name ? 2 : 1;
     graph.input = &input.list;
-    graph.output = &output.list;
+    graph.output = (Onnx__ValueInfoProto *[]){ports[0].list, ports[1].list};
     bool ok = t.graph.failed ? fail_memory(error) : save(model, &graph, path, error);
     onnx_graph_free(&t.graph);
     free(t.values);

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { TAIL_PEAKS = 10, TIMELINE_POINTS = 360, MOST_REST = 1 << 24 };
+enum { TAIL_PEAKS = 10, TIMELINE_POINTS = 360, MOST_REST = 1 << 24, MOST_MAP_OUTPUTS = 1 << 28 };
 /* Neighbouring points of a tradeoff differ by this factor in their false alarms. */
 #define TRADEOFF_STEP 1.15
 
@@ -76,6 +76,9 @@ json_t *alarm_to_json(const Task *task) {
     Alarm alarm = task->alarm;
     switch (head_of(task->head)->watch) {
     case WATCH_NOTHING:
+        if (head_gives_map(task->head))
+            return json_pack("{sf si si}", "threshold", (double)alarm.threshold, "map_height", alarm.map_height,
+                             "map_width", alarm.map_width);
         break;
     case WATCH_STREAM:
         return json_pack("{sf sf si si sf}", "limit", alarm.limit, "threshold", (double)alarm.threshold, "smoothing",
@@ -94,6 +97,14 @@ static bool read_whole(const json_t *object, const char *key, int64_t most, int 
     return ok;
 }
 
+static bool read_map(const json_t *value, Task *task) {
+    Alarm *alarm = &task->alarm;
+    int most_cells = MOST_MAP_OUTPUTS / OUTPUTS_OF_A_CENTRE / task->shape.channels;
+    return alarm->threshold > 0 && alarm->threshold < 1 &&
+           read_whole(value, "map_height", most_cells, &alarm->map_height) &&
+           read_whole(value, "map_width", most_cells / alarm->map_height, &alarm->map_width);
+}
+
 bool alarm_from_json(const json_t *value, Task *task, Error *error) {
     Alarm *alarm = &task->alarm;
     *alarm = (Alarm){.limit = json_get_number(value, "limit"),
@@ -102,7 +113,8 @@ bool alarm_from_json(const json_t *value, Task *task, Error *error) {
     bool ok = alarm->limit > 0;
     switch (head_of(task->head)->watch) {
     case WATCH_NOTHING:
-        return true;
+        ok = !head_gives_map(task->head) || read_map(value, task);
+        break;
     case WATCH_STREAM:
         ok = ok && alarm->hop_seconds > 0 &&
              read_whole(value, "smoothing", DETECTOR_MOST_SMOOTHING, &alarm->smoothing) &&

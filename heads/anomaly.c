@@ -144,7 +144,8 @@ static json_t *decode_target(const Task *task, double target) {
     return json_string(target == TARGET_NORMAL ? "normal" : "anomaly");
 }
 
-static json_t *decode(const Task *task, const float *score, Buffer *text) {
+static json_t *decode(const Task *task, const float *score, Shape original, Buffer *text) {
+    (void)original;
     bool is_past = *score > task->alarm.threshold;
     buffer_printf(text, "%s (%.4g)", is_past ? "anomaly" : "normal", (double)*score);
     return json_pack("{so sb}", "score", json_from_number(*score), "anomalous", is_past);

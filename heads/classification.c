@@ -87,9 +87,10 @@ static double cost_of(Metric metric, bool weighs, Tally plain, Tally balanced) {
     case METRIC_BALANCED_ACCURACY:
         return error_cost(balanced, 1 / (plain.count * balanced.count));
     case METRIC_LOSS:
-    case METRIC_RMSE: /* the settings refuse these three */
+    case METRIC_RMSE: /* the settings refuse these four */
     case METRIC_MISS_RATE:
     case METRIC_AUC:
+    case METRIC_F1:
         return weighed.loss / weighed.count;
     }
     __builtin_unreachable();
@@ -194,7 +195,8 @@ static json_t *decode_target(const Task *task, double target) {
     return json_from_text(task_name(task, (int)fmin(target, task_outputs(task) - 1)));
 }
 
-static json_t *decode(const Task *task, const float *probabilities, Buffer *text) {
+static json_t *decode(const Task *task, const float *probabilities, Shape original, Buffer *text) {
+    (void)original;
     int best = most_probable(probabilities, task_outputs(task));
     text_add_on_one_line(text, task_name(task, best));
     buffer_printf(text, " (%.1f%%)", 100 * probabilities[best]);

@@ -261,7 +261,8 @@ static json_t *decode_target(const Task *task, double target) {
     return json_from_text(task_name(task, (int)fmin(target, task_outputs(task) - 1)));
 }
 
-static json_t *decode(const Task *task, const float *probabilities, Buffer *text) {
+static json_t *decode(const Task *task, const float *probabilities, Shape original, Buffer *text) {
+    (void)original;
     int event = detector_likeliest(probabilities, task_outputs(task));
     text_add_on_one_line(text, task_name(task, event));
     buffer_printf(text, " (%.1f%%)", 100 * probabilities[event]);

@@ -3,7 +3,8 @@
 
 typedef enum {
     LOSS_CROSS_ENTROPY, /* of the outputs as logits, against the number of a class */
-    LOSS_SQUARED_ERROR, /* of the output, against a value */
+    LOSS_SQUARED_ERROR, /* the mean over the outputs, each against its value */
+    LOSS_CENTRES,       /* of a map, against boxes: see nn/centre_loss.h */
 } LossKind;
 
 typedef struct {

@@ -100,7 +100,8 @@ static json_t *decode_target(const Task *task, double target) {
 }
 
 /* The text reaches to a ten-thousandth of the labels' deviation, however large they are. */
-static json_t *decode(const Task *task, const float *output, Buffer *text) {
+static json_t *decode(const Task *task, const float *output, Shape original, Buffer *text) {
+    (void)original;
     double value = task_value(task, 0, *output);
     buffer_printf(text, "%.*f", (int)fmax(4 - ceil(log10(fabs(task->scales->unit))), 0), value);
     return json_pack("{so}", "value", json_from_number(value));

@@ -5,20 +5,29 @@
 #include "base/shape.h"
 
 /* A row of the table in head.c. */
-typedef enum { HEAD_CLASSIFICATION, HEAD_REGRESSION, HEAD_EVENTS, HEAD_ANOMALY, HEAD_VALUES, HEAD_COUNT } HeadKind;
+typedef enum {
+    HEAD_CLASSIFICATION,
+    HEAD_REGRESSION,
+    HEAD_EVENTS,
+    HEAD_ANOMALY,
+    HEAD_VALUES,
+    HEAD_OBJECTS,
+    HEAD_COUNT
+} HeadKind;
 
 /* A value in the label's unit is origin + unit * output. */
 typedef struct {
     double origin, unit;
 } TargetScale;
 
-/* When a model of events or of anomalies raises an alarm. A training settles what the data set leaves open. */
+/* When a model raises an alarm, or reports an object. A training settles what the data set leaves open. */
 typedef struct {
     double limit; /* of the false ones: in an hour of a stream, or as a share of the normal examples */
     float threshold;
-    double hop_seconds;   /* of a stream */
-    int smoothing, rest;  /* of a stream: see heads/detector.h */
-    int components, axes; /* of distances: see heads/distances.h */
+    double hop_seconds;        /* of a stream */
+    int smoothing, rest;       /* of a stream: see heads/detector.h */
+    int components, axes;      /* of distances: see heads/distances.h */
+    int map_height, map_width; /* of centres: see heads/centres.h */
 } Alarm;
 
 enum { MOST_DISTANCE_OUTPUTS = 2048 };
@@ -26,10 +35,11 @@ enum { MOST_DISTANCE_OUTPUTS = 2048 };
 /* It borrows what it points to. */
 typedef struct {
     HeadKind head;
-    Shape shape;               /* of the network's output */
+    Shape shape;               /* of the network's output, or of one cell's answers where that is a map */
     const char *names;         /* of its channels, one after another, each ending with NUL; or NULL */
     const TargetScale *scales; /* for each of them, where the head gives values; else NULL */
     Alarm alarm;
+    int most_objects; /* in a picture of the data set; see heads/boxes.h */
 } Task;
 
 /* A task that owns its names and scales, as one that was read has to. Starts zeroed. */
@@ -42,8 +52,20 @@ static inline Task task_of(HeadKind head, int outputs) {
     return (Task){.head = head, .shape = {.height = 1, .width = 1, .channels = outputs, .flat = true}};
 }
 
+/* A class has so many in each cell of a map: its logit, and the way to its centre along both axes. */
+enum { OUTPUTS_OF_A_CENTRE = 3 };
+
+/* The size of a map is a network's choice, so a data set's task counts only its classes. */
 static inline int task_outputs(const Task *task) {
-    return (int)shape_size(task->shape);
+    int cells = task->alarm.map_height * task->alarm.map_width;
+    return (int)shape_size(task->shape) * (cells ? cells * OUTPUTS_OF_A_CENTRE : 1);
+}
+
+/* One of several values, as a task of its own. */
+static inline Task task_of_value(const Task *task, int output) {
+    Task one = task_of(HEAD_REGRESSION, 1);
+    one.scales = task->scales + output;
+    return one;
 }
 
 /* How many numbers the way out makes of the outputs. Each has a name. */

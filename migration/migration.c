@@ -29,8 +29,7 @@ static json_t *object_at(json_t *parent, const char *key) {
     return json_object_get(parent, key);
 }
 
-/* There were two heads, and one output meant a regression. */
-static json_t *head_by_outputs(int64_t outputs) {
+json_t *migration_head(int64_t outputs) {
     return json_string(outputs == 1 ? "regression" : "classification");
 }
 
@@ -45,7 +44,7 @@ void migrate_config(json_t *config) {
     json_t *data = json_object_get(config, "data");
     if (json_object_get(config, "data_fingerprint") && strcmp(json_get_text(data, "task"), "auto") == 0)
         json_object_set_new(data, "task",
-                            head_by_outputs(json_get_integer(json_object_get(config, "space"), "classes")));
+                            migration_head(json_get_integer(json_object_get(config, "space"), "classes")));
 }
 
 bool migration_knows_setting(const char *name) {

@@ -14,3 +14,5 @@ const Embedded *migration_presets(void);
 /* The "__metadata__" of a model's file. */
 bool migrate_model(json_t *metadata, Error *error);
 bool migration_format_has_checksum(long model_format);
+/* The name of the head, from when there were two and one output meant a regression. */
+json_t *migration_head(int64_t outputs);

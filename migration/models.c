@@ -10,8 +10,8 @@ static void add_task(json_t *metadata) {
     json_auto_t *names = json_get_embedded(metadata, "class_names", &(Error){0});
     json_t *scale = json_object_get(preprocessing, "target");
     json_set_embedded(metadata, "task",
-                      json_pack("{ss sO? so*}", "head", json_array_size(names) == 1 ? "regression" : "classification",
-                                "names", names, "scales", scale ? json_pack("[O]", scale) : NULL));
+                      json_pack("{so sO? so*}", "head", migration_head((int64_t)json_array_size(names)), "names", names,
+                                "scales", scale ? json_pack("[O]", scale) : NULL));
     if (json_object_del(preprocessing, "target") == 0)
         json_set_embedded(metadata, "preprocessing", json_incref(preprocessing));
 }

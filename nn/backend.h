@@ -69,6 +69,12 @@ struct Backend {
     bool (*infer)(Network *network, const uint32_t *rows, size_t count, float *logits, Error *error);
 };
 
+/* For a graph that comes without data. */
+static inline Task task_for_graph(const Graph *graph) {
+    return graph_gives_map(graph) ? task_of(HEAD_OBJECTS, graph_output(graph).channels / OUTPUTS_OF_A_CENTRE)
+                                  : task_of(head_for_outputs(graph->classes), graph->classes);
+}
+
 /* A state is the values, then the first moment of each parameter's gradient, then the second, laid out as they are.
  * A moment that a parameter's rule lacks stays zero. */
 static inline size_t network_state_count(const Graph *graph) {

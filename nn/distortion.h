@@ -151,18 +151,27 @@ ON_ANY_DEVICE float place_within(float place, int size) {
     return inside > 0 ? inside : 0;
 }
 
-ON_ANY_DEVICE float distortion_column(const Distortion *d, int y, int x, int width) {
-    float place = d->along[0] * (float)x + d->along[1] * (float)y + d->along[2];
-    float knot = (float)x * ((float)(WARP_KNOTS - 1) / (float)(width > 1 ? width - 1 : 1));
+/* These two give the place that (y, x) shows, which may lie outside the example. */
+ON_ANY_DEVICE float distortion_along(const Distortion *d, float y, float x, int width) {
+    float place = d->along[0] * x + d->along[1] * y + d->along[2];
+    float knot = x * ((float)(WARP_KNOTS - 1) / (float)(width > 1 ? width - 1 : 1));
     for (int i = 0; i < WARP_KNOTS; i++) {
         float nearness = 1 - fabsf(knot - (float)i);
         place += (nearness > 0 ? nearness : 0) * d->knots[i];
     }
-    return place_within(place, width);
+    return place;
+}
+
+ON_ANY_DEVICE float distortion_down(const Distortion *d, float y, float x) {
+    return d->down[0] * x + d->down[1] * y + d->down[2];
+}
+
+ON_ANY_DEVICE float distortion_column(const Distortion *d, int y, int x, int width) {
+    return place_within(distortion_along(d, (float)y, (float)x, width), width);
 }
 
 ON_ANY_DEVICE float distortion_row(const Distortion *d, int y, int x, int height) {
-    return place_within(d->down[0] * (float)x + d->down[1] * (float)y + d->down[2], height);
+    return place_within(distortion_down(d, (float)y, (float)x), height);
 }
 
 ON_ANY_DEVICE float original_at(Original from, int y, int x, int channel) {

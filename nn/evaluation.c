@@ -51,7 +51,7 @@ static Prediction *predict_split(const Dataset *data, Infer *infer, void *networ
     free(outputs);
     if (ok)
         return predictions;
-    free(predictions);
+    predictions_free(predictions, split.count);
     return NULL;
 }
 
@@ -91,13 +91,13 @@ static bool score(const Dataset *data, const Training *training, Split split, Pr
     bool ok = predictions && head_of(data->task.head)
                                  ->evaluate(cases_of(data, split, predictions), training->metric,
                                             training->class_weights == CLASS_WEIGHTS_BALANCED, scores, error);
-    free(predictions);
+    predictions_free(predictions, split.count);
     return ok;
 }
 
-bool evaluate(Network *network, const Training *training, Split split, Scores *scores, Error *error) {
-    const Dataset *data = network->device->data;
-    return score(data, training, split, predict_split(data, infer_on_device, network, split, error), scores, error);
+bool evaluate(Network *network, const Task *task, const Training *training, Split split, Scores *scores, Error *error) {
+    Dataset data = with_alarm(network->device->data, task->alarm);
+    return score(&data, training, split, predict_by_network(network, task, split, error), scores, error);
 }
 
 /* It borrows the graph and the values. */
@@ -144,6 +144,6 @@ json_t *evaluate_test(Device *device, const Model *model, int threads, Buffer *t
     Dataset data = with_alarm(device->data, model->task.task.alarm);
     Prediction *predictions = predict_by_values(device, model, data.splits[SPLIT_TEST], threads, error);
     json_t *fields = predictions ? testing_describe(&data, data.splits[SPLIT_TEST], predictions, table, error) : NULL;
-    free(predictions);
+    predictions_free(predictions, data.splits[SPLIT_TEST].count);
     return fields;
 }

@@ -51,7 +51,6 @@ static Graph *part_of(const Graph *graph, int first, int end) {
         part->ops[lowering.op_count - 1].frozen = op->frozen;
     }
     lowering_finish(&lowering, graph->ops[first].in, part);
-    part->classes = (int)shape_size(graph->ops[end - 1].out);
     return part;
 }
 
@@ -291,7 +290,8 @@ Device *frozen_device(FrozenDevice *frozen, Device *own, int index, const Graph 
     int64_t macs = 0;
     for (int i = 0; i < length; i++)
         macs += op_macs(&graph->ops[i]);
-    if (!macs || !results_fit(own->data, graph->ops[length].in))
+    /* Copies that are changed once would leave their boxes behind. */
+    if (!macs || graph_gives_map(graph) || !results_fit(own->data, graph->ops[length].in))
         return own;
     frozen->table = (Backend){.name = own->backend->name,
                               .macs_per_call = own->backend->macs_per_call,

@@ -71,7 +71,7 @@ bool held_out_score(const HeldOut *held_out, const Dataset *data, const Training
                        .scaled = calloc((size_t)task_outputs(&data->task), sizeof(float))};
     bool ok = (scoring.predictions && scoring.scaled ? score_at(&scoring, 0, scores, error) : fail_memory(error)) &&
               (!temperature_applies(&data->task) || score_at_best(&scoring, scores, error));
-    free(scoring.predictions);
+    predictions_free(scoring.predictions, split.count);
     free(scoring.scaled);
     return ok;
 }
@@ -85,7 +85,7 @@ bool held_out_set_alarm(const HeldOut *held_out, const Dataset *data, Alarm *ala
         predictions[i] = head->predict(cases.task, cases_targets(cases, i), outputs);
     cases.predictions = predictions;
     bool ok = predictions ? head->set_alarm(cases, alarm, error) : fail_memory(error);
-    free(predictions);
+    predictions_free(predictions, cases.count);
     return ok;
 }
 
@@ -95,12 +95,17 @@ void held_out_write(const HeldOut *held_out, const Dataset *data, Buffer *out) {
     Cases cases = dataset_cases(data, held_out_split(held_out));
     int width = task_outputs(task);
     bool values = head_gives_values(task->head);
-    buffer_add_text(out, "example,target");
+    int targets = values ? width : 1;
+    buffer_add_text(out, "example");
+    for (int i = 0; i < targets; i++)
+        buffer_printf(out, targets > 1 ? ",target_%d" : ",target", i);
     for (int i = 0; i < width; i++)
         buffer_printf(out, ",output_%d", i);
     for (size_t row = 0; row < cases.count && row * (size_t)width < MOST_WRITTEN_NUMBERS; row++) {
-        double target = *cases_targets(cases, row);
-        buffer_printf(out, "\n%zu,%.7g", (size_t)cases.rows[row] + 1, values ? task_value(task, 0, target) : target);
+        const float *target = cases_targets(cases, row);
+        buffer_printf(out, "\n%zu", (size_t)cases.rows[row] + 1);
+        for (int i = 0; i < targets; i++)
+            buffer_printf(out, ",%.7g", values ? task_value(task, i, target[i]) : target[i]);
         for (int i = 0; i < width; i++, output++)
             buffer_printf(out, values ? ",%.7g" : ",%.4g", values ? task_value(task, i, *output) : *output);
     }

@@ -47,8 +47,10 @@ static json_t *shape_of(const Op *op, int kind) {
 }
 
 static int format_of(const Model *model, const Task *task, const json_t *preprocessing) {
-    if (model->kept_scales || task->head == HEAD_VALUES || graph_needs_format_5(model->graph))
+    if (graph_gives_map(model->graph))
         return MODEL_FORMAT;
+    if (model->kept_scales || task->head == HEAD_VALUES || graph_needs_format_5(model->graph))
+        return FORMAT_WITHOUT_MAPS;
     return json_object_get(preprocessing, "view") ? FORMAT_WITHOUT_IMPORTS : FORMAT_WITHOUT_VIEWS;
 }
 
@@ -134,9 +136,19 @@ static bool read_front_end(const json_t *metadata, Model *model, Error *error) {
     return description && front_end_read(description, model->graph->input, &model->front_end, error);
 }
 
+static bool check_map(const Model *model, Error *error) {
+    const Task *task = &model->task.task;
+    Shape out = graph_output(model->graph);
+    bool gives_map = graph_gives_map(model->graph),
+         fits = out.height == task->alarm.map_height && out.width == task->alarm.map_width &&
+                examples_are_pictures(model->graph->input, model->front_end.type);
+    return (gives_map == head_gives_map(task->head) && (!gives_map || fits)) ||
+           fail(error, ERROR_INPUT, "the graph gives %s, which does not suit the task", label_shape(out).text);
+}
+
 static bool read_task(const json_t *metadata, Model *model, Error *error) {
     json_auto_t *task = json_get_embedded(metadata, "task", error);
-    return task && task_from_json(task, &model->task, error) &&
+    return task && task_from_json(task, &model->task, error) && check_map(model, error) &&
            (task_outputs(&model->task.task) == model->graph->classes ||
             fail(error, ERROR_INPUT, "the task has %d outputs, but the graph gives %d", task_outputs(&model->task.task),
                  model->graph->classes));

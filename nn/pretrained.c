@@ -111,9 +111,10 @@ static void renorm(const Op *product, const Whole *whole, int index, const int *
 /* The output layer starts at 0, so that no gradient of chance reaches the model. */
 static bool fill_values(const Whole *whole, const Graph *graph, int most_channels, float *values, Error *error) {
     int **kept = pruning_choose(whole->graph, whole->values, whole->moments, most_channels, error);
-    for (size_t i = 0; i < graph_value_count(graph); i++)
-        values[i] =
-            i >= (size_t)graph->ops[graph->op_count - 1].weights.offset && i < (size_t)graph->parameters ? 0 : NAN;
+    const Op *last = &graph->ops[graph->op_count - 1];
+    int64_t end = graph_gives_map(graph) ? last->bias.offset : graph->parameters;
+    for (int64_t i = 0; i < (int64_t)graph_value_count(graph); i++)
+        values[i] = i >= last->weights.offset && i < end ? 0 : NAN;
     int index = 0;
     for (const Op *op = graph->ops; kept && !op->layer; op++, index++) {
         pruning_copy(whole->graph, whole->values, index, kept, op, values);

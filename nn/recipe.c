@@ -9,6 +9,8 @@
 #define RISING_SHARE 0.2
 #define FIRST_RATE_DIVISOR 25
 #define LAST_RATE_DIVISOR 1e4
+/* Most cells of a map are empty, which a training need not find out first. */
+#define EMPTY_CELL_LOGIT (-3.0f)
 
 static void fill(float *values, int64_t offset, int64_t count, float value) {
     for (int64_t i = 0; i < count; i++)
@@ -31,6 +33,9 @@ void recipe_first_values(const Graph *graph, uint32_t seed, float *values) {
         for (int64_t i = 0; i < op->weights.count + op->bias.count; i++)
             values[op->weights.offset + i] = (float)(bound * (2 * random_uniform(&random) - 1));
     }
+    Span bias = graph->ops[graph->op_count - 1].bias;
+    if (graph_gives_map(graph))
+        fill(values, bias.offset, bias.count / OUTPUTS_OF_A_CENTRE, EMPTY_CELL_LOGIT);
 }
 
 double recipe_rate(const Training *training, double position, double step_count) {

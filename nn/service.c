@@ -225,7 +225,8 @@ static json_t *train_job(Service *service, const json_t *job, Error *error) {
         !training_from_json(json_object_get(job, "training"), &task.training, error) ||
         !show(service, architecture.view, viewer_needs(&task.training), error) ||
         !architecture_check_task(&architecture, service->device->data->shape,
-                                 task_outputs(&service->device->data->task), error))
+                                 task_outputs(&service->device->data->task),
+                                 head_gives_map(service->device->data->task.head), error))
         return NULL;
     Model start = {0};
     Graph *graph = architecture_lower_member(&architecture, error);
@@ -269,7 +270,7 @@ static json_t *test_job(Service *service, const json_t *job, Error *error) {
               show(service, model.front_end.view, (CopyNeeds){0}, error);
     Device *device = service->device;
     ok = ok && ((shape_equal(model.graph->input, device->data->shape) &&
-                 model.graph->classes == task_outputs(&device->data->task)) ||
+                 shape_equal(model.task.task.shape, device->data->task.shape)) ||
                 fail(error, ERROR_INPUT, "the model has another input or other outputs than the data"));
     Buffer table = {0};
     json_auto_t *scores = ok ? evaluate_test(device, &model, threads_of(job), &table, error) : NULL;

@@ -33,7 +33,7 @@ Prediction *testing_decide(const Dataset *data, Split split, const Prediction *p
 }
 
 /* The wrong answers with the largest losses, worst first. */
-static json_t *mistakes_of(Split split, const Prediction *predictions) {
+static json_t *mistakes_of(const Dataset *data, Split split, const Prediction *predictions) {
     size_t worst[MOST_MISTAKES + 1], count = 0;
     for (size_t i = 0; i < split.count; i++) {
         if (!predictions[i].is_wrong)
@@ -45,9 +45,13 @@ static json_t *mistakes_of(Split split, const Prediction *predictions) {
         count += count < MOST_MISTAKES;
     }
     json_t *mistakes = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(mistakes, json_pack("{sI so}", "example", (json_int_t)split.rows[worst[i]] + 1, "answer",
-                                                  json_from_number(predictions[worst[i]].value)));
+    for (size_t i = 0; i < count; i++) {
+        const Prediction *one = &predictions[worst[i]];
+        const float *targets = cases_targets(dataset_cases(data, split), worst[i]);
+        json_array_append_new(mistakes, json_pack("{sI so so*}", "example", (json_int_t)split.rows[worst[i]] + 1,
+                                                  "answer", json_from_number(one->value), "case",
+                                                  one->details ? head_describe_case(&data->task, targets, one) : NULL));
+    }
     return mistakes;
 }
 
@@ -87,7 +91,7 @@ static bool add_scores(const Picking *picking, Split part, const char *prefix, j
 
 static bool add_groups(const Picking *picking, json_t *fields, Error *error) {
     const Dataset *data = picking->data;
-    double cells = head_of(data->task.head)->has_classes ? pow(task_answers(&data->task), 2) : 1;
+    double cells = pow(task_answers(&data->task), head_of(data->task.head)->has_classes ? 2 : 1);
     json_auto_t *groups = json_array();
     int64_t number = 0;
     for (size_t at = 0; at < data->group_name_bytes; at += strlen(data->group_names + at) + 1) {
@@ -129,8 +133,8 @@ json_t *testing_describe(const Dataset *data, Split split, const Prediction *pre
     Prediction *decided = fields ? testing_decide(data, split, predictions, error) : NULL;
     if (!decided)
         return NULL;
-    json_object_update_new(fields, json_pack("{so ss}", "mistakes", mistakes_of(split, decided), "data_fingerprint",
-                                             label_hash(data->fingerprint).text));
+    json_object_update_new(fields, json_pack("{so ss}", "mistakes", mistakes_of(data, split, decided),
+                                             "data_fingerprint", label_hash(data->fingerprint).text));
     if (table)
         preview_add_table(data, split, decided, table);
     free(decided);

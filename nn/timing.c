@@ -63,8 +63,7 @@ bool timing_data(const Graph *graph, int64_t batch, Dataset *data, Error *error)
     /* At least half of the examples land in the training split. */
     double count = fmax(2.0 * (double)batch + 4, fmin(4096, 3e7 / (double)shape_size(graph->input)));
     return graph_check_size(graph, (int)batch, error) &&
-           dataset_of_noise(graph->input, VALUES_BYTE, task_of(head_for_outputs(graph->classes), graph->classes),
-                            (size_t)count, data, error);
+           dataset_of_noise(graph->input, VALUES_BYTE, task_for_graph(graph), (size_t)count, data, error);
 }
 
 static json_t *time_batches(const Backend *backend, TrainingTask task, const json_t *request, Error *error) {

@@ -8,6 +8,7 @@
 #include "nn/mixture_layer.h"
 #include "nn/refit.h"
 #include "nn/temperature.h"
+#include "nn/thresholds.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -28,6 +29,10 @@ Trainer *trainer_create(Device *device, const TrainingTask *task, double seconds
                                     .curve = json_array(),
                                     .resumed_seconds = seconds,
                                     .alarm = device->data->task.alarm}};
+    if (graph_gives_map(task->graph))
+        trainer->result.alarm = (Alarm){.threshold = 0.5f,
+                                        .map_height = graph_output(task->graph).height,
+                                        .map_width = graph_output(task->graph).width};
     Training *training = &trainer->task.training;
     if (training->folds < 1 && !(training->refit && training->keep == KEEP_LAST))
         training->folds = 1;
@@ -51,6 +56,12 @@ static Dataset data_of(const Trainer *trainer) {
     Dataset data;
     trained_model(&trainer->result, NULL, trainer->device->data, &data);
     return data;
+}
+
+static bool validate(const Trainer *trainer, Scores *scores, Error *error) {
+    Task task = data_of(trainer).task;
+    return evaluate(trainer->session.network, &task, &trainer->task.training, trainer->session.fold.validation, scores,
+                    error);
 }
 
 /* Until the members are joined, their values lie one after another. */
@@ -89,7 +100,7 @@ bool trainer_open_fold(Trainer *trainer, Error *error) {
     Fold fold;
     const Dataset *data = trainer->device->data;
     const Training *training = &trainer->task.training;
-    if (watch_of(trainer) != WATCH_NOTHING && trainer_fold_count(trainer) > 1)
+    if (head_has_threshold(data->task.head) && trainer_fold_count(trainer) > 1)
         return fail(error, ERROR_INPUT, "a model for data.task=%s has one member, and is trained once",
                     head_names[data->task.head]);
     bool ok = is_refitting(trainer) && training->refit
@@ -165,9 +176,11 @@ static bool is_last_epoch(Trainer *trainer, double cost) {
 /* By what the best weights give for the validation examples, which a refit is about to learn. */
 static bool calibrate_best(Trainer *trainer, Error *error) {
     Session *session = &trainer->session;
-    const Dataset *data = trainer->device->data;
+    const Dataset alarmed = data_of(trainer), *data = &alarmed;
     Trained *result = &trainer->result;
     Split split = session->fold.validation;
+    if (head_of(data->task.head)->choose_thresholds)
+        return thresholds_set(session, &data->task, result->values, &result->alarm, error);
     bool has_alarm = watch_of(trainer) != WATCH_NOTHING;
     if (!has_alarm && !temperature_applies(&data->task))
         return true;
@@ -193,10 +206,11 @@ static bool add_fold_to_result(Trainer *trainer, Error *error) {
     if (trainer->task.gives_model && !fold->number && result->status == STATUS_TRAINED &&
         !calibrate_best(trainer, error))
         return false;
+    Dataset data = data_of(trainer);
     /* Hours of stream would take longer in int8 than the training has. */
     if (trainer->task.training.int8 && result->status == STATUS_TRAINED && has_values &&
         watch_of(trainer) != WATCH_STREAM &&
-        !evaluate_int8(trainer->task.graph, fold->number ? session->values : result->values, trainer->device->data,
+        !evaluate_int8(trainer->task.graph, fold->number ? session->values : result->values, &data,
                        &trainer->task.training, session->fold.validation, &fold->best, error))
         return false;
     double share = 1 / (double)++trainer->scored_folds;
@@ -296,8 +310,7 @@ static bool end_refit(Trainer *trainer, double loss, Error *error) {
     int64_t member = trainer->fold.number - training->folds;
     Scores seen;
     bool sound;
-    if (!read_values(trainer, loss, &sound, error) ||
-        (!keeps_last(trainer) && !evaluate(session->network, training, session->fold.validation, &seen, error)))
+    if (!read_values(trainer, loss, &sound, error) || (!keeps_last(trainer) && !validate(trainer, &seen, error)))
         return false;
     if (training->folds)
         sound &= refit_is_long_enough(&session->pace) && (keeps_last(trainer) || refit_fits(result, seen.cost));
@@ -365,8 +378,7 @@ static bool end_epoch(Trainer *trainer, double loss, TrainingProgress *progress,
     progress->validation.cost = NAN;
     progress->validated = isfinite(loss);
     double start = clock_seconds();
-    if (progress->validated &&
-        !evaluate(session->network, &trainer->task.training, session->fold.validation, &progress->validation, error))
+    if (progress->validated && !validate(trainer, &progress->validation, error))
         return false;
     if (goes_on && !mining_renew(session, error))
         return false;

@@ -109,6 +109,18 @@ json_t *breakdown_classes(const json_t *result) {
     return unless_empty(table);
 }
 
+json_t *breakdown_labels(const json_t *result) {
+    json_t *table = json_pack("[[ssss]]", "label", "RMSE", "MAE", "R2");
+    size_t index;
+    const json_t *label;
+    json_array_foreach (json_object_get(result, "labels"), index, label)
+        json_array_append_new(table, json_pack("[sooo]", json_get_text(label, "label"),
+                                               cell_of((HeadScore){0}, json_object_get(label, "test_rmse")),
+                                               cell_of((HeadScore){0}, json_object_get(label, "test_mae")),
+                                               cell_of((HeadScore){0}, json_object_get(label, "test_r2"))));
+    return unless_empty(table);
+}
+
 json_t *breakdown_groups(const json_t *result) {
     Path key;
     HeadScore score = test_score(result, 0, &key);
@@ -137,6 +149,9 @@ void breakdown_tell(Buffer *text, const json_t *result, const char *subject, con
     if (head->watch != WATCH_NOTHING)
         buffer_printf(text, "%s was tried on %s test %s%s.", subject, counted.text,
                       head->watch == WATCH_STREAM ? "windows" : "examples", examples_note);
+    else if (!isnan(test) && head->claim)
+        buffer_printf(text, "%s %s %s on %s test examples%s.", subject, head->claim, score.text, counted.text,
+                      examples_note);
     else if (!isnan(test))
         buffer_printf(text,
                       head->score.is_share
@@ -145,7 +160,7 @@ void breakdown_tell(Buffer *text, const json_t *result, const char *subject, con
                       subject, score.text, counted.text, examples_note);
     if (head->watch == WATCH_NORMALITY && !isnan(test))
         buffer_printf(text, " It scores an anomaly higher than a normal example %s of the time (the AUC).", score.text);
-    if (head->watch == WATCH_NOTHING && head->score.is_share && examples > 0 && test < 1)
+    if (!head_has_threshold(kind) && head->score.is_share && examples > 0 && test < 1)
         buffer_printf(text, " With so many, that figure is uncertain by about %.1f points.",
                       200 * sqrt(test * (1 - test) / examples));
     Buffer more = {0};

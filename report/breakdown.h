@@ -7,6 +7,7 @@
 json_t *breakdown_scores(const json_t *result);
 /* The weakest come first. */
 json_t *breakdown_classes(const json_t *result);
+json_t *breakdown_labels(const json_t *result);
 json_t *breakdown_groups(const json_t *result);
 /* Appends the sentences that tell the test's outcome. `subject` starts them: "The winner". */
 void breakdown_tell(Buffer *text, const json_t *result, const char *subject, const char *examples_note);

@@ -13,7 +13,11 @@ static void tell(Buffer *text, const json_t *result) {
 }
 
 static json_t *text_of(const json_t *value) {
-    return json_is_string(value) ? json_incref((json_t *)value) : json_sprintf("%.6g", json_number_value(value));
+    Buffer text = {0};
+    mistakes_add_label(&text, value);
+    json_t *cell = json_string(buffer_text(&text));
+    buffer_free(&text);
+    return cell;
 }
 
 static json_t *table_of_mistakes(const json_t *mistakes) {
@@ -32,6 +36,7 @@ void evaluation_add_text(Buffer *out, const json_t *result) {
     buffer_add_text(out, "\n");
     breakdown_add_text(out, breakdown_scores(result));
     breakdown_add_text(out, breakdown_classes(result));
+    breakdown_add_text(out, breakdown_labels(result));
     breakdown_add_text(out, breakdown_groups(result));
     breakdown_add_text(out, table_of_mistakes(json_object_get(result, "mistakes")));
 }

@@ -21,5 +21,7 @@ void section_warnings(Buffer *out, const json_t *warnings);
 void section_summary(Buffer *out, const RunRecord *record);
 void section_models(Buffer *out, const RunRecord *record);
 void section_baselines(Buffer *out, const json_t *result);
+/* Appends a label or an answer as plain text. */
+void mistakes_add_label(Buffer *text, const json_t *value);
 /* `subject` made them, and `note` is markup that ends the caption. */
 void section_mistakes(Buffer *out, const json_t *mistakes, const char *subject, const char *note);

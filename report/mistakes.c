@@ -55,26 +55,64 @@ static void add_lines(Buffer *out, const json_t *lines) {
     buffer_add_text(out, "</svg>");
 }
 
-static void add_value(Buffer *out, const char *before, const json_t *value) {
-    buffer_add_text(out, before);
+void mistakes_add_label(Buffer *text, const json_t *value) {
+    for (size_t i = 0; i < json_array_size(value); i++)
+        buffer_printf(text, "%s%.6g", i ? ", " : "", json_number_value(json_array_get(value, i)));
     if (json_is_number(value))
-        buffer_printf(out, "%.6g", json_number_value(value));
+        buffer_printf(text, "%.6g", json_number_value(value));
     else if (json_is_string(value))
-        html_add(out, "%s", json_string_value(value));
+        buffer_add_text(text, json_string_value(value));
+}
+
+static void add_value(Buffer *out, const char *before, const json_t *value) {
+    Buffer text = {0};
+    mistakes_add_label(&text, value);
+    buffer_add_text(out, before);
+    html_add(out, "%s", buffer_text(&text));
+    buffer_free(&text);
+}
+
+/* Over the picture, in thousandths of its sides. A line without length is a dot that no stretching deforms. */
+static void add_objects(Buffer *out, const json_t *mistake) {
+    static const char *const verdicts[] = {"found", "missed", "false", NULL};
+    int counts[COUNT_OF(verdicts)] = {0};
+    size_t index;
+    const json_t *object;
+    buffer_add_text(out, "<div class=\"scene\">");
+    add_picture(out, json_object_get(mistake, "picture"));
+    buffer_add_text(
+        out, "<svg role=\"img\" aria-label=\"Its objects\" preserveAspectRatio=\"none\" viewBox=\"0 0 1000 1000\">");
+    json_array_foreach (json_object_get(mistake, "objects"), index, object) {
+        const char *verdict, *class;
+        double x, y, width, height;
+        if (json_unpack((json_t *)object, "[ssFFFF]", &verdict, &class, &x, &y, &width, &height) != 0 ||
+            text_find(verdicts, verdict) < 0)
+            continue;
+        counts[text_find(verdicts, verdict)]++;
+        buffer_printf(out, "<path class=\"%s\" d=\"M%.0f %.0fh%.0fv%.0fh%.0fz\">", verdict, x - width / 2,
+                      y - height / 2, width, height, -width);
+        html_add(out, "<title>%s: %s</title></path>", class, verdict);
+    }
+    buffer_printf(out, "</svg></div><b>%d found, %d missed, %d false", counts[0], counts[1], counts[2]);
+}
+
+static void add_example(Buffer *out, const json_t *mistake) {
+    if (json_object_get(mistake, "picture"))
+        add_picture(out, json_object_get(mistake, "picture"));
+    else
+        add_lines(out, json_object_get(mistake, "lines"));
+    add_value(out, "<b>", json_object_get(mistake, "label"));
+    add_value(out, "</b>, taken for <b>", json_object_get(mistake, "answer"));
 }
 
 static void add_gallery(Buffer *out, const json_t *mistakes) {
     size_t index;
     const json_t *mistake;
-    buffer_add_text(out, "<div class=\"gallery\">");
+    bool has_objects = json_object_get(json_array_get(mistakes, 0), "objects");
+    buffer_printf(out, "<div class=\"gallery%s\">", has_objects ? " scenes" : "");
     json_array_foreach (mistakes, index, mistake) {
         buffer_add_text(out, "<div>");
-        if (json_object_get(mistake, "picture"))
-            add_picture(out, json_object_get(mistake, "picture"));
-        else
-            add_lines(out, json_object_get(mistake, "lines"));
-        add_value(out, "<b>", json_object_get(mistake, "label"));
-        add_value(out, "</b>, taken for <b>", json_object_get(mistake, "answer"));
+        (has_objects ? add_objects : add_example)(out, mistake);
         add_value(out, "</b><small>", json_object_get(mistake, "origin"));
         buffer_add_text(out, "</small></div>\n");
     }
@@ -105,8 +143,10 @@ void section_mistakes(Buffer *out, const json_t *mistakes, const char *subject, 
         add_rows(out, mistakes);
     else
         add_gallery(out, mistakes);
-    buffer_printf(out,
-                  "<p>The worst come first, as the model sees them. Wrong labels often show up here. A sound is "
-                  "drawn as its spectrogram, with time to the right and pitch upwards. %s</section>\n",
-                  note);
+    buffer_printf(
+        out, "<p>The worst come first, as the model sees them. Wrong labels often show up here. %s %s</section>\n",
+        json_object_get(json_array_get(mistakes, 0), "objects")
+            ? "A green dot is an object that it found, a red dot a false one, and a blue box one that it missed."
+            : "A sound is drawn as its spectrogram, with time to the right and pitch upwards.",
+        note);
 }

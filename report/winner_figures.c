@@ -2,6 +2,7 @@
 #include "report/breakdown.h"
 #include "report/figures.h"
 #include "report/plot.h"
+#include "run/result.h"
 
 #include <math.h>
 #include <string.h>
@@ -58,6 +59,8 @@ static const char *name_of_way_out(HeadKind head) {
         return "dense, softmax";
     case WAY_OUT_DISTANCE:
         return "dense, distance to a mixture";
+    case WAY_OUT_CENTRES:
+        return "conv 1x1, centres";
     case WAY_OUT_SCALE:
         break;
     }
@@ -211,8 +214,13 @@ void figures_of_test(Buffer *out, const json_t *result) {
                        json_is_array(json_object_get(result, "recall"))
                            ? "The weakest come first. Recall is the share of a class that the model finds, and "
                              "precision the share of its answers for that class that are right."
+                       : head_gives_map(result_head(result))
+                           ? "A centre is right if it lies in a box of its class that no surer one has claimed."
                            : "An event that is taken for another counts as a miss and as a false alarm.");
+    breakdown_add_html(out, "By label", breakdown_labels(result), "Each in its own unit.");
     breakdown_add_html(out, "By group", breakdown_groups(result), "The weakest come first.");
     figure_confusion(out, result);
     figure_predictions(out, result);
+    for (size_t i = 0; i < json_array_size(json_object_get(result, "labels")); i++)
+        figure_predictions(out, json_array_get(json_object_get(result, "labels"), i));
 }

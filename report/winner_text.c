@@ -33,7 +33,7 @@ bool listing_add_winner(Buffer *out, const RunRecord *record, Limits limits, con
     buffer_add_text(out, int8_score);
     add_recall(out, result);
     const Head *head = head_of(result_head(result));
-    if (head->watch != WATCH_NOTHING) {
+    if (head->watch != WATCH_NOTHING || head->claim) {
         head->tell(result, out);
         buffer_add_text(out, "\n");
     }

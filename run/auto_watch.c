@@ -1,5 +1,5 @@
-/* What "auto" means for a head that raises alarms. Its threshold needs examples that the delivered weights have never
- * met, and its training examples are made of one another, so nothing is pooled, folded or trained anew. */
+/* What "auto" means for a head with a threshold: events, anomalies and objects. That needs examples that the delivered
+ * weights have never met, so nothing is pooled, folded or trained anew. */
 #include "run/designs.h"
 #include "run/settler.h"
 
@@ -11,6 +11,9 @@ enum { VALIDATED_WINDOWS = 8000 };
 /* Smoothed labels would put a ceiling on all scores, and rare false alarms are told apart near it. */
 #define EVENTS_LABEL_SMOOTHING 0.01
 enum { LEAST_SPECTRUM_ROWS = 32, POOLED_FREQUENCIES = 8 };
+/* Mild, since an object's size or shade may be its class. */
+#define OBJECTS_CROP 0.15
+#define OBJECTS_COLOUR 0.2
 
 /* Takes the reference. */
 static void demand(Settler *settler, const char *key, json_t *value) {
@@ -83,9 +86,18 @@ static void settle_anomalies(Settler *settler, const Space *space) {
     settle(settler, "space.choices", has_spectrum ? json_pack("{s[bb]}", "data.spectrum", false, true) : json_null());
 }
 
+static void settle_objects(Settler *settler) {
+    demand(settler, "training.keep", json_string(keep_names[KEEP_BEST]));
+    demand(settler, "final.keep", json_string(keep_names[KEEP_BEST]));
+    settle(settler, "search.baselines", json_array());
+    settle(settler, "training.label_smoothing", json_real(0));
+    settle(settler, "training.crop", json_real(OBJECTS_CROP));
+    settle(settler, "training.colour", json_real(OBJECTS_COLOUR));
+}
+
 void settle_watch(Settler *settler, Space *space) {
     Watch watch = head_of(settler->settings->data.task)->watch;
-    if (watch == WATCH_NOTHING || settler->settings->oracle.command)
+    if (!head_has_threshold(settler->settings->data.task) || settler->settings->oracle.command)
         return;
     demand(settler, "data.folds", json_integer(1));
     demand(settler, "final.refit", json_false());
@@ -93,6 +105,8 @@ void settle_watch(Settler *settler, Space *space) {
     demand(settler, "final.members", json_integer(1));
     if (watch == WATCH_STREAM)
         settle_events(settler, space);
-    else
+    else if (watch == WATCH_NORMALITY)
         settle_anomalies(settler, space);
+    else
+        settle_objects(settler);
 }

@@ -123,7 +123,9 @@ static void settle_trials(Settler *settler, Circumstances circumstances, const S
     bool adaptive = !settings->oracle.command && settings->search.optimizer != OPTIMIZER_TLBO;
     settle(settler, "search.halving", adaptive ? json_integer(3) : json_null());
     settle(settler, "search.baselines",
-           adaptive ? baselines_for(baseline_input(input, settings->limits.form)) : json_array());
+           adaptive && !(head_gives_values(settings->data.task) && space->classes > 1)
+               ? baselines_for(baseline_input(input, settings->limits.form))
+               : json_array());
     settle(settler, "final.models", json_integer(adaptive ? MODEL_SIZES : 1));
     settle(settler, "search.prune", json_boolean(adaptive));
     settle(settler, "search.size_bonus", json_real(adaptive && !input.flat ? SIZE_BONUS : 0));
@@ -242,15 +244,16 @@ static void settle_plain_recipe(Settler *settler) {
     }
 }
 
-/* Short trials that stop at their best epoch cannot judge a recipe, but they can a front end that has to fit a chip. */
+/* Short trials that stop at their best epoch cannot judge a recipe, but they can a front end that has to fit a chip,
+ * or the size at which objects show. */
 static void settle_choices(Settler *settler, const json_t *portfolio, const json_t *designs, InputFacts facts) {
     Settings *settings = settler->settings;
-    bool for_a_chip = settler->circumstances.is_search && limits_are_of_a_chip(settings->limits) &&
-                      !settings->oracle.command && settings->search.optimizer != OPTIMIZER_TLBO &&
-                      !settings->search.from;
-    json_t *choices = portfolio    ? portfolio_choices(portfolio, settler->open, settings, facts)
-                      : for_a_chip ? portfolio_front_end_choices(settler->open, facts)
-                                   : NULL;
+    bool sizes_matter = limits_are_of_a_chip(settings->limits) || head_gives_map(settings->data.task);
+    bool has_front_ends = settler->circumstances.is_search && sizes_matter && !settings->oracle.command &&
+                          settings->search.optimizer != OPTIMIZER_TLBO && !settings->search.from;
+    json_t *choices = portfolio        ? portfolio_choices(portfolio, settler->open, settings, facts)
+                      : has_front_ends ? portfolio_front_end_choices(settler->open, facts)
+                                       : NULL;
     settle(settler, "space.choices", json_object_size(choices) ? json_incref(choices) : json_null());
     json_decref(choices);
     for (const char *const *key = view_keys; *key; key++)
@@ -267,7 +270,10 @@ static void settle_for_space(Settler *settler, Circumstances circumstances, cons
     json_auto_t *designs = NULL;
     json_auto_t *portfolio = settle_pooling(settler, space, &designs);
     if (!portfolio && settings_is_auto(settings, "space.seeds"))
-        settle(settler, "space.seeds", designs_for(space, affordable_macs(settings, circumstances)));
+        settle(settler, "space.seeds",
+               space->gives_map
+                   ? designs_for_objects(space, circumstances.object_pixels, affordable_macs(settings, circumstances))
+                   : designs_for(space, affordable_macs(settings, circumstances)));
     settle_plain_recipe(settler);
     settle(settler, "data.validation", json_real(0.1));
     pass_on_to_finalists(settler);

@@ -20,6 +20,7 @@ typedef struct {
     bool grouped;   /* examples have groups, which must stay together */
     bool validation_is_given; /* that split came with the data */
     bool pictures;            /* it has two axes */
+    double object_pixels;     /* the side of the smallest class of objects, or 0 */
     double speed;             /* of one worker, as in run/cost.h */
     double hop_seconds;       /* of a stream of events, */
     int hops_in_window;       /* and else 0 */

@@ -15,7 +15,7 @@ const Rule data_rules[] = {
     {"validation_limit", RULE_WHOLE, MAY_BE_NULL | MAY_BE_AUTO, AT(validation_limit), "null", 1, LARGE, NULL},
     {"folds", RULE_WHOLE, MAY_BE_AUTO, AT(folds), "1", 1, MOST_FOLDS, NULL},
     {"task", RULE_CHOICE, MAY_BE_AUTO, AT(task), "\"classification\"", 0, 0, head_names},
-    {"label", RULE_TEXT_OR_WHOLE, MAY_BE_NULL, AT(label), "null", 1, 1e5, NULL},
+    {"label", RULE_NAMES, MAY_BE_NULL, AT(label), "null", 0, 0, NULL},
     {"normal", RULE_NAMES, MAY_BE_NULL, AT(normal), "null", 0, 0, NULL},
     {"group", RULE_TEXT, MAY_BE_NULL, AT(group), "null", 0, 0, NULL},
     {"split", RULE_TEXT, MAY_BE_NULL, AT(split), "null", 0, 0, NULL},

@@ -114,7 +114,7 @@ static void use_spare_parameters(const Space *space, Architecture *network) {
 }
 
 Measured designs_measure(const Space *space, const json_t *layers) {
-    Architecture network = {.input = space->input, .classes = space->classes};
+    Architecture network = space_blank(space);
     return architecture_read_layers(layers, "space.seeds", &network, &(Error){0}) ? measure(&network) : (Measured){0};
 }
 
@@ -144,8 +144,8 @@ static double choose_size(const Space *space, const Design *design, double most_
 static bool read_design(const Space *space, const json_t *family, json_t *written, Design *design) {
     Shape input = space->input;
     int side = is_sequence(input) || input.width < input.height ? input.width : input.height;
-    *design =
-        (Design){.network = {.input = input, .classes = space->classes}, .stem_layers = auto_space_halvings(input)};
+    *design = (Design){.network = space_blank(space),
+                       .stem_layers = json_object_get(family, "stem") ? auto_space_halvings(input) : 0};
     json_auto_t *layers = json_array();
     for (int at = -design->stem_layers; at < (int)json_array_size(written); at++) {
         json_t *layer = json_copy(at < 0 ? json_object_get(family, "stem") : json_array_get(written, (size_t)at));
@@ -204,4 +204,21 @@ json_t *designs_for(const Space *space, double most_effort) {
         json_decref(seeds);
     }
     return json_array();
+}
+
+/* The file has the coarsest first. */
+json_t *designs_for_objects(const Space *space, double object_pixels, double most_effort) {
+    json_auto_t *file = json_loads(embedded_text(design_files, "maps"), 0, NULL);
+    json_t *seeds = json_array(), *families = json_object_get(file, "families");
+    size_t count = json_array_size(families), best = 0;
+    while (best + 1 < count && json_get_number(json_array_get(families, best), "least_object_pixels") > object_pixels)
+        best++;
+    const size_t order[] = {best, best + 1, best - 1};
+    for (size_t i = 0; i < COUNT_OF(order); i++) {
+        json_auto_t *family = json_copy(json_array_get(families, order[i]));
+        json_object_update_missing(family, file);
+        json_auto_t *designs = designs_of_family(space, family, most_effort);
+        json_array_extend(seeds, designs);
+    }
+    return seeds;
 }

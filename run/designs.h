@@ -26,3 +26,5 @@ typedef struct {
 
 /* Of a list of layers. It is zeroed if they are no network for the space's input. */
 Measured designs_measure(const Space *space, const json_t *layers);
+/* Those of the coarsest map that suits objects of this side, and then those of the next finer and coarser ones. */
+json_t *designs_for_objects(const Space *space, double object_pixels, double most_effort);

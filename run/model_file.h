@@ -4,7 +4,7 @@
 #include "base/json.h"
 
 /* A model has the earliest format that holds it, so that earlier releases read what they can. */
-enum { MODEL_FORMAT = 5, FORMAT_WITHOUT_IMPORTS = 4, FORMAT_WITHOUT_VIEWS = 3 };
+enum { MODEL_FORMAT = 6, FORMAT_WITHOUT_MAPS = 5, FORMAT_WITHOUT_IMPORTS = 4, FORMAT_WITHOUT_VIEWS = 3 };
 
 /* The first entry of a new file's metadata is "checksum" with this text, which sealing the whole file replaces. */
 #define UNSEALED_CHECKSUM "0000000000000000"

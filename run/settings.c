@@ -222,6 +222,7 @@ bool settings_space(const Settings *settings, Space *space, Error *error) {
         !space_add_views(space, loaded, settings->values, error))
         return false;
     space->classes = (int)settings->space.classes;
+    space->gives_map = head_gives_map(settings->data.task);
     space->limits = settings->limits;
     return true;
 }

@@ -22,5 +22,5 @@ static inline void settle(Settler *settler, const char *key, json_t *value) {
 /* auto_pooled.c. If the trials are to pool their folds, settles what that needs and gives the portfolio; else NULL.
  * `*designs` then gets those that it goes by. */
 json_t *settle_pooling(Settler *settler, const Space *space, json_t **designs);
-/* auto_watch.c. For events and anomalies. It may give the settings and the space a limit of latency. */
+/* auto_watch.c. For events, anomalies and objects. It may give the settings and the space a limit of latency. */
 void settle_watch(Settler *settler, Space *space);

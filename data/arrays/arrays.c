@@ -147,12 +147,24 @@ static bool add_one_hot(const Array *array, size_t row, Buffer *out, Error *erro
     buffer_printf(out, "%zu", hot);
     return (ones == 1 && zeros + 1 == array->sizes[1]) ||
            fail(error, ERROR_INPUT,
-                "the row at index %zu is not one-hot; each example needs exactly one class, or one value", row);
+                "the row at index %zu is not one-hot; each example needs exactly one class, or one value; "
+                "data.task=values predicts several",
+                row);
 }
 
-/* Appends a text for each example, from a list, a column, a row, or one-hot rows. */
-static bool add_texts(const Loaded *loaded, const Loaded *examples, size_t count, bool of_classes, Buffer *out,
-                      Error *error) {
+static void add_values(const Array *array, size_t row, Buffer *out) {
+    for (size_t i = 0; i < array->sizes[1]; i++) {
+        buffer_add_text(out, i ? LABEL_JOINT : "");
+        npy_text(array, row * array->strides[0] + i * array->strides[1], out);
+    }
+}
+
+/* Appends a text for each example, from a list, a column, a row, one-hot rows, or rows of several values. `options` is
+ * NULL for what are no labels. */
+static bool add_texts(const Loaded *loaded, const Loaded *examples, size_t count, const DataOptions *options,
+                      Buffer *out, Error *error) {
+    bool of_classes = options && data_options_want_classes(options),
+         several = options && data_options_want_several(options);
     const Array *array = &loaded->array;
     bool plain = array->count == count && (array->sizes[0] == count || array->sizes[0] == 1);
     if (!plain && (array->axes != 2 || array->sizes[0] != count))
@@ -169,6 +181,8 @@ static bool add_texts(const Loaded *loaded, const Loaded *examples, size_t count
                             : "no whole number, as a class has to be; data.task=regression predicts a value");
         if (plain)
             npy_text(array, i, out);
+        else if (several)
+            add_values(array, i, out);
         else if (!add_one_hot(array, i, out, error))
             return fail_at(error, "%s", loaded->place.text);
         buffer_add(out, "", 1);
@@ -192,7 +206,7 @@ static bool refuse_missing(const Source *source, const char *what, Error *error)
 static bool add_groups(Gathering *gathering, const Loaded *groups, const Loaded *examples, size_t count, Error *error) {
     bool given = groups->array.items;
     Buffer texts = {0};
-    bool ok = !given || add_texts(groups, examples, count, false, &texts, error);
+    bool ok = !given || add_texts(groups, examples, count, NULL, &texts, error);
     const char *text = buffer_text(&texts);
     const char *const *names = gathering->options->arrays.group_names;
     for (size_t i = 0; ok && i < count; i++, text += given ? strlen(text) + 1 : 0) {
@@ -207,8 +221,7 @@ static bool add_groups(Gathering *gathering, const Loaded *groups, const Loaded 
 static bool add_arrays(Gathering *gathering, const Loaded *examples, const Loaded *labels, const Loaded *groups,
                        size_t *count, Error *error) {
     bool ok = (add_examples(gathering, &examples->array, count, error) || fail_at(error, "%s", examples->place.text)) &&
-              add_texts(labels, examples, *count, data_options_want_classes(gathering->options),
-                        &gathering->label_texts, error) &&
+              add_texts(labels, examples, *count, gathering->options, &gathering->label_texts, error) &&
               (!gathering->options->group || add_groups(gathering, groups, examples, *count, error));
     gathering->count += *count;
     return ok;
@@ -216,7 +229,8 @@ static bool add_arrays(Gathering *gathering, const Loaded *examples, const Loade
 
 static bool add_split(Gathering *gathering, SplitKind split, size_t *count, Error *error) {
     Source *source = gathering->source;
-    const char *label = gathering->options->label, *group = gathering->options->group;
+    const char *label = gathering->options->labels ? NULL : gathering->options->label,
+               *group = gathering->options->group;
     const SourceFile *x = arrays_find_examples(source, split),
                      *y = find(source, label ? (const char *const[]){label, NULL} : label_words, split),
                      *grouping = find(source, (const char *const[]){group, NULL}, split);

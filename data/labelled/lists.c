@@ -6,6 +6,7 @@
 #include "data/labelled/pattern.h"
 #include "data/labelled/studio.h"
 #include "data/labels/gaps.h"
+#include "data/tables/cell.h"
 #include "data/tables/columns.h"
 
 #include <stdlib.h>
@@ -259,6 +260,18 @@ static bool refuse_column(const List *list, const char *key, const char *name, E
     return fail(error, ERROR_INPUT, "there is no column \"%s\" (%s); did you mean \"%s\"?", name, key, nearest.best);
 }
 
+static Path setting_text(const json_t *column) {
+    return path_format("%s", json_is_string(column) ? json_string_value(column)
+                                                    : label_number(json_number_value(column)).text);
+}
+
+static bool check_columns(const List *list, const json_t *columns, Error *error) {
+    for (size_t i = 0; i < json_array_size(columns); i++)
+        if (find_column(list, setting_text(json_array_get(columns, i)).text) == NO_COLUMN)
+            return refuse_column(list, "data.label", setting_text(json_array_get(columns, i)).text, error);
+    return true;
+}
+
 /* A file may be listed again, as for each thing that it shows, if the rows agree. */
 static bool assign(LabelledFile *item, const char *label, SplitKind split, Error *error) {
     if (item->label && strcmp(item->label, label) != 0)
@@ -270,12 +283,30 @@ static bool assign(LabelledFile *item, const char *label, SplitKind split, Error
     return item->label || (item->label = strdup(label)) || fail_memory(error);
 }
 
-static bool label_from(const Lookup *lookup, const List *list, Roles roles, const Labelling *labelling, Error *error) {
+/* The cells of all columns that data.label lists; empty if one is a gap. */
+static const char *join_labels(const List *list, size_t row, const json_t *columns, Buffer *joined) {
+    buffer_drop(joined, joined->size);
+    for (size_t i = 0; i < json_array_size(columns); i++) {
+        const char *cell =
+            sheet_cell(&list->sheet, row, find_column(list, setting_text(json_array_get(columns, i)).text));
+        if (cell_is_missing_label(cell, true))
+            return "";
+        buffer_printf(joined, "%s%s", i ? LABEL_JOINT : "", cell);
+    }
+    return buffer_text(joined);
+}
+
+static bool label_from(const Lookup *lookup, const List *list, Roles roles, const Labelling *labelling, Buffer *joined,
+                       Error *error) {
     const Sheet *sheet = &list->sheet;
+    const json_t *several = labelling->options->labels;
+    if (!check_columns(list, several, error))
+        return false;
     size_t missing = 0, first_missing = 0;
     for (size_t row = list->has_header; row < sheet->row_count; row++) {
-        const char *label =
-            roles.one_hot ? sheet_cell(sheet, 0, hot_column(list, roles, row)) : sheet_cell(sheet, row, roles.label);
+        const char *label = several         ? join_labels(list, row, several, joined)
+                            : roles.one_hot ? sheet_cell(sheet, 0, hot_column(list, roles, row))
+                                            : sheet_cell(sheet, row, roles.label);
         LookupHints hints = {.split = roles.split == NO_COLUMN ? list->split
                                                                : split_in_cell(sheet_cell(sheet, row, roles.split)),
                              .table = list->file->name};
@@ -301,7 +332,8 @@ static bool label_from(const Lookup *lookup, const List *list, Roles roles, cons
 }
 
 /* The first list decides what the label is, and the others follow it. */
-static bool label_from_each(const Lists *lists, const Labelling *labelling, const List **list, Error *error) {
+static bool label_from_each(const Lists *lists, const Labelling *labelling, const List **list, Buffer *joined,
+                            Error *error) {
     const DataOptions *options = labelling->options;
     Roles first = find_roles(*list, options->label, options->group);
     if (first.label == NO_COLUMN)
@@ -313,7 +345,9 @@ static bool label_from_each(const Lists *lists, const Labelling *labelling, cons
     Path label = column_name(*list, first.label);
     notify(labelling->notifier, "data: %s lists the %s in column \"%s\"; the label is %s (data.label)",
            (*list)->file->name, labelling->kind->plural, column_name(*list, (*list)->file_column).text,
-           first.one_hot ? "the column that holds 1" : path_format("column \"%s\"", label.text).text);
+           options->labels ? label_json(options->labels).text
+           : first.one_hot ? "the column that holds 1"
+                           : path_format("column \"%s\"", label.text).text);
     for (; *list < lists->items + lists->count; ++*list) {
         Roles roles = find_roles(*list, first.one_hot ? NULL : label.text, options->group);
         if (roles.label == NO_COLUMN || roles.one_hot != first.one_hot)
@@ -321,7 +355,7 @@ static bool label_from_each(const Lists *lists, const Labelling *labelling, cons
                            source_place(labelling->source, (*list)->file).text);
         else if (first.group != NO_COLUMN && roles.group == NO_COLUMN)
             return refuse_column(*list, "data.group", options->group, error);
-        else if (!label_from(&lists->lookup, *list, roles, labelling, error))
+        else if (!label_from(&lists->lookup, *list, roles, labelling, joined, error))
             return false;
     }
     return true;
@@ -345,7 +379,10 @@ bool lists_label(const Lists *lists, const Labelling *labelling, Error *error) {
         *error = lists->failure;
         return false;
     }
-    if (!label_from_each(lists, labelling, &list, error))
+    Buffer joined = {0};
+    bool ok = label_from_each(lists, labelling, &list, &joined, error);
+    buffer_free(&joined);
+    if (!ok)
         return fail_at(error, "%s", source_place(labelling->source, list->file).text);
     drop_gaps(labelling);
     labelling_remove_unlabelled(labelling, "have no label in a table");

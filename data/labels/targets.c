@@ -4,6 +4,7 @@
 #include "data/labels/far.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_RANGES = 10, LEAST_PER_RANGE = 50, SAMPLED_VALUES = 4096 };
 
@@ -86,16 +87,78 @@ static int assign_ranges(const double *values, size_t count, size_t pool, int32_
     return ranges;
 }
 
-bool targets_read(Collection *collection, const Tally *tally, double *values, int *ranges, Error *error) {
-    int32_t *labels = (int32_t *)collection->labels.bytes;
-    size_t count = collection_count(collection);
-    for (size_t i = 0; i < count; i++) {
-        const char *name = tally->labels[labels[i]].name;
-        if (!collection_read_value(collection, name, &values[i]))
-            return fail(
-                error, ERROR_INPUT, "%s: the label \"%.60s\" is no number, and this is a regression (data.task)",
-                (*collection->word_place.text ? collection->word_place : path_format("example %zu", i)).text, name);
+static size_t count_values(const char *label) {
+    size_t count = 1;
+    for (; (label = strchr(label, *LABEL_JOINT)); label++)
+        count++;
+    return count;
+}
+
+/* By the reader, or a model, or data.label, or else their numbers. */
+static bool name_values(Collection *collection, size_t count, const DataOptions *options, Error *error) {
+    size_t wanted = options->task     ? (size_t)task_outputs(options->task)
+                    : options->labels ? json_array_size(options->labels)
+                                      : count;
+    if (count != wanted || count < 2)
+        return fail(error, ERROR_INPUT,
+                    "%s%s, but an example has %zu. Several values are columns that data.label lists, in a table or in "
+                    "a list of "
+                    "files, or else the rows of an array",
+                    options->task ? "the model gives " : "data.label or data.task asks for ",
+                    wanted > 1 ? path_format("%zu values", wanted).text : "several values", count);
+    Buffer *names = &collection->value_names;
+    if (options->task && !names->size)
+        buffer_add(names, options->task->names, task_name_bytes(options->task));
+    for (size_t i = 0, are_named = names->size; !are_named && i < count; i++) {
+        const char *name = json_string_value(json_array_get(options->labels, i));
+        buffer_add_text(names, name ? name : path_format("value %zu", i + 1).text);
+        buffer_add(names, "", 1);
     }
-    *ranges = assign_ranges(values, count, tally->totals[SPLIT_TRAIN], labels);
-    return tally->totals[SPLIT_TRAIN] || fail(error, ERROR_INPUT, "there are no training examples with a label");
+    return !names->failed || fail_memory(error);
+}
+
+static bool read_values(const Collection *collection, const char *label, size_t example, double *values, Error *error) {
+    const Dataset *examples = &collection->examples;
+    size_t count = (size_t)task_outputs(&examples->task);
+    for (size_t i = 0; i < count; i++) {
+        size_t length = i + 1 < count ? strcspn(label, LABEL_JOINT) : strlen(label);
+        if (!collection_read_value(collection, count > 1 ? path_format("%.*s", (int)length, label).text : label,
+                                   &values[i * examples->count + example]))
+            return fail(error, ERROR_INPUT, "%s: the label \"%.*s\" is no number, and this is a regression (data.task)",
+                        (count > 1                      ? dataset_origin(examples, example)
+                         : *collection->word_place.text ? collection->word_place
+                                                        : path_format("example %zu", example))
+                            .text,
+                        (int)fmin((double)length, 60), label);
+        label += length + (label[length] != '\0');
+    }
+    return true;
+}
+
+double *targets_read(Collection *collection, const Tally *tally, HeadKind head, const DataOptions *options,
+                     Error *error) {
+    Dataset *examples = &collection->examples;
+    int32_t *labels = (int32_t *)collection->labels.bytes;
+    if (!tally->totals[SPLIT_TRAIN]) {
+        error_set(error, ERROR_INPUT, "there are no training examples with a label");
+        return NULL;
+    }
+    bool several = head_of(head)->least_outputs > 1;
+    size_t count = several ? count_values(tally->labels[*labels].name) : 1;
+    if (several && !name_values(collection, count, options, error))
+        return NULL;
+    examples->task = task_of(head, (int)count);
+    examples->task.names = several                        ? collection->value_names.bytes
+                           : *collection->label_name.text ? collection->label_name.text
+                                                          : "value";
+    double *values = calloc(examples->count + 1, count * sizeof *values);
+    bool ok = values || fail_memory(error);
+    for (size_t i = 0; ok && i < examples->count; i++)
+        ok = read_values(collection, tally->labels[labels[i]].name, i, values, error);
+    if (!ok) {
+        free(values);
+        return NULL;
+    }
+    examples->stratum_count = assign_ranges(values, examples->count, tally->totals[SPLIT_TRAIN], labels);
+    return values;
 }

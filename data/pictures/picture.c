@@ -36,16 +36,16 @@ static bool turn_upright(Picture *picture, int orientation, Error *error) {
     Picture stored = *picture;
     size_t height = (size_t)stored.shape.height, width = (size_t)stored.shape.width,
            channels = (size_t)stored.shape.channels;
-    bool swapped = orientation > 4;
-    bool from_right = orientation == 2 || orientation == 3 || orientation > 6;
-    bool from_below = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
-    bool ok = picture_allocate(picture, swapped ? width : height, swapped ? height : width, (int)channels, error);
+    Turn turn = turn_of(orientation);
+    bool ok =
+        picture_allocate(picture, turn.swapped ? width : height, turn.swapped ? height : width, (int)channels, error);
     for (size_t y = 0; ok && y < height; y++)
         for (size_t x = 0; x < width; x++) {
-            size_t row = from_below ? height - 1 - y : y, column = from_right ? width - 1 - x : x;
-            memcpy(picture->pixels + (swapped ? column * height + row : row * width + column) * channels,
+            size_t row = turn.from_below ? height - 1 - y : y, column = turn.from_right ? width - 1 - x : x;
+            memcpy(picture->pixels + (turn.swapped ? column * height + row : row * width + column) * channels,
                    stored.pixels + (y * width + x) * channels, channels);
         }
+    picture->orientation = orientation;
     picture->samples = stored.samples;
     free(stored.pixels);
     return ok;

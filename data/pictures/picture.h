@@ -22,6 +22,7 @@ typedef struct {
     uint8_t *pixels;
     SampleRange samples; /* as the file has them */
     bool has_unused_alpha;
+    int orientation; /* EXIF's, by which it has been turned */
 } Picture;
 
 /* By content. What is transparent shows a background. The caller frees the pixels whatever this returns. The error
@@ -33,6 +34,17 @@ bool picture_fit(const Picture *picture, Shape shape, uint8_t *out, Error *error
 
 /* EXIF's orientation, from 1 to 8, in a block that starts with a TIFF header. 1, for upright, if it has none. */
 int exif_orientation(const uint8_t *bytes, size_t size);
+
+/* How a picture becomes upright: it is mirrored along these axes, and then they may change places. */
+typedef struct {
+    bool from_right, from_below, swapped;
+} Turn;
+
+static inline Turn turn_of(int orientation) {
+    return (Turn){.from_right = orientation == 2 || orientation == 3 || orientation > 6,
+                  .from_below = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7,
+                  .swapped = orientation > 4};
+}
 
 /* For the decoders, which give alpha as a second or fourth channel. */
 bool picture_allocate(Picture *picture, size_t height, size_t width, int channels, Error *error);

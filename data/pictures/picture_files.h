@@ -14,6 +14,17 @@ typedef struct {
     SampleRange range; /* as in picture_decode */
 } PictureTarget;
 
+/* The medians of some of a data set's pictures. */
+typedef struct {
+    double area, ratio; /* the height over the width */
+    bool alike, grey;   /* all of them */
+} PictureSample;
+
+bool pictures_sample(const Labelling *labelling, PictureSample *sample, Error *error);
+/* Gives the collection the files' pixels in its shape, and removes the broken ones. Unless it is NULL, `by_file` gets
+ * each as it was decoded, less its pixels, at the place of its file in the source. */
+bool pictures_decode(const Labelling *labelling, Collection *collection, Picture *by_file, Error *error);
+
 FileDecoder picture_file_decode;
 /* The range that a model's training had. `front_end` may be NULL. */
 SampleRange picture_stored_range(const FrontEnd *front_end);

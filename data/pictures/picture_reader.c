@@ -16,8 +16,8 @@ static bool recognizes(const Source *source) {
     return labelled_recognizes(source, &picture_kind);
 }
 
-/* From a sample: its median proportions, and its median area if that is small. A size that is given may only grow. */
-static bool choose_size(Source *source, const LabelledFiles *files, Shape *shape, Error *error) {
+bool pictures_sample(const Labelling *labelling, PictureSample *medians, Error *error) {
+    const LabelledFiles *files = labelling->files;
     const SourceFile *sample[SAMPLED];
     char *failures[SAMPLED] = {0};
     Picture found[SAMPLED];
@@ -29,10 +29,11 @@ static bool choose_size(Source *source, const LabelledFiles *files, Shape *shape
                          .decode = picture_file_decode,
                          .context = &(PictureTarget){.found = found},
                          .most_broken = size};
-    bool ok = source_decode(source, &decoding, failures, error);
+    bool ok = source_decode(labelling->source, &decoding, failures, error), grey = true;
     double areas[SAMPLED] = {1}, ratios[SAMPLED] = {1};
     for (size_t i = 0; i < size; i++) {
         if (ok && !failures[i]) {
+            grey &= found[i].shape.channels == 1;
             areas[count] = (double)found[i].shape.height * found[i].shape.width;
             ratios[count++] = (double)found[i].shape.height / found[i].shape.width;
         }
@@ -40,14 +41,25 @@ static bool choose_size(Source *source, const LabelledFiles *files, Shape *shape
     }
     numbers_sort(areas, count);
     numbers_sort(ratios, count);
-    double area = areas[count / 2], ratio = ratios[count / 2];
+    *medians = (PictureSample){.area = areas[count / 2],
+                               .ratio = ratios[count / 2],
+                               .grey = grey,
+                               .alike = !count || (areas[0] == areas[count - 1] && ratios[0] == ratios[count - 1])};
+    return ok;
+}
+
+/* A sample's proportions, and its area if that is small. A size that is given may only grow. */
+static bool choose_size(const Labelling *labelling, Shape *shape, Error *error) {
+    PictureSample sample;
+    bool ok = pictures_sample(labelling, &sample, error);
+    double area = sample.area, ratio = sample.ratio;
     if (shape->height) {
         Shape larger = {.height = shape->height * 4 / 3, .width = shape->width * 4 / 3, .channels = shape->channels};
-        *shape = files->count <= MOST_ENLARGED && area >= (double)larger.height * larger.width ? larger : *shape;
+        *shape =
+            labelling->files->count <= MOST_ENLARGED && area >= (double)larger.height * larger.width ? larger : *shape;
         return ok;
     }
-    bool alike = !count || (areas[0] == areas[count - 1] && ratios[0] == ratios[count - 1]);
-    area = alike && area <= LARGEST_KEPT_AREA ? area : fmin(area, DEFAULT_AREA);
+    area = sample.alike && area <= LARGEST_KEPT_AREA ? area : fmin(area, DEFAULT_AREA);
     shape->height = (int)fmax(round(sqrt(area * ratio)), 1);
     shape->width = (int)fmax(round(sqrt(area / ratio)), 1);
     return ok;
@@ -104,7 +116,7 @@ static bool share_range(const Labelling *labelling, PictureTarget *target, Colle
     return !differs || labelled_decode(&again, picture_file_decode, target, error);
 }
 
-static bool decode_all(const Labelling *labelling, Collection *collection, Error *error) {
+bool pictures_decode(const Labelling *labelling, Collection *collection, Picture *by_file, Error *error) {
     size_t count = labelling->files->count;
     if (!collection_check_size(collection, count, error))
         return fail_at(error, "%s needs a smaller data.size", labelling->source->path.text);
@@ -116,6 +128,8 @@ static bool decode_all(const Labelling *labelling, Collection *collection, Error
     bool ok = target.pixels && target.found ? labelled_decode(labelling, picture_file_decode, &target, error) &&
                                                   share_range(labelling, &target, collection, error)
                                             : fail_memory(error);
+    for (size_t i = 0; ok && by_file && i < count; i++)
+        by_file[labelling->files->items[i].file - labelling->source->files] = target.found[i];
     if (ok)
         compact(labelling->files, target.found, labelling->options, collection);
     free(target.found);
@@ -129,11 +143,11 @@ static bool read_pictures(Source *source, const DataOptions *options, Collection
     collection->examples.shape = (Shape){
         .height = options->height, .width = options->width, .channels = options->channels ? options->channels : 3};
     collection->is_sized = true;
-    bool ok = labelled_find(&labelling, error) &&
-              ((options->height && !options->may_enlarge) ||
-               choose_size(source, &files, &collection->examples.shape, error)) &&
-              decode_all(&labelling, collection, error) && labelled_group(&labelling, error) &&
-              labelled_collect(&files, collection, error);
+    bool ok =
+        labelled_find(&labelling, error) &&
+        ((options->height && !options->may_enlarge) || choose_size(&labelling, &collection->examples.shape, error)) &&
+        pictures_decode(&labelling, collection, NULL, error) && labelled_group(&labelling, error) &&
+        labelled_collect(&files, collection, error);
     labelled_free(&files);
     return ok;
 }

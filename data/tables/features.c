@@ -146,8 +146,9 @@ bool table_encode(Collection *collection, Split train, Error *error) {
     const Roles *roles = &table->roles;
     json_t *plans = make_plans(table, collection, train);
     json_decref(collection->recipe);
-    collection->recipe = json_pack("{sO sI so ss* ss*}", "header", roles->names, "label", (json_int_t)roles->label,
-                                   "columns", plans, "clock", collection->clock_name, "group", table->group_name);
+    collection->recipe =
+        json_pack("{sO sI sO* so ss* ss*}", "header", roles->names, "label", (json_int_t)roles->label, "labels",
+                  roles->labels, "columns", plans, "clock", collection->clock_name, "group", table->group_name);
     if (!collection->recipe)
         return fail_memory(error);
     Encoder encoder;

@@ -38,6 +38,7 @@ double frame_number(const FrameColumn *column, size_t row) {
 }
 
 void frame_add_cell(FrameColumn *column, size_t row, Buffer *out) {
+    row *= column->numbers.axes > 1 ? column->numbers.strides[0] : 1; /* one of several labels */
     if (column->texts) {
         size_t length = strlen(column->texts);
         buffer_add(out, column->texts, length);
@@ -72,23 +73,44 @@ static size_t put_last(FrameColumn *columns, size_t count, const char *name, Arr
     return kept + 1;
 }
 
+static size_t label_count_of(const Arrays *arrays) {
+    return arrays->labels.axes > 1 ? arrays->labels.sizes[1] : 1;
+}
+
+/* Where a model's training data had this one of its labels. */
+static size_t stored_label(const json_t *stored, size_t index) {
+    const json_t *several = json_object_get(stored, "labels");
+    return (size_t)json_integer_value(several ? json_array_get(several, index) : json_object_get(stored, "label"));
+}
+
 /* Labels or groups that are given apart are found by name, so then a table needs names: a model's, or those of a file
- * without a header. Appends them to `names`, and that of the labels last. */
+ * without a header. Appends them to `names`, and those of the labels last. */
 static bool list_names(const DataOptions *options, size_t count, bool has_names, json_t *names, Error *error) {
     const json_t *stored = options->front_end ? options->front_end->description : NULL,
                  *header = json_object_get(stored, "header");
-    size_t label = (size_t)json_get_integer(stored, "label");
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(names, header ? json_incref(json_array_get(header, i + (i >= label)))
-                                            : json_sprintf("column%zu", i + 1));
+    size_t labels = label_count_of(&options->arrays), wanted = options->labels ? json_array_size(options->labels) : 1;
+    if (options->arrays.labels.items && labels != wanted)
+        return fail(error, ERROR_INPUT, FRAME_PLACE ": each row has %zu labels, but should have %zu", labels, wanted);
+    for (size_t column = 0; json_array_size(names) < count && (!header || column < json_array_size(header)); column++) {
+        bool is_label = false;
+        for (size_t i = 0; header && i < wanted; i++)
+            is_label |= stored_label(stored, i) == column;
+        if (!is_label && json_array_append_new(names, header ? json_incref(json_array_get(header, column))
+                                                             : json_sprintf("column%zu", column + 1)) != 0)
+            return fail_memory(error);
+    }
     if (!has_names && json_array_size(names) != count)
         return fail(error, ERROR_INPUT,
                     FRAME_PLACE ": %zu columns and no header, but the training data has %zu beside its label", count,
                     json_array_size(names));
-    json_t *name = json_array_get(header, label);
-    return json_array_append_new(names, name ? json_incref(name)
-                                             : json_from_text(options->label ? options->label : "label")) == 0 ||
-           fail_memory(error);
+    for (size_t i = 0; i < labels; i++) {
+        json_t *name = header ? json_array_get(header, stored_label(stored, i)) : json_array_get(options->labels, i);
+        if (json_array_append_new(names, json_is_string(name)
+                                             ? json_incref(name)
+                                             : json_from_text(options->label ? options->label : "label")) != 0)
+            return fail_memory(error);
+    }
+    return true;
 }
 
 /* The columns then borrow from `names`. */
@@ -103,15 +125,18 @@ static bool add_labels(const DataOptions *options, FrameColumn *columns, size_t 
         columns[i].name = columns[i].name ? columns[i].name : json_string_value(json_array_get(names, i));
     if (has_groups)
         *count = put_last(columns, *count, options->group, arrays->groups);
-    if (arrays->labels.items)
-        *count = put_last(columns, *count, json_string_value(json_array_get(names, json_array_size(names) - 1)),
-                          arrays->labels);
+    for (size_t i = 0, labels = label_count_of(arrays); arrays->labels.items && i < labels; i++) {
+        Array numbers = arrays->labels;
+        numbers.items += i * numbers.item_bytes;
+        *count = put_last(columns, *count,
+                          json_string_value(json_array_get(names, json_array_size(names) - labels + i)), numbers);
+    }
     return true;
 }
 
 /* Tabs, since the reader tries them first, and so is not misled by the commas or bars within cells. */
 bool frame_write(const Arrays *arrays, const DataOptions *options, Buffer *out, Error *error) {
-    FrameColumn *columns = frame_columns(arrays, 2);
+    FrameColumn *columns = frame_columns(arrays, 1 + label_count_of(arrays));
     if (!columns)
         return fail_memory(error);
     size_t count = arrays->examples.sizes[1], rows = arrays->examples.sizes[0];

@@ -54,7 +54,14 @@ void roles_set_label(Roles *roles, size_t column) {
         roles->columns[roles->group].kind = COLUMN_SET_ASIDE;
 }
 
+void roles_set_labels(Roles *roles, json_t *positions) {
+    roles->labels = positions;
+    for (size_t i = json_array_size(positions); i-- > 0;)
+        roles_set_label(roles, roles_label_at(roles, i));
+}
+
 void roles_free(Roles *roles) {
+    json_decref(roles->labels);
     for (size_t column = 0; column < roles->count; column++)
         free(roles->columns[column].numbers);
     free(roles->columns);

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "data/labels/gaps.h"
+#include "data/tables/cell.h"
 #include "data/tables/label_files.h"
 #include "data/tables/plans.h"
 #include "data/watch/normal.h"
@@ -87,10 +88,28 @@ static bool may_lack_labels(const Table *table) {
     return data_options_watch(table->options) == WATCH_NORMALITY;
 }
 
+static bool find_labels(Roles *roles, const json_t *wanted, Error *error) {
+    json_auto_t *positions = json_array();
+    for (size_t i = 0, column; i < json_array_size(wanted); i++) {
+        if (!header_find(roles->names, "data.label", json_array_get(wanted, i), &column, error))
+            return false;
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if ((size_t)json_integer_value(json_array_get(positions, earlier)) == column)
+                return fail(error, ERROR_INPUT, "data.label lists the column \"%s\" twice",
+                            roles->columns[column].name);
+        if (json_array_append_new(positions, json_integer((json_int_t)column)) != 0)
+            return fail_memory(error);
+    }
+    roles_set_labels(roles, json_incref(positions));
+    return true;
+}
+
 /* `given` is NO_COLUMN unless it is known by now. */
 static bool find_label(Table *table, size_t given, Error *error) {
     const DataOptions *options = table->options;
     Roles *roles = &table->roles;
+    if (options->labels)
+        return find_labels(roles, options->labels, error);
     size_t label = table->has_label_file                   ? roles->count - 1
                    : roles_named_label(roles) != NO_COLUMN ? roles_named_label(roles)
                                                            : roles_last_free(roles);
@@ -132,6 +151,8 @@ static bool name_columns(Table *table, Error *error) {
         notify(options->notifier, "data: the table starts on line %zu, below a title", file->sheet.rows[0].line);
     if (given == file->sheet.columns)
         notify(options->notifier, "data: the training rows have no column of labels, so all are normal (data.label)");
+    else if (table->roles.labels)
+        notify(options->notifier, "data: the labels are the columns %s (data.label)", label_json(options->labels).text);
     else
         notify(options->notifier, "data: %sthe label is column \"%s\" (data.label)",
                file->has_header ? "" : "the table has no header; ", table->roles.columns[table->roles.label].name);
@@ -164,12 +185,15 @@ static bool match_columns(Table *table, SplitKind split, bool *usable, Error *er
     free(needed);
     if (ok && may_lack_labels(table))
         normal_match_column(file, roles->count, roles->label, table->options);
-    *usable = ok && (file->columns[roles->label] != NO_COLUMN || may_lack_labels(table));
+    size_t missing = NO_COLUMN;
+    for (size_t i = roles_label_count(roles); ok && i-- > 0;)
+        missing = file->columns[roles_label_at(roles, i)] == NO_COLUMN ? roles_label_at(roles, i) : missing;
+    *usable = ok && (missing == NO_COLUMN || may_lack_labels(table));
     if (!ok || *usable)
         return ok;
     if (split != SPLIT_TEST)
         return fail(error, ERROR_INPUT, "%s: the column \"%s\" is missing", file->place.text,
-                    roles->columns[roles->label].name);
+                    roles->columns[missing].name);
     notify_warning(table->options->notifier, WARNING_LEFT_OUT, "%s has no labels and is left out", file->place.text);
     return true;
 }
@@ -201,6 +225,14 @@ static bool read_file(Source *source, const SourceFile *file, Table *table, Spli
            (!matched || match_columns(table, split, &usable, error)) && (!usable || add_rows(table, split, error));
 }
 
+static bool lacks_a_label(const Table *table, TableRow row, const char *class) {
+    for (size_t i = 0; i < roles_label_count(&table->roles); i++)
+        if (gaps_include(table_cell(row, roles_label_at(&table->roles, i)), table->roles.labels ? NULL : class,
+                         table->options))
+            return true;
+    return false;
+}
+
 static void drop_unlabelled(Table *table, Collection *collection) {
     const Notifier *notifier = table->options->notifier;
     TableRows training = table_rows(table);
@@ -210,7 +242,7 @@ static void drop_unlabelled(Table *table, Collection *collection) {
     size_t kept = 0, dropped[SPLIT_COUNT] = {0}, first_lines[SPLIT_COUNT];
     for (const TableRow *row = table->rows; row < table->rows + table->count; row++) {
         ptrdiff_t split = row->file - table->files;
-        if (gaps_include(table_cell(*row, table->roles.label), class, table->options)) {
+        if (lacks_a_label(table, *row, class)) {
             first_lines[split] = dropped[split]++ ? first_lines[split] : table_line(*row);
             continue;
         }
@@ -231,13 +263,37 @@ static Path place_of(const void *table, size_t example) {
     return path_format("%s: line %zu", name_base(row.file->place.text), table_line(row));
 }
 
+/* Each column has its own decimal mark, so its numbers are written anew. Every row's label ends with NUL. */
+static void join_labels(const Table *table, Buffer *joined, Buffer *names) {
+    const Roles *roles = &table->roles;
+    size_t count = roles_label_count(roles);
+    bool *commas = calloc(count, sizeof *commas);
+    joined->failed = !commas;
+    for (size_t i = 0; commas && i < count; i++) {
+        const char *name = roles->columns[roles_label_at(roles, i)].name;
+        commas[i] = column_decimal_mark(table_rows(table), roles_label_at(roles, i)) == MARK_COMMA;
+        buffer_add(names, name, strlen(name) + 1);
+    }
+    for (size_t at = 0; commas && at < table->count * count; at++) {
+        const char *cell = table_cell(table->rows[at / count], roles_label_at(roles, at % count));
+        double number;
+        buffer_add_text(joined, cell_number(cell, commas[at % count], &number) ? label_number(number).text : cell);
+        buffer_add(joined, (at + 1) % count ? LABEL_JOINT : "", 1);
+    }
+    free(commas);
+}
+
 static bool collect_labels(const Table *table, Collection *collection, Error *error) {
     const Roles *roles = &table->roles;
     const char **texts = calloc(table->count + 1, sizeof *texts);
-    if (!texts)
-        return fail_memory(error);
-    for (size_t i = 0; i < table->count; i++) {
-        texts[i] = table_cell(table->rows[i], roles->label);
+    Buffer joined = {0};
+    if (roles->labels)
+        join_labels(table, &joined, &collection->value_names);
+    bool ok = (texts && !joined.failed) || fail_memory(error);
+    for (size_t i = 0; ok && i < table->count; i++) {
+        texts[i] = !roles->labels ? table_cell(table->rows[i], roles->label)
+                   : i            ? strchr(texts[i - 1], 0) + 1
+                                  : joined.bytes;
         origins_add(&collection->origins, name_base(table->rows[i].file->place.text), "line",
                     table_line(table->rows[i]));
         if (roles->group == NO_COLUMN)
@@ -247,13 +303,15 @@ static bool collect_labels(const Table *table, Collection *collection, Error *er
         group_names_add(&collection->group_names, group);
     }
     collection->numeric_labels = true;
-    collection->decimal_comma = column_decimal_mark(table_rows(table), roles->label) == MARK_COMMA;
+    collection->decimal_comma = !roles->labels && column_decimal_mark(table_rows(table), roles->label) == MARK_COMMA;
     /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the training file is always there, and gave the columns */
     const char *name = roles->columns[roles->label].name;
     collection->label_name = path_format("%s", *name ? name : "label");
-    bool ok = collection_label(
-        collection, (LabelTexts){.texts = texts, .count = table->count, .place = place_of, .context = table}, error);
+    ok = ok && collection_label(
+                   collection, (LabelTexts){.texts = texts, .count = table->count, .place = place_of, .context = table},
+                   error);
     free(texts);
+    buffer_free(&joined);
     return ok;
 }
 

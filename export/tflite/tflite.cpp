@@ -2,49 +2,11 @@
  *
  * Between the input and the output all tensors have four axes. A dense layer is then a 1x1 convolution, whose weights
  * have a scale for each channel in every release of TFLite Micro, and a lone norm is a 1x1 depthwise one. */
-#include "schema_generated.h"
+#include "export/tflite/translation.hpp"
 
-#include <algorithm>
-#include <cmath>
-#include <cstring>
-#include <new>
-
-extern "C" {
-#include "base/files.h"
-#include "export/tflite/tflite.h"
-#include "heads/alarms.h"
-}
-
-using flatbuffers::Offset;
-using std::vector;
-using Code = tflite::BuiltinOperator;
-
-namespace {
+namespace tflite_writer {
 
 constexpr uint32_t SCHEMA_VERSION = 3;
-/* What LOGISTIC and SOFTMAX, and TANH, must have for their outputs. */
-constexpr Grid GRID_0_TO_1 = {1.0 / 256, -128}, GRID_MINUS_1_TO_1 = {1.0 / 128, 0};
-/* New values may lie this share of the calibrated range outside it. Taking 0 in as well may cost half a bit. */
-constexpr double VALUE_MARGIN = 0.1, MOST_WIDENING_TO_ZERO = 1.5;
-
-struct Value {
-    int32_t number;
-    Shape shape; /* a flat one has two axes */
-    Grid grid;
-};
-
-struct Translation {
-    const Quantized *quantized;
-    flatbuffers::FlatBufferBuilder builder;
-    vector<Offset<tflite::Tensor>> tensors;
-    vector<Offset<tflite::Operator>> operators;
-    vector<Offset<tflite::Metadata>> metadata;
-    /* The first is empty, and stands for all tensors that are worked out. */
-    vector<Offset<tflite::Buffer>> buffers = {tflite::CreateBuffer(builder)};
-    vector<Code> codes;
-    vector<Value> outputs; /* by step */
-    ValueForm value_form = {};
-};
 
 /* How an activation is done. A grid without a scale is free. */
 std::pair<Code, Grid> activation_op(Activation activation) {
@@ -118,24 +80,13 @@ int32_t add_tensor(Translation &t, const char *name, bool numbered, const vector
     return int32_t(t.tensors.size() - 1);
 }
 
-Value add_value(Translation &t, Shape shape, Grid grid, const char *name = nullptr) {
+Value add_value(Translation &t, Shape shape, Grid grid, const char *name) {
     auto scale = quantization(t, {float(grid.scale)}, grid.zero, 0);
     return {add_tensor<int8_t>(t, name ? name : "tensor", !name, sizes_of(shape), {}, scale), shape, grid};
 }
 
 int32_t add_integers(Translation &t, const vector<int32_t> &values) {
     return add_tensor(t, "axes", true, {int32_t(values.size())}, values, 0);
-}
-
-template <typename Options = void>
-Value apply(Translation &t, Code code, const vector<int32_t> &inputs, Value out, Offset<Options> options = 0) {
-    auto index = uint32_t(std::find(t.codes.begin(), t.codes.end(), code) - t.codes.begin());
-    if (index == t.codes.size())
-        t.codes.push_back(code);
-    const vector<int32_t> outputs = {out.number};
-    t.operators.push_back(tflite::CreateOperatorDirect(
-        t.builder, index, &inputs, &outputs, tflite::BuiltinOptionsTraits<Options>::enum_value, options.Union()));
-    return out;
 }
 
 Value reshape(Translation &t, Value x, Value out) {
@@ -149,14 +100,6 @@ Value reshaped(Translation &t, Value x, Shape shape) {
 tflite::Activation clamp_of(bool relu) {
     return relu ? tflite::Activation::RELU : tflite::Activation::NONE;
 }
-
-/* A convolution's constants, as a QuantizedStep has them. */
-struct Filter {
-    bool depthwise, relu;
-    Window window;
-    const int8_t *weights;
-    const Affine *lines;
-};
 
 /* Our "same" pads as TensorFlow's does. Any other pads take an op of their own, whose output replaces `x`. */
 tflite::Padding pad(Translation &t, Window w, Value &x) {
@@ -259,85 +202,6 @@ Value translate_input(Translation &t, Value input) {
                : x;
 }
 
-Value give_probabilities(Translation &t, const ChipStep &planned, const QuantizedStep &step) {
-    const Model *model = t.quantized->model;
-    Shape shape = flat_shape(model->graph->classes);
-    Value logits = reshaped(t, translate(t, planned, step), shape),
-          out = add_value(t, shape, GRID_0_TO_1, "probabilities");
-    json_auto_t *names = task_names_to_json(&model->task.task);
-    add_metadata(t, "class_names", names);
-    return apply(t, Code::SOFTMAX, {logits.number}, out, tflite::CreateSoftmaxOptions(t.builder, /*beta=*/1));
-}
-
-/* One grid for all outputs, in their own units. It has to hold 0, so values far from that are given less an offset. */
-ValueForm form_of_values(const Task *task, Grid calibrated, double margin_share) {
-    double least = INFINITY, most = -least;
-    const double margin = margin_share * 255;
-    for (int i = 0; i < task_outputs(task); i++) {
-        least = fmin(least, task_value(task, i, (INT8_MIN - calibrated.zero - margin) * calibrated.scale));
-        most = fmax(most, task_value(task, i, (INT8_MAX - calibrated.zero + margin) * calibrated.scale));
-    }
-    bool near_zero = fmax(most, 0) - fmin(least, 0) <= MOST_WIDENING_TO_ZERO * (most - least);
-    double offset = near_zero ? 0 : task->scales->origin;
-    least = fmin(least - offset, 0);
-    double scale = (fmax(most - offset, 0) - least) / 255;
-    return {{scale, int32_t(lround(INT8_MIN - least / scale))}, offset};
-}
-
-/* The output layer works in the label's unit. A grid that the model came with gets no margin. */
-Value give_value(Translation &t, const ChipStep &planned, QuantizedStep step) {
-    const Model *model = t.quantized->model;
-    t.value_form = form_of_values(&model->task.task, step.out, model_rounds_outputs(model) ? 0 : VALUE_MARGIN);
-    const double offset = t.value_form.offset;
-    vector<Affine> lines(step.lines, step.lines + planned.out.channels);
-    const TargetScale *target = model->task.task.scales;
-    for (Affine &line : lines) {
-        line.gain *= target->unit;
-        line.offset = fmin(fmax(line.offset + (target->origin - offset) / line.gain, -LARGEST_SUM), LARGEST_SUM);
-        target++;
-    }
-    step.lines = lines.data();
-    step.out = t.value_form.grid;
-    json_auto_t *number = json_real(offset);
-    add_metadata(t, "output_offset", number);
-    Value value = translate(t, planned, step);
-    return reshape(t, value, add_value(t, flat_shape(planned.out.channels), value.grid, "value"));
-}
-
-Value add_floats(Translation &t, const vector<int32_t> &sizes, const char *name) {
-    t.tensors.push_back(tflite::CreateTensorDirect(t.builder, &sizes, tflite::TensorType::FLOAT32, 0, name));
-    return {int32_t(t.tensors.size() - 1), {}, {}};
-}
-
-/* As heads/distances.h, in floats. Far components would take all steps of int8, so an output stops where it alone is
- * nine times the threshold. */
-Value give_score(Translation &t, ChipStep planned, QuantizedStep step) {
-    const Alarm alarm = t.quantized->model->task.task.alarm;
-    planned.out.channels = alarm.components * alarm.axes;
-    step.out = {3 * sqrt(alarm.threshold) / INT8_MAX, 0};
-    const Shape shape = {1, alarm.components, alarm.axes, false};
-    Value x = reshaped(t, translate(t, planned, step), shape);
-    x = apply(t, Code::DEQUANTIZE, {x.number}, add_floats(t, sizes_of(shape), "offsets"));
-    x = apply(t, Code::MUL, {x.number, x.number}, add_floats(t, sizes_of(shape), "squares"));
-    x = apply(t, Code::SUM, {x.number, add_integers(t, {3})}, add_floats(t, {1, 1, alarm.components}, "distances"),
-              tflite::CreateReducerOptions(t.builder));
-    return apply(t, Code::REDUCE_MIN, {x.number, add_integers(t, {2})}, add_floats(t, {1, 1}, "score"),
-                 tflite::CreateReducerOptions(t.builder));
-}
-
-/* With the output layer. */
-Value translate_head(Translation &t, const ChipStep &planned, const QuantizedStep &step) {
-    switch (model_head(t.quantized->model)->way_out) {
-    case WAY_OUT_SOFTMAX:
-        return give_probabilities(t, planned, step);
-    case WAY_OUT_SCALE:
-        return give_value(t, planned, step);
-    case WAY_OUT_DISTANCE:
-        return give_score(t, planned, step);
-    }
-    __builtin_unreachable();
-}
-
 void translate_all(Translation &t) {
     const Quantized &quantized = *t.quantized;
     Value input = add_value(t, quantized.model->front_end.input, quantized.steps[0].in, "input");
@@ -346,7 +210,7 @@ void translate_all(Translation &t) {
     for (int i = 1; i < last; i++)
         t.outputs.push_back(translate(t, quantized.plan.steps[i], quantized.steps[i]));
     const vector<int32_t> inputs = {input.number},
-                          outputs = {translate_head(t, quantized.plan.steps[last], quantized.steps[last]).number};
+                          outputs = translate_head(t, quantized.plan.steps[last], quantized.steps[last]);
     add_metadata(t, "preprocessing", quantized.model->front_end.description);
     json_auto_t *alarm = alarm_to_json(&quantized.model->task.task);
     if (alarm)
@@ -361,7 +225,9 @@ void translate_all(Translation &t) {
                                                    &t.buffers, &t.metadata));
 }
 
-} // namespace
+} // namespace tflite_writer
+
+using namespace tflite_writer;
 
 Grid tflite_grid_rule(const Op *op, Grid in, Grid best) {
     if (op->kind == OP_ACTIVATION && activation_op(op->activation).second.scale > 0)
@@ -380,7 +246,7 @@ bool tflite_write(const Quantized *quantized, const char *path, ValueForm *value
     for (size_t i = 0; i < t.codes.size(); i++)
         buffer_printf(remarks, "%s%s", i ? ", " : "with the ops ", EnumNameBuiltinOperator(t.codes[i]));
     *value_form = t.value_form;
-    if (t.value_form.grid.scale > 0)
+    if (t.value_form.grid.scale > 0 && !t.value_form.is_standardized)
         buffer_printf(remarks, "; its value comes in steps of %.3g", t.value_form.grid.scale);
     if (t.value_form.offset != 0)
         buffer_printf(remarks, "; add %s to its output", label_number(t.value_form.offset).text);

@@ -68,7 +68,7 @@ typedef struct nas_data {
     size_t shape[4];                /* the count of the examples, then the axes of one; unused ones are 0 */
     const int32_t *classes;         /* a label for each example, */
     const double *values;           /* or else a value for each, for a regression */
-    const char *const *class_names; /* optional: of the classes 0, 1, ... */
+    const char *const *class_names; /* optional: of the classes 0, 1, ...; with `values`, of each example's several */
     const int64_t *groups;          /* optional: examples with the same number stay in one split */
     const char *const *group_names; /* optional: of the groups 0, 1, ... */
 } nas_data;
@@ -97,13 +97,13 @@ nas_model *nas_model_open(const char *path, const nas_listener *listener, nas_er
 /* From the bytes of such a file, which it does not keep. */
 nas_model *nas_model_read(const void *bytes, size_t size, const nas_listener *listener, nas_error *error);
 void nas_model_close(nas_model *model);
-/* It gives a probability for each class, a value in the labels' unit, or an anomaly's score. An output past the last is
- * named NULL. */
+/* It gives a probability for each class, values in the labels' units, an anomaly's score, or the count of each class of
+ * objects. An output past the last is named NULL. */
 size_t nas_model_outputs(const nas_model *model);
 const char *nas_model_output_name(const nas_model *model, size_t output);
 /* JSON for the caller to free(): its "task"; the names of its "outputs"; what it "gives" in them, "probabilities",
- * "values", "scores", or "events" for the probabilities of a stream's windows; and the "columns" of its training data,
- * or null if that had none. */
+ * "values", "scores", "counts", or "events" for the probabilities of a stream's windows; and the "columns" of its
+ * training data, or null if that had none. */
 char *nas_model_describe(const nas_model *model, nas_error *error);
 
 /* On arrays or a table, which need no labels. Writes shape[0] rows of nas_model_outputs() numbers. */

@@ -111,5 +111,7 @@ void chip_free(Chip *chip) {
 
 void chip_run_layers(const Chip *chip, int8_t *arena, float *outputs) {
     const Operation *step = chip->steps + (chip->plan.steps[0].kernel == KERNEL_FLOATS);
-    write_scores(run_steps(step, arena), arena, chip->gains, outputs);
+    step = run_steps(step, arena);
+    for (ptrdiff_t cell = 0; cell < step->out_pixels; cell++)
+        write_scores(step, arena + cell * step->in_channels, chip->gains, outputs + cell * step->out_channels);
 }

@@ -63,8 +63,10 @@ static bool read_features(const Int8Model *int8, const double *features, int8_t 
 static float value_of(TargetScale target, ValueForm form, float output) {
     if (!form.grid.scale)
         return (float)target.origin + (float)target.unit * output;
-    double steps = round((target.origin - form.offset + target.unit * output) / form.grid.scale);
-    return (float)(form.grid.scale * fmin(fmax(steps, INT8_MIN - form.grid.zero), INT8_MAX - form.grid.zero));
+    double steps =
+        round((form.is_standardized ? output : target.origin - form.offset + target.unit * output) / form.grid.scale);
+    double value = form.grid.scale * fmin(fmax(steps, INT8_MIN - form.grid.zero), INT8_MAX - form.grid.zero);
+    return (float)(form.is_standardized ? target.origin + target.unit * value : value);
 }
 
 int int8_model_way_out(const Int8Model *int8, float *scores) {
@@ -82,6 +84,8 @@ int int8_model_way_out(const Int8Model *int8, float *scores) {
     case WAY_OUT_DISTANCE:
         head_way_out(&model->task.task, scores);
         return scores[0] > model->task.task.alarm.threshold;
+    case WAY_OUT_CENTRES:
+        return 0;
     }
     __builtin_unreachable();
 }

@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     Grid grid;
     double offset;
+    bool is_standardized; /* the grid comes before each value's own scale, which is in floats */
 } ValueForm;
 
 typedef struct {

@@ -1,6 +1,8 @@
 /* The two ends of a forward pass: a tile's examples, and their losses. */
 #include "nn/cpu/network.h"
 
+#include "nn/centre_loss.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -42,11 +44,12 @@ void tile_gather(const Tile *tile) {
 
 /* Of an example and of its partner, which has this share. */
 typedef struct {
-    float own, partner, share;
+    const float *own, *partner;
+    float share;
 } Targets;
 
 static double cross_entropy(const CpuNetwork *network, Targets targets, const float *logits, float *gradient) {
-    int classes = network->graph->classes, label = (int)targets.own, other = (int)targets.partner;
+    int classes = network->graph->classes, label = (int)*targets.own, other = (int)*targets.partner;
     float own_weight = (1 - targets.share) * network->class_weights[label],
           other_weight = targets.share * network->class_weights[other], weight = own_weight + other_weight;
     float smoothing = network->options.loss.label_smoothing, spread = smoothing / (float)classes;
@@ -67,24 +70,45 @@ static double cross_entropy(const CpuNetwork *network, Targets targets, const fl
     return weight * (logf(exponentials) - (1 - smoothing) * (chosen - top) - spread * total);
 }
 
-static double squared_error(const CpuNetwork *network, Targets targets, float output, float *gradient) {
-    float difference = output - (targets.own + targets.share * (targets.partner - targets.own));
-    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the loss's task always has a buffer for it */
-    *gradient = 2 * difference / (float)network->plan.batch;
-    return difference * difference;
+static double squared_error(const CpuNetwork *network, Targets targets, const float *outputs, float *gradient) {
+    int count = network->graph->classes;
+    double loss = 0;
+    for (int i = 0; i < count; i++) {
+        float difference = outputs[i] - (targets.own[i] + targets.share * (targets.partner[i] - targets.own[i]));
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the loss's task always has a buffer for it */
+        gradient[i] = 2 * difference / (float)network->plan.batch / (float)count;
+        loss += difference * difference;
+    }
+    return loss / count;
+}
+
+static double centres(const Tile *tile, int place, const float *outputs, float *gradient) {
+    const CpuNetwork *network = tile->network;
+    const Dataset *data = network->base.device->data;
+    Scene scene = {.input = network->graph->input, .map = graph_output(network->graph)};
+    scene_fill(&scene, network->options.augmentation, tile->batch->step, place, tile->batch->count, tile->batch->rows,
+               data->targets, task_target_size(&data->task));
+    double loss = 0;
+    for (int cell = 0, at = 0; at < network->graph->classes; cell++, at += scene.map.channels)
+        loss += cell_loss(&scene, cell, outputs + at, 1 / (float)network->plan.batch, gradient + at);
+    return loss;
 }
 
 /* The loss at one place of the batch. Writes the gradient of the batch's mean loss. */
 static double example_loss(const Tile *tile, int place, const float *outputs, float *gradient) {
     const CpuNetwork *network = tile->network;
-    const float *all = network->base.device->data->targets;
+    const Dataset *data = network->base.device->data;
+    const uint32_t *rows = tile->batch->rows;
+    size_t size = task_target_size(&data->task);
     Mixing mixing = mixing_of(tile, place);
-    Targets targets = {all[tile->batch->rows[place]], all[tile->batch->rows[mixing.place]], mixing.share};
+    Targets targets = {data->targets + rows[place] * size, data->targets + rows[mixing.place] * size, mixing.share};
     switch (network->options.loss.kind) {
     case LOSS_CROSS_ENTROPY:
         return cross_entropy(network, targets, outputs, gradient);
     case LOSS_SQUARED_ERROR:
-        return squared_error(network, targets, *outputs, gradient);
+        return squared_error(network, targets, outputs, gradient);
+    case LOSS_CENTRES:
+        return centres(tile, place, outputs, gradient);
     }
     __builtin_unreachable();
 }

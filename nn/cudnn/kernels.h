@@ -53,6 +53,8 @@ typedef struct {
     const uint32_t *rows;
     const float *targets, *logits;
     int batch, classes;
+    size_t target_size;
+    Shape input, output; /* of the graph */
     Loss loss;
     JitterRange augmentation;
     float *gradient, *results;

@@ -1,6 +1,6 @@
 /* The kernels at the two ends of the forward pass. */
-#include "nn/cudnn/launch.cuh"
-#include "nn/distortion.h"
+#include "nn/centre_loss.h"
+#include "nn/cudnn/sums.cuh"
 
 static __global__ void advance(AdvanceArguments a, int count) {
     if (item() >= count)
@@ -41,8 +41,8 @@ static __global__ void gather_distorted(GatherArguments a, int count) {
     a.y[item()] = mixing.share > 0 ? value + mixing.share * (distorted_at(a, at, mixing.place) - value) : value;
 }
 
-static __device__ float target_at(const LossArguments &a, int place) {
-    return a.targets[a.rows[a.cursor->offset + place]];
+static __device__ const float *targets_at(const LossArguments &a, int place) {
+    return a.targets + a.rows[a.cursor->offset + place] * a.target_size;
 }
 
 static __device__ float weight_of(const LossArguments &a, int label) {
@@ -58,7 +58,7 @@ static __global__ void cross_entropy(LossArguments a, int count) {
     if (item() >= count)
         return;
     Mixing mixing = mixing_at(a.augmentation, &a.cursor->step, item(), a.batch);
-    int start = item() * a.classes, label = (int)target_at(a, item()), other = (int)target_at(a, mixing.place);
+    int start = item() * a.classes, label = (int)*targets_at(a, item()), other = (int)*targets_at(a, mixing.place);
     const float *logits = a.logits + start;
     float top = logits[0], exponentials = 0, total = 0, spread = a.loss.label_smoothing / (float)a.classes;
     float other_weight = mixing.share * weight_of(a, other),
@@ -82,10 +82,30 @@ static __global__ void squared_error(LossArguments a, int count) {
     if (item() >= count)
         return;
     Mixing mixing = mixing_at(a.augmentation, &a.cursor->step, item(), a.batch);
-    float own = target_at(a, item());
-    float difference = a.logits[item()] - (own + mixing.share * (target_at(a, mixing.place) - own));
-    a.gradient[item()] = 2 * difference / (float)a.batch;
-    a.losses[item()] += difference * difference;
+    const float *own = targets_at(a, item()), *other = targets_at(a, mixing.place);
+    for (int i = 0, at = item() * a.classes; i < a.classes; i++, at++) {
+        float difference = a.logits[at] - (own[i] + mixing.share * (other[i] - own[i]));
+        a.gradient[at] = 2 * difference / (float)a.batch / (float)a.classes;
+        a.losses[item()] += difference * difference / (float)a.classes;
+    }
+}
+
+/* A block for each picture, whose threads share its cells. */
+BLOCK_KERNEL centres(LossArguments a) {
+    int place = (int)blockIdx.x;
+    Scene scene;
+    scene.input = a.input;
+    scene.map = a.output;
+    scene_fill(&scene, a.augmentation, &a.cursor->step, place, a.batch, a.rows + a.cursor->offset, a.targets,
+               a.target_size);
+    Sums sums = {0, 0};
+    for (int cell = (int)threadIdx.x; cell < a.output.height * a.output.width; cell += BLOCK_THREADS) {
+        int at = place * a.classes + cell * a.output.channels;
+        sums.first += cell_loss(&scene, cell, a.logits + at, 1 / (float)a.batch, a.gradient + at);
+    }
+    sums = add_lanes(sums, 1);
+    if (!threadIdx.x)
+        a.losses[place] += sums.first;
 }
 
 cudaError_t launch_advance(AdvanceArguments a, cudaStream_t stream) {
@@ -105,6 +125,8 @@ cudaError_t launch_loss(LossArguments a, cudaStream_t stream) {
         return launch(cross_entropy, a, a.batch, stream);
     case LOSS_SQUARED_ERROR:
         return launch(squared_error, a, a.batch, stream);
+    case LOSS_CENTRES:
+        return launch_blocks(centres, a, a.batch, stream);
     }
     __builtin_unreachable();
 }

@@ -47,10 +47,31 @@ bool pretrained_follow(Settings *settings, BaseModel *model, DataOptions *option
     return true;
 }
 
-static json_t *entry_of(const TrunkOp *ops, int count, const char *weights) {
-    int stages = ops[count - 1].stage, widest = 1;
-    json_t *tuned = json_pack("[i]", 0), *filters = json_array();
+/* All of them; but a map needs those alone that keep it as fine as the first design has it. */
+static int usable_stages(const Settings *settings, const TrunkOp *ops, int count) {
+    Space space = {0};
+    double genes[MOST_LAYERS];
+    Architecture design;
+    Graph *graph = NULL;
+    if (head_gives_map(settings->data.task) && json_array_size(settings->space.seeds) &&
+        settings_space(settings, &space, &(Error){0}) && settings_seed_genes(settings, &space, 0, genes, &(Error){0})) {
+        space_decode(&space, genes, &design);
+        graph = architecture_lower(&design, &(Error){0});
+    }
+    double most = graph ? round((double)graph->input.width / graph_output(graph).width) : INFINITY,
+           strides[MOST_OPS + 1] = {1};
+    free(graph);
+    space_free(&space);
     for (int i = 0; i < count; i++)
+        if ((strides[i + 1] = strides[ops[i].input] * ops[i].spec.window.stride_w) > most)
+            return (int)fmax(ops[i].stage - 1, 1);
+    return ops[count - 1].stage;
+}
+
+static json_t *entry_of(const TrunkOp *ops, int count, int stages, const char *weights) {
+    int widest = 1;
+    json_t *tuned = json_pack("[i]", 0), *filters = json_array();
+    for (int i = 0; i < count && ops[i].stage <= stages; i++)
         widest = ops[i].spec.channels > widest ? ops[i].spec.channels : widest;
     for (int thirds = 1; thirds <= 3; thirds++)
         if (stages * thirds / 3 > stages * (thirds - 1) / 3)
@@ -67,14 +88,17 @@ static json_t *seed_of(const Space *space, json_t *entry, int64_t stages, json_t
     json_t *layer = json_copy(entry);
     json_object_update_new(layer,
                            json_pack("{sI sO sO}", "stages", (json_int_t)stages, "tuned", tuned, "filters", filters));
-    return json_pack("{s[oo*] s{sO*}}", "layers", layer,
-                     space->input.flat ? NULL : json_pack("{ss}", "type", global_avg_pool_layer.name), "choices",
-                     "data.size", size);
+    /* A trunk's early stages see too little of a large object. */
+    json_t *last = space->gives_map    ? json_pack("{ss si si si ss}", "type", inverted_layer.name, "filters", 32,
+                                                   "kernel", 5, "repeats", 2, "activation", "hard_swish")
+                   : space->input.flat ? NULL
+                                       : json_pack("{ss}", "type", global_avg_pool_layer.name);
+    return json_pack("{s[oo*] s{sO*}}", "layers", layer, last, "choices", "data.size", size);
 }
 
 /* 0 if it passes a limit. */
 static double parameters_of(const Space *space, const json_t *seed) {
-    Architecture network = {.classes = space->classes};
+    Architecture network = space_blank(space);
     space_apply_choices(space, json_object_get(seed, "choices"), &network);
     if (!architecture_read_layers(seed_layers(seed), "", &network, &(Error){0}))
         return 0;
@@ -158,7 +182,7 @@ bool pretrained_widen_space(Settings *settings, const BaseModel *model, bool add
     int count = trunk_list(model->graph, ops);
     if (!count)
         return fail(error, ERROR_INPUT, "--from: %s has no layers before its head", settings->search.pretrained);
-    json_auto_t *entry = entry_of(ops, count, model->checksum.text);
+    json_auto_t *entry = entry_of(ops, count, usable_stages(settings, ops, count), model->checksum.text);
     for (size_t i = 0; i < json_array_size(settings->space.types); i++) {
         const json_t *network = json_object_get(json_array_get(settings->space.types, i), "network");
         if (network)

@@ -29,36 +29,37 @@
     "'valid'], 'activation': 'tanh'}"
 
 const Family families[FAMILY_COUNT] = {
-    {"conv", "[" CONV "]", 2, 11},
-    {"wide conv", "[" WIDE "]", 3, 12},
+    {"conv", "[" CONV "]", 2, 11, HEAD_CLASSIFICATION},
+    {"wide conv", "[" WIDE "]", 3, 12, HEAD_CLASSIFICATION},
     {"3x3 conv",
      "[{'type': 'conv', 'filters': [8, 9, 16, 23, 33], 'kernel': 3, 'padding': ['same', 'valid'], 'activation': "
      "'tanh'}]",
-     2, 17},
+     2, 17, HEAD_CLASSIFICATION},
     {"narrow conv",
      "[{'type': 'conv', 'filters': [1, 2, 3, 5, 6], 'kernel_h': [1, 3], 'kernel_w': [1, 2, 3, 5], 'stride_w': [1, 1, "
      "2, 3], 'padding': ['same', 'valid']}]",
-     2, 30},
-    {"separable", "[" SEPARABLE "]", 2, 10},
-    {"residual", "[" RESIDUAL ", " RESIDUAL ", " POOLS "]", 3, 8},
-    {"inverted", "[" INVERTED ", " DROPOUT "]", 2, 9},
-    {"pool", "[" MIXER ", " MIXER ", " POOLS "]", 3, 12},
-    {"norm", "[" MIXER ", " NORM ", " DENSE "]", 3, 9},
-    {"dropout", "[" MIXER ", " DROPOUT ", " DENSE "]", 3, 9},
-    {"dense", "[" DENSE ", " NORM "]", 3, 0},
-    {"mixed", "[" CONV ", " SEPARABLE ", " RESIDUAL ", " POOLS ", " NORM ", " DROPOUT ", " DENSE "]", 5, 16},
+     2, 30, HEAD_CLASSIFICATION},
+    {"separable", "[" SEPARABLE "]", 2, 10, HEAD_CLASSIFICATION},
+    {"residual", "[" RESIDUAL ", " RESIDUAL ", " POOLS "]", 3, 8, HEAD_CLASSIFICATION},
+    {"inverted", "[" INVERTED ", " DROPOUT "]", 2, 9, HEAD_CLASSIFICATION},
+    {"pool", "[" MIXER ", " MIXER ", " POOLS "]", 3, 12, HEAD_CLASSIFICATION},
+    {"norm", "[" MIXER ", " NORM ", " DENSE "]", 3, 9, HEAD_CLASSIFICATION},
+    {"dropout", "[" MIXER ", " DROPOUT ", " DENSE "]", 3, 9, HEAD_CLASSIFICATION},
+    {"dense", "[" DENSE ", " NORM "]", 3, 0, HEAD_CLASSIFICATION},
+    {"centres", "[" MIXER ", " INVERTED "]", 2, 22, HEAD_OBJECTS},
+    {"values", "[" MIXER ", " DENSE "]", 2, 6, HEAD_VALUES},
+    {"mixed", "[" CONV ", " SEPARABLE ", " RESIDUAL ", " POOLS ", " NORM ", " DROPOUT ", " DENSE "]", 5, 16,
+     HEAD_CLASSIFICATION},
 };
 
 static int pick(Random *random, int least, int most) {
     return least + (int)random_below(random, (uint64_t)most - (uint64_t)least + 1);
 }
 
-void case_of_graph(Case *drawn, Graph *graph, int batch, Random *random) {
+static void case_of_task(Case *drawn, Graph *graph, Task task, int batch, Random *random) {
     Error error;
     *drawn = (Case){.graph = graph, .values = zeroed(graph_value_count(graph), sizeof(float))};
-    assert_ok(dataset_of_noise(graph->input, (ValueType)pick(random, 0, 1),
-                               task_of(head_for_outputs(graph->classes), graph->classes), CASE_ROWS, &drawn->data,
-                               &error));
+    assert_ok(dataset_of_noise(graph->input, (ValueType)pick(random, 0, 1), task, CASE_ROWS, &drawn->data, &error));
     Training training = {.batch = batch,
                          .label_smoothing = 0.1 * pick(random, 0, 1),
                          .flip = pick(random, 0, 1),
@@ -74,7 +75,7 @@ void case_of_graph(Case *drawn, Graph *graph, int batch, Random *random) {
         *strengths[i] = pick(&own, 0, 5) ? 0 : strong[i];
     drawn->options = recipe_options(&training, graph->input, CASE_ROWS);
     drawn->options.loss.kind = head_of(drawn->data.task.head)->loss;
-    drawn->options.loss.class_weights = drawn->class_weights;
+    drawn->options.loss.class_weights = graph_gives_map(graph) ? NULL : drawn->class_weights;
     drawn->options.threads = pick(random, 1, 3);
     for (int i = 0; i < CASE_MOST_CLASSES; i++)
         drawn->class_weights[i] = (float)(0.5 + random_uniform(random));
@@ -88,6 +89,10 @@ void case_of_graph(Case *drawn, Graph *graph, int batch, Random *random) {
             drawn->values[i] += (float)(0.6 * random_uniform(random) - 0.3);
 }
 
+void case_of_graph(Case *drawn, Graph *graph, int batch, Random *random) {
+    case_of_task(drawn, graph, task_for_graph(graph), batch, random);
+}
+
 void case_draw(Case *drawn, const Family *family, Random *random, int64_t most_macs) {
     static const int channels[] = {1, 3, 3, 4, 16, 17}, batches[] = {4, 5, 6, 8, 9, 16, 18};
     Error error;
@@ -98,7 +103,9 @@ void case_draw(Case *drawn, const Family *family, Random *random, int64_t most_m
     space.input =
         (Shape){pick(random, 1, side), pick(random, 1, side), channels[pick(random, 0, 5)], !family->most_side};
     space.classes = pick(random, 0, 5) ? pick(random, 2, CASE_MOST_CLASSES) : 1; /* a regression */
-    space.limits.macs = most_macs + 200 * shape_size(space.input);               /* so that some network fits */
+    space.gives_map = head_gives_map(family->head);
+    space.classes = space.gives_map ? 1 + space.classes % 3 : space.classes;
+    space.limits.macs = most_macs + 200 * shape_size(space.input); /* so that some network fits */
     Sampler sampler;
     double genes[MOST_LAYERS];
     Architecture architecture;
@@ -107,7 +114,8 @@ void case_draw(Case *drawn, const Family *family, Random *random, int64_t most_m
     space_decode(&space, genes, &architecture);
     Graph *graph = architecture_lower(&architecture, &error);
     assert_ok(graph);
-    case_of_graph(drawn, graph, batches[pick(random, 0, 6)], random);
+    case_of_task(drawn, graph, family->head ? task_of(family->head, space.classes) : task_for_graph(graph),
+                 batches[pick(random, 0, 6)], random);
     /* Examples that overlap, as the windows of a log do. */
     for (size_t row = 0; row < CASE_ROWS; row++)
         drawn->starts[row] = (CASE_ROWS - 1 - row) * (size_t)space.input.channels;

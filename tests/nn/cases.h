@@ -10,9 +10,10 @@ enum { CASE_MOST_BATCH = 64, CASE_MOST_CLASSES = 20, CASE_ROWS = 2 * CASE_MOST_B
 typedef struct {
     const char *name, *types;
     int genes, most_side;
+    HeadKind head; /* unless it is the first, which stands for any that a count of outputs tells */
 } Family;
 
-enum { FAMILY_COUNT = 12 };
+enum { FAMILY_COUNT = 14 };
 extern const Family families[FAMILY_COUNT];
 
 typedef struct {

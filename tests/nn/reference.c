@@ -1,6 +1,6 @@
 #include "tests/nn/reference.h"
 
-#include "nn/distortion.h"
+#include "nn/centre_loss.h"
 #include "tests/support/check.h"
 
 static size_t tensor_size(const Reference *net, int tensor) {
@@ -55,8 +55,32 @@ static double cross_entropy(const Reference *net, int label, double part, const 
 }
 
 static double squared_error(const Reference *net, double target, double output, double *gradient) {
-    *gradient = 2 * (output - target) / net->options.batch;
-    return (output - target) * (output - target) / net->options.batch;
+    double share = 1.0 / net->options.batch / net->graph->classes;
+    *gradient = 2 * (output - target) * share;
+    return (output - target) * (output - target) * share;
+}
+
+/* The cells' targets are the description's, which test_centres.c holds against the changed pictures. */
+static double centres(const Reference *net, const Scene *scene, const double *outputs, double *gradient) {
+    int size = scene->map.channels, classes = size / OUTPUTS_OF_A_CENTRE;
+    float *targets = zeroed((size_t)size, sizeof(float));
+    double loss = 0, share = 1.0 / net->options.batch;
+    for (int cell = 0; cell < scene->map.height * scene->map.width; cell++, outputs += size, gradient += size) {
+        if (!cell_targets(scene, cell / scene->map.width, cell % scene->map.width, targets))
+            continue;
+        for (int i = 0; i < classes; i++) {
+            double chance = 1 / (1 + exp(-outputs[i]));
+            loss += share * (targets[i] * log1p(exp(-outputs[i])) + (1.0 - targets[i]) * log1p(exp(outputs[i])));
+            gradient[i] = share * (chance - targets[i]);
+        }
+        for (int i = classes; i < size; i++) {
+            double weight = share * WAY_WEIGHT * targets[(i - classes) / 2], off = outputs[i] - targets[i];
+            loss += weight * (hypot(off, 0.5) - 0.5);
+            gradient[i] = weight * off / hypot(off, 0.5);
+        }
+    }
+    free(targets);
+    return loss;
 }
 
 double reference_loss(Reference *net, const uint32_t *rows, Step step) {
@@ -67,16 +91,24 @@ double reference_loss(Reference *net, const uint32_t *rows, Step step) {
         memset(net->tensor_gradients[i], 0, tensor_size(net, i) * sizeof(double));
     double loss = 0, *gradient = net->tensor_gradients[last];
     const float *targets = net->base.device->data->targets;
+    size_t size = task_target_size(&net->base.device->data->task);
+    Scene scene = {.input = net->graph->input, .map = graph_output(net->graph)};
     for (int image = 0; image < batch; image++, outputs += classes, gradient += classes) {
         Mixing mixing = mixing_at(net->options.augmentation, &step, image, batch);
-        double own = targets[rows[image]], other = targets[rows[mixing.place]], share = mixing.share;
+        const float *own = targets + rows[image] * size, *other = targets + rows[mixing.place] * size;
+        double share = mixing.share;
         switch (net->options.loss.kind) {
         case LOSS_CROSS_ENTROPY:
-            loss += cross_entropy(net, (int)own, 1 - share, outputs, gradient) +
-                    cross_entropy(net, (int)other, share, outputs, gradient);
+            loss += cross_entropy(net, (int)*own, 1 - share, outputs, gradient) +
+                    cross_entropy(net, (int)*other, share, outputs, gradient);
             break;
         case LOSS_SQUARED_ERROR:
-            loss += squared_error(net, (1 - share) * own + share * other, *outputs, gradient);
+            for (int i = 0; i < classes; i++)
+                loss += squared_error(net, (1 - share) * own[i] + share * other[i], outputs[i], gradient + i);
+            break;
+        case LOSS_CENTRES:
+            scene_fill(&scene, net->options.augmentation, &step, image, batch, rows, targets, size);
+            loss += centres(net, &scene, outputs, gradient);
             break;
         }
     }

@@ -54,14 +54,15 @@ static void compare_gradients(const Case *drawn, const Reference *reference, con
 
 static void compare_logits(const Case *drawn, Network *tried, Network *reference, double tolerance) {
     Error error;
-    float got[CASE_ROWS * CASE_MOST_CLASSES + 1], expected[COUNT_OF(got)];
     size_t rows = (size_t)drawn->options.batch + 3; /* a short last batch */
     Span span = {0, (int64_t)rows * drawn->graph->classes};
+    float *got = zeroed(2 * (size_t)span.count + 1, sizeof(float)), *expected = got + span.count + 1;
     got[span.count] = 1234;
     assert_ok(backend->infer(tried, drawn->rows, rows, got, &error));
     assert_ok(reference_backend.infer(reference, drawn->rows, rows, expected, &error));
     compare(drawn, "logit", got, expected, span, tolerance * fmax(largest(expected, span), 1));
     assert_true(got[span.count] == 1234);
+    free(got);
 }
 
 /* An update rule turns a gradient's rounding into a whole step, so it is checked on the back end's own gradients.

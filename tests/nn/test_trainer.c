@@ -65,15 +65,15 @@ TEST(early_stopping_keeps_the_best_weights) {
     const Training balancing = {.class_weights = CLASS_WEIGHTS_BALANCED};
     Scores plain, balanced;
     assert_ok(network && cpu_backend.write_values(network, f->trained.values, &error) &&
-              evaluate(network, &recipe, f->data.splits[SPLIT_VALIDATION], &plain, &error));
+              evaluate(network, &f->data.task, &recipe, f->data.splits[SPLIT_VALIDATION], &plain, &error));
     assert_near(plain.cost, f->trained.validation.cost, 0);
 
     /* Twice as much of one example changes the plain cost, and not the balanced one. */
     uint32_t rows[] = {0, 0, 2};
     while (f->data.strata[rows[2]] == f->data.strata[0])
         rows[2]++;
-    assert_ok(evaluate(network, &recipe, (Split){rows + 1, 2}, &plain, &error) &&
-              evaluate(network, &balancing, (Split){rows, 3}, &balanced, &error));
+    assert_ok(evaluate(network, &f->data.task, &recipe, (Split){rows + 1, 2}, &plain, &error) &&
+              evaluate(network, &f->data.task, &balancing, (Split){rows, 3}, &balanced, &error));
     assert_near(balanced.cost, plain.cost, 1e-12);
     float weights[3];
     head_of(HEAD_CLASSIFICATION)->balance(dataset_cases(&f->data, (Split){rows, 3}), weights);
@@ -114,7 +114,7 @@ static double validation_cost(const Fixture *f) {
     Network *network = cpu_backend.create(f->device, f->graph, &options, &error);
     Scores scores;
     assert_ok(network && cpu_backend.write_values(network, f->trained.values, &error) &&
-              evaluate(network, &recipe, f->data.splits[SPLIT_VALIDATION], &scores, &error));
+              evaluate(network, &f->data.task, &recipe, f->data.splits[SPLIT_VALIDATION], &scores, &error));
     cpu_backend.destroy(network);
     return scores.cost;
 }
