@@ -168,6 +168,7 @@ static bool write_file(const char *path, const Buffer *content, Error *error) {
 static bool evaluate_data(Scoring *scoring, const nas_data *given, Buffer *json, Error *error) {
     if (!load(scoring, given, error))
         return false;
+    scoring->data.task.alarm = scoring->handle->model.task.task.alarm;
     nas_evaluate_options options = scoring->options;
     Buffer table = {0}, page = {0}, text = {0};
     Prediction *predictions = predict(scoring, error);

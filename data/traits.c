@@ -24,8 +24,9 @@ Evenness traits_evenness(const Dataset *data) {
 }
 
 typedef struct {
-    float cells[CELLS], mirrored[CELLS];
+    float cells[CELLS], changed[CELLS];
     int32_t label;
+    bool right[2], changed_is_nearer; /* `right`: the nearest original, and the nearest changed one, have its class */
 } Thumbnail;
 
 static float grey_at(const Dataset *data, uint32_t row, int y, int x) {
@@ -45,22 +46,30 @@ static void shrink(const Dataset *data, uint32_t row, Thumbnail *thumbnail) {
         for (int x = 0; x < shape.width; x++) {
             int64_t cell = (int64_t)y * GRID / shape.height * GRID + (int64_t)x * GRID / shape.width;
             thumbnail->cells[cell] += grey_at(data, row, y, x);
-            thumbnail->mirrored[cell] += grey_at(data, row, y, shape.width - 1 - x);
+            thumbnail->changed[cell] += grey_at(data, row, y, shape.width - 1 - x);
         }
     thumbnail->label = data->strata[row];
 }
 
-/* Boxes differ in size, so each cell takes the pixel at its middle. */
-static void sample_box(const Dataset *data, uint32_t row, Box box, Thumbnail *thumbnail) {
+/* Where a changed object's cell (x, y), counted from the middle, lies in the original. */
+typedef struct {
+    double along[2], down[2];
+} Change;
+
+/* Of the disc around the box, so that its shape shows. Each cell takes the pixel at its middle. */
+static void sample_box(const Dataset *data, uint32_t row, Box box, Change change, float *cells) {
     Shape shape = data->shape;
-    for (int y = 0; y < GRID; y++)
-        for (int x = 0; x < GRID; x++) {
-            double down = (box.y + box.height * ((y + 0.5) / GRID - 0.5)) * shape.height,
-                   along = (box.x + box.width * ((x + 0.5) / GRID - 0.5)) * shape.width;
-            thumbnail->cells[y * GRID + x] = thumbnail->mirrored[y * GRID + GRID - 1 - x] =
-                grey_at(data, row, (int)fmin(down, shape.height - 1), (int)fmin(along, shape.width - 1));
-        }
-    thumbnail->label = (int32_t)box.kind;
+    double step = fmaxf(box.width * (float)shape.width, box.height * (float)shape.height) / GRID;
+    for (int i = 0; i < CELLS; i++) {
+        div_t cell = div(i, GRID);
+        double x = step * (cell.rem - (GRID - 1) / 2.0), y = step * (cell.quot - (GRID - 1) / 2.0);
+        if (hypot(x, y) > step * GRID / 2)
+            continue;
+        double down = (double)box.y * shape.height + change.down[0] * x + change.down[1] * y,
+               along = (double)box.x * shape.width + change.along[0] * x + change.along[1] * y;
+        cells[i] =
+            grey_at(data, row, (int)fmin(fmax(down, 0), shape.height - 1), (int)fmin(fmax(along, 0), shape.width - 1));
+    }
 }
 
 static const BoxList *boxes_in(const Dataset *data, uint32_t row) {
@@ -68,13 +77,17 @@ static const BoxList *boxes_in(const Dataset *data, uint32_t row) {
 }
 
 /* Of the training pictures, or of their objects. Returns how many. */
-static size_t make_thumbnails(const Dataset *data, Thumbnail *thumbnails) {
+static size_t make_thumbnails(const Dataset *data, Change change, Thumbnail *thumbnails) {
     Split train = data->splits[SPLIT_TRAIN];
     size_t count = 0;
     for (const uint32_t *row = train.rows; row < train.rows + train.count && count < MOST_COMPARED; row++)
         if (head_gives_map(data->task.head)) {
-            for (int i = 0; i < (int)boxes_in(data, *row)->count && count < MOST_COMPARED; i++)
-                sample_box(data, *row, BOXES_OF(boxes_in(data, *row))[i], &thumbnails[count++]);
+            for (int i = 0; i < (int)boxes_in(data, *row)->count && count < MOST_COMPARED; i++, count++) {
+                Box box = BOXES_OF(boxes_in(data, *row))[i];
+                sample_box(data, *row, box, (Change){{1, 0}, {0, 1}}, thumbnails[count].cells);
+                sample_box(data, *row, box, change, thumbnails[count].changed);
+                thumbnails[count].label = (int32_t)box.kind;
+            }
         } else {
             shrink(data, *row, &thumbnails[count++]);
         }
@@ -91,32 +104,62 @@ static float squared_distance(const float *a, const float *b) {
     return sum;
 }
 
+/* Finds each one's nearest neighbour among the others, and among their changed images. NULL without memory. */
+static Thumbnail *compare(const Dataset *data, Change change, size_t *count) {
+    Thumbnail *thumbnails = calloc(MOST_COMPARED, sizeof *thumbnails);
+    *count = thumbnails ? make_thumbnails(data, change, thumbnails) : 0;
+    for (size_t i = 0; i < *count; i++) {
+        float least[2] = {INFINITY, INFINITY};
+        for (size_t j = 0; j < *count; j++)
+            for (int side = 0; side < 2 && j != i; side++) {
+                float distance =
+                    squared_distance(thumbnails[i].cells, side ? thumbnails[j].changed : thumbnails[j].cells);
+                if (distance < least[side]) {
+                    least[side] = distance;
+                    thumbnails[i].right[side] = thumbnails[i].label == thumbnails[j].label;
+                }
+            }
+        thumbnails[i].changed_is_nearer = least[1] <= least[0];
+    }
+    return thumbnails;
+}
+
 /* Where mirror images are as likely as the originals, an example's nearest neighbour is one of them half the time, and
  * has its class as often. */
 bool traits_mirrorable(const Dataset *data) {
-    Thumbnail *thumbnails = calloc(MOST_COMPARED, sizeof *thumbnails);
-    if (!thumbnails)
-        return false;
-    size_t count = make_thumbnails(data, thumbnails);
-    double mirror_nearer = 0, lost = 0, differing = 0;
+    size_t count;
+    Thumbnail *thumbnails = compare(data, (Change){{-1, 0}, {0, 1}}, &count);
+    double nearer = 0, lost = 0, differing = 0;
     for (size_t i = 0; i < count; i++) {
-        float least[2] = {INFINITY, INFINITY};
-        bool right[2] = {false, false};
-        for (size_t j = 0; j < count; j++)
-            for (int side = 0; side < 2 && j != i; side++) {
-                float distance =
-                    squared_distance(thumbnails[i].cells, side ? thumbnails[j].mirrored : thumbnails[j].cells);
-                if (distance < least[side]) {
-                    least[side] = distance;
-                    right[side] = thumbnails[i].label == thumbnails[j].label;
-                }
-            }
-        mirror_nearer += least[1] <= least[0];
-        lost += right[0] - right[1];
-        differing += right[0] != right[1];
+        nearer += thumbnails[i].changed_is_nearer;
+        lost += thumbnails[i].right[0] - thumbnails[i].right[1];
+        differing += thumbnails[i].right[0] != thumbnails[i].right[1];
     }
     free(thumbnails);
-    return mirror_nearer > 0.35 * (double)count && lost <= 0.02 * (double)count + 2 * sqrt(differing);
+    return nearer > 0.35 * (double)count && lost <= 0.02 * (double)count + 2 * sqrt(differing);
+}
+
+/* A class that the turn makes look like another loses half of its right neighbours or more. */
+static bool survives_turn(const Dataset *data, double angle, double least_nearer) {
+    size_t count;
+    Thumbnail *thumbnails = compare(data, (Change){{cos(angle), -sin(angle)}, {sin(angle), cos(angle)}}, &count);
+    double nearer = 0, right[MOST_OBJECT_CLASSES][2] = {{0}};
+    for (size_t i = 0; i < count; i++) {
+        nearer += thumbnails[i].changed_is_nearer;
+        for (int side = 0; side < 2; side++)
+            right[thumbnails[i].label][side] += thumbnails[i].right[side];
+    }
+    free(thumbnails);
+    bool survives = count && nearer >= least_nearer * (double)count;
+    for (int kind = 0; kind < task_answers(&data->task); kind++)
+        survives &= 3 * right[kind][1] >= 2 * right[kind][0];
+    return survives;
+}
+
+/* A quarter turn keeps the grid of pixels, so turned objects may be nearest, though light from one side makes that
+ * rarer. It takes three eighths to tell a + from an x. */
+bool traits_turnable(const Dataset *data) {
+    return survives_turn(data, M_PI / 2, 0.2) && survives_turn(data, 3 * M_PI / 4, 0);
 }
 
 double traits_object_pixels(const Dataset *data) {

@@ -12,6 +12,8 @@ typedef enum {
 Evenness traits_evenness(const Dataset *data);
 /* Whether mirror images could pass for examples of their class. Digits and text could not. */
 bool traits_mirrorable(const Dataset *data);
+/* The same for objects that are turned. Cells could, and people could not. */
+bool traits_turnable(const Dataset *data);
 /* Whether its examples can be moved by so many pixels or steps without looking like those of another class. */
 bool traits_movable(const Dataset *data, int shift);
 /* The usual side of the smallest class of objects in the training pictures; 0 if the task is another. */

@@ -18,12 +18,12 @@ static bool is_read_from(const Graph *graph, int tensor, int first) {
     return first < graph->op_count;
 }
 
-/* It starts where the places become one, or for flat features with the output layer. */
+/* It starts where the places become one, or for flat features and for a map with the output layer. */
 static bool starts_head(const Graph *graph, int index) {
     const Op *op = &graph->ops[index];
     if (graph->input.flat)
         return op->kind == OP_DENSE && (index + 1 == graph->op_count || (index && graph->ops[index + 1].input == 0));
-    return op->kind == OP_DENSE || (op_type(op)->family == FAMILY_POOL && op->out.height * op->out.width == 1);
+    return op->kind == OP_DENSE || index + 1 == graph->op_count || (op_type(op)->family == FAMILY_POOL && op->out.height * op->out.width == 1);
 }
 
 /* Before a product, if no branch is open. Further members of an ensemble may still read the input. */

@@ -81,6 +81,9 @@ ON_ANY_DEVICE bool add_heat(const Scene *scene, const Shown *shown, float y, flo
               *way = targets + scene->map.channels / 3 + (ptrdiff_t)2 * (int)box->kind;
         float right = (d->down[1] * dx - d->along[1] * dy) / (determinant * cell_w),
               below = (d->along[0] * dy - d->down[0] * dx) / (determinant * cell_h);
+        if (fabsf(x + 0.5f + right * cell_w - width / 2) > width / 2 ||
+            fabsf(y + 0.5f + below * cell_h - height / 2) > height / 2)
+            continue; /* the centre has been moved out of sight */
         if (*heat == 0 || right * right + below * below < way[0] * way[0] + way[1] * way[1]) {
             way[0] = right;
             way[1] = below;

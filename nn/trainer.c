@@ -327,13 +327,17 @@ static bool end_refit(Trainer *trainer, double loss, Error *error) {
     return next_fold(trainer, error);
 }
 
-/* Adds what the last weights give for the fold's validation examples to the others', and scores them all. */
+/* Adds what the last weights give for the fold's validation examples to the others', and scores them all. Maps are too
+ * large to hold, and have one fold. */
 static bool pool_fold(Trainer *trainer, Error *error) {
     const Session *session = &trainer->session;
     const Dataset alarmed = data_of(trainer), *data = &alarmed;
     const Training *training = &trainer->task.training;
     Trained *result = &trainer->result;
     Split split = session->fold.validation;
+    if (graph_gives_map(trainer->task.graph))
+        return validate(trainer, &result->validation, error) &&
+               (!trainer->task.gives_model || calibrate_best(trainer, error));
     float *outputs = held_out_add(&result->held_out, &data->task, split, error);
     return outputs &&
            (training->int8 ? infer_as_int8(trainer->task.graph, session->values, data, split, outputs, error)
@@ -347,16 +351,17 @@ static bool end_pooled_fold(Trainer *trainer, double loss, TrainingProgress *pro
     bool finite;
     bool fits_mixture = watch_of(trainer) == WATCH_NORMALITY;
     if (!read_values(trainer, loss, &finite, error) ||
-        (finite && fits_mixture && !mixture_layer_fit(&trainer->session, &result->alarm, &finite, error)) ||
-        (finite && !pool_fold(trainer, error)))
+        (finite && fits_mixture && !mixture_layer_fit(&trainer->session, &result->alarm, &finite, error)))
         return false;
-    progress->validation = result->validation;
-    progress->validated = finite;
-    result->shortened |= pace_is_shortened(&trainer->session.pace);
     if (!trainer->fold.number) {
         result->epochs = result->best_epoch = trainer->fold.epochs;
         keep_values(trainer, 0);
     }
+    if (finite && !pool_fold(trainer, error))
+        return false;
+    progress->validation = result->validation;
+    progress->validated = finite;
+    result->shortened |= pace_is_shortened(&trainer->session.pace);
     if (!finite || !isfinite(result->validation.cost)) {
         result->status = STATUS_DIVERGED;
     } else if (++trainer->scored_folds == training->folds / 2) {

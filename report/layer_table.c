@@ -30,6 +30,7 @@ void listing_add_layers(Buffer *out, const Architecture *architecture, Limits li
                 i < count ? architecture->layers[i].type->name : "output", i < known ? &summaries[i] : NULL,
                 i < known ? label_shape(summaries[i].output).text : "-",
                 i < count                  ? buffer_text(&fields)
+                : architecture->gives_map  ? "conv 1x1, centres"
                 : limits.form.gives_values ? "dense"
                                            : "dense, softmax");
         buffer_free(&fields);

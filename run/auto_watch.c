@@ -13,7 +13,11 @@ enum { VALIDATED_WINDOWS = 8000 };
 enum { LEAST_SPECTRUM_ROWS = 32, POOLED_FREQUENCIES = 8 };
 /* Mild, since an object's size or shade may be its class. */
 #define OBJECTS_CROP 0.15
-#define OBJECTS_COLOUR 0.2
+#define OBJECTS_COLOUR 0.1
+#define OBJECTS_WEIGHT_DECAY 0.15
+#define OBJECTS_MUON_RATE 0.02
+/* A map moves with its picture anyway, and a longer shift only hides how the edges were labelled. */
+enum { OBJECTS_SHIFT = 2 };
 
 /* Takes the reference. */
 static void demand(Settler *settler, const char *key, json_t *value) {
@@ -86,16 +90,25 @@ static void settle_anomalies(Settler *settler, const Space *space) {
     settle(settler, "space.choices", has_spectrum ? json_pack("{s[bb]}", "data.spectrum", false, true) : json_null());
 }
 
-static void settle_objects(Settler *settler) {
-    demand(settler, "training.keep", json_string(keep_names[KEEP_BEST]));
-    demand(settler, "final.keep", json_string(keep_names[KEEP_BEST]));
+/* Of hundreds of epochs, the best on a few pictures is only the luckiest. */
+static void settle_objects(Settler *settler, const Notifier *notifier) {
+    bool turns = settler->circumstances.turnable;
+    if (settings_is_auto(settler->settings, "training.turn"))
+        notify(notifier, "training.turn is %d, since turned objects %s their classes", 180 * turns,
+               turns ? "look like" : "do not look like");
+    settle(settler, "training.turn", json_real(180 * turns));
+    settle(settler, "training.keep", json_string(keep_names[KEEP_LAST]));
+    settle(settler, "training.weight_decay", json_real(OBJECTS_WEIGHT_DECAY));
     settle(settler, "search.baselines", json_array());
     settle(settler, "training.label_smoothing", json_real(0));
+    if (settler->settings->training.optimizer == TRAINING_MUON)
+        settle(settler, "training.learning_rate", json_real(OBJECTS_MUON_RATE));
+    settle(settler, "training.shift", json_integer(OBJECTS_SHIFT));
     settle(settler, "training.crop", json_real(OBJECTS_CROP));
     settle(settler, "training.colour", json_real(OBJECTS_COLOUR));
 }
 
-void settle_watch(Settler *settler, Space *space) {
+void settle_watch(Settler *settler, Space *space, const Notifier *notifier) {
     Watch watch = head_of(settler->settings->data.task)->watch;
     if (!head_has_threshold(settler->settings->data.task) || settler->settings->oracle.command)
         return;
@@ -108,5 +121,5 @@ void settle_watch(Settler *settler, Space *space) {
     else if (watch == WATCH_NORMALITY)
         settle_anomalies(settler, space);
     else
-        settle_objects(settler);
+        settle_objects(settler, notifier);
 }

@@ -300,7 +300,7 @@ bool automatic_settle(Settings *settings, Circumstances circumstances, const Not
     Space space = {0};
     settler.failed = settler.failed || !settings_space(settings, &space, error);
     if (!settler.failed)
-        settle_watch(&settler, &space);
+        settle_watch(&settler, &space, notifier);
     if (!settler.failed)
         settle_for_space(&settler, circumstances, &space, notifier);
     space_free(&space);

@@ -11,6 +11,7 @@ typedef struct {
     bool uneven;      /* a class is so rare that a plain training would lose it */
     bool tails_off;   /* but only as the last of many */
     bool mirrorable;  /* a picture's mirror image looks like its class */
+    bool turnable;    /* and so does an object that is turned */
     /* Whether an example keeps its class if it is moved so far. NULL if there is no data set. */
     bool (*is_movable)(const void *data, int shift);
     const void *data;

@@ -23,4 +23,4 @@ static inline void settle(Settler *settler, const char *key, json_t *value) {
  * `*designs` then gets those that it goes by. */
 json_t *settle_pooling(Settler *settler, const Space *space, json_t **designs);
 /* auto_watch.c. For events, anomalies and objects. It may give the settings and the space a limit of latency. */
-void settle_watch(Settler *settler, Space *space);
+void settle_watch(Settler *settler, Space *space, const Notifier *notifier);

@@ -125,11 +125,13 @@ bool annotations_add(Annotations *all, Annotation *annotation, GivenBox box, Err
 }
 
 bool annotations_split_by_list(Annotations *all, const SourceFile *list, SplitKind split, Error *error) {
+    /* VOC's masks have the names of its pictures. */
+    const char *folder = strstr(list->name, "ImageSets/") ? "JPEGImages/" : "";
     Buffer text = {0};
     bool ok = annotations_read_text(all->labelling.source, list, MOST_BOX_LIST_BYTES, &text, error);
     for (char *rest = text.bytes, *line; ok && (line = text_next_line(&rest));) {
         LabelledFile *picture = NULL;
-        ok = !*(line = text_trim(line)) || annotations_find(all, list, line, &picture, error);
+        ok = !*(line = text_trim(line)) || annotations_find(all, list, path_format("%s%s", folder, line).text, &picture, error);
         if (ok && picture && picture->split == SPLIT_COUNT)
             picture->split = split;
     }

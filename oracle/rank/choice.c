@@ -39,6 +39,8 @@ static Circumstances circumstances_of(const Site *site, Purpose purpose) {
                            .uneven = evenness != CLASSES_EVEN,
                            .tails_off = evenness == CLASSES_TAIL_OFF,
                            .mirrorable = asks_flip && pictures && traits_mirrorable(data),
+                           .turnable = head_gives_map(data->task.head) &&
+                                       settings_is_auto(&site->settings, "training.turn") && traits_turnable(data),
                            .is_movable = data->count && !head_gives_map(data->task.head) ? is_movable : NULL,
                            .object_pixels = traits_object_pixels(data),
                            .data = data,

@@ -40,6 +40,21 @@ def is_list_of_paths(examples: object) -> TypeGuard[Sequence[PathLike]]:
     return isinstance(examples, list | tuple) and len(examples) > 0 and all(map(is_path, examples))
 
 
+def has_several(y: object) -> bool:
+    """Whether each example has several labels."""
+    shape = getattr(y, "shape", None) or np.asarray(y).shape
+    return len(shape) == 2 and shape[1] > 1
+
+
+def _free_name(name: object, usual: str, taken: set[str]) -> str:
+    """As a column is called, but unlike those that are taken, which it then joins."""
+    free = name.strip() if isinstance(name, str) and name[:1].isalpha() else usual
+    while free.lower() in taken:
+        free += "_"
+    taken.add(free.lower())
+    return free
+
+
 def _as_array(examples: ArrayLike) -> NDArray[Any]:
     if np.ma.is_masked(examples):
         raise InputError("examples: the array has masked entries; gaps go in a data frame")
@@ -157,8 +172,27 @@ class Data:
         self.pointer.classes = self._point_to(self._list("y", numbers), "int32_t", np.int32)
         self.pointer.class_names = list_to_c(names, self._kept)
 
+    def _taken_names(self) -> set[str]:
+        return {name.strip().lower() for name in self.names or ()}
+
+    def set_values(self, y: ArrayLike, names: Iterable[object] | None) -> None:
+        """Several for each example."""
+        try:
+            values = np.asarray(y, np.float64)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"y: several labels of an example have to be numbers: {error}") from None
+        self._list("y", values[:, 0])
+        taken, given = self._taken_names(), [None] * values.shape[1] if names is None else names
+        self.pointer.values = self._point_to(values, "double", np.float64)
+        self.pointer.class_names = list_to_c(
+            [_free_name(name, f"value {at + 1}", taken) for at, name in enumerate(given)], self._kept
+        )
+
     def set_labels(self, y: ArrayLike) -> None:
         """Texts name classes. Numbers may do so too, if the settings or the model say that."""
+        if has_several(y):
+            self.set_values(y, getattr(y, "columns", None))
+            return
         labels = self._list("y", y)
         if labels.dtype.kind in "iuf":
             self.pointer.values = self._point_to(labels, "double", np.float64)
@@ -176,17 +210,12 @@ class Data:
         """Names the columns that a table gets for these: as they are called, but unlike any that it has."""
         if self.names is None:
             return {}
-        settings: dict[str, object] = {}
-        taken = {name.strip().lower() for name in self.names}
-        for key, given, usual in (("data.label", y, "label"), ("data.group", groups, "groups")):
-            if given is not None:
-                name = getattr(given, "name", None)
-                name = name.strip() if isinstance(name, str) and name[:1].isalpha() else usual
-                while name.lower() in taken:
-                    name += "_"
-                taken.add(name.lower())
-                settings[key] = name
-        return settings
+        taken = self._taken_names()
+        return {
+            key: _free_name(getattr(given, "name", None), usual, taken)
+            for key, given, usual in (("data.label", y, "label"), ("data.group", groups, "groups"))
+            if given is not None and not has_several(given)
+        }
 
 
 def labelled(examples: Examples, y: ArrayLike | None, groups: ArrayLike | None) -> tuple[Data, dict[str, object]]:
@@ -197,7 +226,7 @@ def labelled(examples: Examples, y: ArrayLike | None, groups: ArrayLike | None) 
         data.set_labels(y)
     elif data.names is None and not data.pointer.path:
         raise InputError("an array needs its labels as y")
-    if data.pointer.values:
+    if data.pointer.values and not data.pointer.class_names:
         settings["data.task"] = "auto"
     if groups is not None:
         data.set_groups(groups)

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from ._data import TYPES, Data, is_frame
+from ._data import TYPES, Data, has_several, is_frame
 from ._library import PathLike
 from ._options import Duration, Options, Settings
 from ._search import run
@@ -67,7 +67,7 @@ class NasEstimator(BaseEstimator):  # type: ignore[misc]
 
         Args:
             X: A data frame, or an array whose first axis counts the examples: rows, sequences or pictures.
-            y: Their labels.
+            y: Their labels. For several values at once, a row for each example.
             groups: Examples of one group stay in one split.
         """
         self.__dict__.pop("model_", None)
@@ -76,7 +76,10 @@ class NasEstimator(BaseEstimator):  # type: ignore[misc]
         if not is_frame(X):
             self.n_features_in_ = np.shape(examples)[1]
         data = Data(examples)
-        self._label(data, check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y"))
+        if self.__sklearn_tags__().target_tags.multi_output and has_several(y):
+            data.set_values(check_array(y, dtype=np.float64, input_name="y"), getattr(y, "columns", None))
+        else:
+            self._label(data, check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y"))
         if groups is not None:
             data.set_groups(groups)
         flags = {"search.time": self.time, "search.trials": self.trials, "seed": self.seed}
@@ -153,12 +156,18 @@ class NasClassifier(ClassifierMixin, NasEstimator):  # type: ignore[misc]
 
 
 class NasRegressor(RegressorMixin, NasEstimator):  # type: ignore[misc]
-    """Searches for a small network that predicts a value.
+    """Searches for a small network that predicts a value, or several.
 
     Attributes:
         model_: The winner as a `Model`, with the run's scores, warnings, trials and smaller models.
     """
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
     def predict(self, X: ArrayLike) -> NDArray[np.float64]:
-        """The value of each example, in the unit of the labels."""
-        return self._outputs(X)[:, 0]
+        """The value of each example, or a row of them, in the units of the labels."""
+        outputs = self._outputs(X)
+        return outputs[:, 0] if outputs.shape[1] == 1 else outputs

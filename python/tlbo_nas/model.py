@@ -24,7 +24,7 @@ class Model:
     A model that was loaded from its file alone knows nothing of a run, and has no scores or trials.
 
     Attributes:
-        task: Such as "classification", "regression", "events" or "anomaly".
+        task: Such as "classification", "regression", "values", "objects", "events" or "anomaly".
         output_names: The classes, or the names of the values.
         columns: Those of the table or the logs that it was trained on, or None.
     """

@@ -1,4 +1,4 @@
-"""The C model of a regression, and of an import with several values."""
+"""The C model of a regression, and of several values."""
 
 import math
 import re
@@ -7,7 +7,7 @@ import pytest
 from emulator import INSTALLED, measure_model
 from firmware import answers, assert_compiles_as_cpp, assert_within_predicted, needs_qemu
 from harness import ROOT, nas, read_json
-from models import predictions, train_on_values
+from models import predictions, train_on_blends, train_on_values
 
 
 def test_it_gives_the_value_in_the_labels_unit(tmp_path):
@@ -24,6 +24,16 @@ def test_it_gives_the_value_in_the_labels_unit(tmp_path):
     assert_compiles_as_cpp(tmp_path)
     if INSTALLED:
         assert_within_predicted(tmp_path, measure_model(tmp_path, "cortex-m4", ["-O2"]), input_bytes=12)
+
+
+def test_it_gives_each_of_several_values_in_its_unit(tmp_path):
+    model, features, labels = train_on_blends(tmp_path)
+    assert "int8 adds" not in nas("export", model, "--c", tmp_path, "--data", tmp_path / "blends.csv").stderr
+    assert '"trace"' in (tmp_path / "model.h").read_text().partition("MODEL_VALUE_NAMES")[2]
+    int8 = [scores for _, scores in answers(tmp_path, features)]
+    fp32 = [line["values"] for line in predictions(model, tmp_path / "blends.csv")]
+    for true, ours, exact in zip(*(zip(*rows, strict=True) for rows in (labels, int8, fp32)), strict=True):
+        assert math.dist(ours, true) <= 1.03 * math.dist(exact, true)
 
 
 @needs_qemu

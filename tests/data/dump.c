@@ -20,8 +20,11 @@ static json_t *describe(const Site *site) {
     for (size_t i = 0; i < data->count; i++)
         json_array_append_new(labels, json_integer(data->strata[i]));
     json_t *targets = json_array(), *starts = json_array();
-    for (size_t i = 0; data->task.scales && i < data->count; i++)
-        json_array_append_new(targets, json_real(task_value(&data->task, 0, data->targets[i])));
+    size_t size = task_target_size(&data->task);
+    for (size_t i = 0; !head_of(data->task.head)->has_classes && i < data->count * size; i++)
+        json_array_append_new(targets,
+                              json_real(data->task.scales ? task_value(&data->task, (int)(i % size), data->targets[i])
+                                                          : data->targets[i]));
     for (size_t i = 0; data->starts && i < dataset_row_count(data); i++)
         json_array_append_new(starts, json_integer((json_int_t)data->starts[i]));
     for (size_t split = 0; split < SPLIT_COUNT; split++)

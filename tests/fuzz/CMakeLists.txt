@@ -1,5 +1,5 @@
 # Without NAS_FUZZ the targets are only compiled, so that they keep up with the code.
-foreach(name answer checkpoint data exif import layouts list log model npy population recording report request sound table tiff)
+foreach(name answer boxes checkpoint data exif import layouts list log model npy population recording report request sound table tiff)
   if(NAS_FUZZ)
     add_executable(fuzz_${name} ${name}.c)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)

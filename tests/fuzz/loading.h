@@ -5,14 +5,14 @@
 #include "data/load.h"
 #include "tests/fuzz/fuzz.h"
 
-static bool take_finite(void *size, const float *values, Origin origin, Error *error) {
+static inline bool take_finite(void *size, const float *values, Origin origin, Error *error) {
     (void)origin, (void)error;
     for (int64_t i = 0; i < *(int64_t *)size; i++)
         insist(isfinite(values[i]));
     return true;
 }
 
-static void fuzz_load_and_predict(const char *path, DataOptions options) {
+static inline void fuzz_load_and_predict(const char *path, DataOptions options) {
     Notifier silent = {0};
     Dataset data;
     options.split = (SplitOptions){.validation = 0.2, .seed = 1};

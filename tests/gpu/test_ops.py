@@ -6,7 +6,8 @@ import re
 import subprocess
 
 import pytest
-from harness import BUILD, ROOT, SANITIZED, nas, read_lines, sets, standin_tree
+from harness import BUILD, ROOT, SANITIZED, nas, read_json, read_lines, sets, standin_tree
+from scenes import train_on_scenes
 
 
 def op_tests(folder, cases, pattern="*", **environment):
@@ -29,7 +30,7 @@ def op_tests(folder, cases, pattern="*", **environment):
 def test_every_op_matches_the_reference(standin, cases, environment):
     done = op_tests(standin, cases, **environment)
     assert done.returncode == 0, done.stderr
-    assert "[  PASSED  ] 20 test(s)" in done.stderr
+    assert "[  PASSED  ] 22 test(s)" in done.stderr
 
 
 def bench(standin, tmp_path, layers, *options, status=0, **environment):
@@ -108,3 +109,12 @@ def test_the_real_plugin_loads_with_every_symbol_resolved():
         [BUILD / "libexec/nas-worker", "cudnn", "devices", "-1"], capture_output=True, text=True, check=False
     )
     assert '"uuid"' in done.stdout or done.stderr.startswith(("no driver", "driver too old", "no device")), done.stderr
+
+
+def test_objects_train_as_on_the_cpu(standin, tmp_path):
+    """With all augmentation, so the targets have to move alike."""
+    words = sets(training__turn=90, final__flip=True, final__shift=3, training__keep="best", training__precision="fp32")
+    train_on_scenes(tmp_path / "cpu", "--backend", "cpu", *words, epochs=2)
+    train_on_scenes(tmp_path / "gpu", "--backend", "cudnn", *words, epochs=2, folder=standin)
+    on_cpu, on_gpu = (read_json(tmp_path / name, "result.json")["curve"] for name in ("cpu", "gpu"))
+    assert on_gpu == pytest.approx(on_cpu, abs=0.03) and on_gpu[-1] < 0.95

@@ -19,6 +19,7 @@ from models import (
     predictions,
     train,
     swings,
+    train_on_blends,
     train_on_swings,
     train_on_values,
     train_on_whistles,
@@ -27,13 +28,14 @@ from models import (
     write_log,
     write_table,
 )
+from scenes import assert_same_centres, centres_in, centres_of_maps, train_on_scenes
 
 PYTHON = Path(f"{sys.prefix}-tensorflow/bin/python")
 pytestmark = pytest.mark.skipif(not PYTHON.exists(), reason="needs TensorFlow; run scripts/peers")
 # What TFLite Micro's MicroMutableOpResolver offers in int8, of the ops that such networks could use.
 MICRO_OPS = {
     *("ADD", "AVERAGE_POOL_2D", "CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "HARD_SWISH", "LOGISTIC"),
-    *("MAX_POOL_2D", "MEAN", "MUL", "RELU", "RELU6", "RESHAPE", "SOFTMAX", "TANH"),
+    *("MAX_POOL_2D", "MAXIMUM", "MEAN", "MINIMUM", "MUL", "RELU", "RELU6", "RESHAPE", "SOFTMAX", "TANH"),
 }
 FLOAT_OPS = {"DEQUANTIZE", "REDUCE_MIN", "SUM"}
 # With EVERY_LAYER, each op in each of its forms: a lone ReLU, and a dense layer on a picture.
@@ -183,3 +185,22 @@ def test_the_score_of_an_anomaly(interpret, tmp_path, out):
         theirs = np.array(answer[kernels]).ravel() > read_json(out, "result.json")["threshold"]
         assert theirs[600:].all()
         assert (theirs == ours).mean() > 0.98
+
+
+def test_the_centres_of_objects(interpret, tmp_path):
+    pixels = np.frombuffer(b"".join(b"".join(rows) for _, rows, _ in train_on_scenes(tmp_path)), np.uint8)
+    nas("export", tmp_path, "--tflite", tmp_path / "m.tflite")
+    answer = interpret(tmp_path / "m.tflite", (pixels - 128).tobytes())
+    for kernels in ("reference", "default"):
+        for maps, line in zip(answer[kernels], predictions(tmp_path, tmp_path / "data/test"), strict=True):
+            assert_same_centres(centres_of_maps(*maps), centres_in(line), 0.6, 0.06)
+
+
+def test_several_values_keep_their_own_scales(interpret, tmp_path):
+    model, features, labels = train_on_blends(tmp_path)
+    nas("export", model, "--tflite", tmp_path / "m.tflite")
+    answer = interpret(tmp_path / "m.tflite", prepared_inputs(tmp_path, "m_front_end", features), ends_in_floats=True)
+    fp32 = np.array([line["values"] for line in predictions(model, tmp_path / "blends.csv")])
+    for kernels in ("reference", "default"):
+        errors = np.linalg.norm(np.array(answer[kernels]) - labels, axis=0)
+        assert (errors <= 1.05 * np.linalg.norm(fp32 - labels, axis=0)).all()

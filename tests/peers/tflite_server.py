@@ -14,12 +14,15 @@ from tensorflow.lite.python import schema_py_generated as schema
 
 def outputs_of(interpreter, inputs):
     interpreter.allocate_tensors()
-    (first,), (last,) = interpreter.get_input_details(), interpreter.get_output_details()
-    scale, zero = last["quantization"]
+    (first,) = interpreter.get_input_details()
     for one in inputs.reshape(-1, *first["shape"]):
         interpreter.set_tensor(first["index"], one)
         interpreter.invoke()
-        yield ((interpreter.get_tensor(last["index"])[0].astype(float) - zero) * (scale or 1)).tolist()
+        outputs = []
+        for last in interpreter.get_output_details():
+            scale, zero = last["quantization"]
+            outputs.append(((interpreter.get_tensor(last["index"])[0].astype(float) - zero) * (scale or 1)).tolist())
+        yield outputs if len(outputs) > 1 else outputs[0]
 
 
 for line in sys.stdin:

@@ -93,6 +93,21 @@ def test_a_regression_on_unnamed_columns(points):
     assert regressor().fit(x, y).score(x, y) > 0.9
 
 
+@pytest.mark.parametrize("as_frames", [False, True])
+def test_several_values_at_once(points, as_frames):
+    x = points[0]
+    y = np.stack([1000 + 10 * x[:, 0], 0.01 * x[:, 1]], 1)
+    if as_frames:
+        x, y = pd.DataFrame(x, columns=list("abcd")), pd.DataFrame(y, columns=["a", "small"])
+    model = regressor().fit(x, y)
+    assert model.model_.output_names == (["a_", "small"] if as_frames else ["value 1", "value 2"])
+    errors = np.sqrt(np.mean((model.predict(x) - np.asarray(y)) ** 2, 0))
+    assert (errors < 0.3 * np.asarray(y).std(0)).all()
+    assert [one["rmse"] for one in model.model_.evaluate(x, y)["labels"]] == pytest.approx(errors, rel=1e-3)
+    with pytest.raises(InputError, match="2"):
+        model.model_.evaluate(x, np.asarray(y)[:, 0])
+
+
 def test_named_groups_stay_in_their_split(points, out):
     groups = [f"site {index // 20}" for index in range(240)]
     NasClassifier(out=out, settings={**SMALL, "data.test": ["site 3"]}, verbose=False).fit(*points, groups=groups)

@@ -149,3 +149,12 @@ def test_a_damaged_record_does_not_hide_a_sound_model(points, out):
     (out / "model.safetensors").write_text("{")
     with pytest.raises(InputError, match="model.safetensors"):
         load(out)
+
+
+def test_a_model_of_objects_gives_centres_and_counts():
+    sample = ROOT / "tests/samples/format-6"
+    model = load(sample)
+    (answer,) = model.predict(sample / "scene.png")
+    classes = [one["class"] for one in answer["objects"]]
+    assert len(classes) == 5
+    assert model.outputs(sample / "scene.png").tolist() == [[classes.count(name) for name in model.output_names]]

@@ -143,6 +143,28 @@ def train_on_values(folder, origin):
     return train(folder, folder / "values.csv", [3], DENSE, epochs=20, classes=1, options=options), features, labels
 
 
+BLENDS = ["trace", "bulk", 'per "cent"']
+
+
+def write_blends(path, count=600):
+    """Three labels in very different units, among the features. Returns the features and the labels."""
+    generator = random.Random(1)
+    features = [[round(generator.gauss(0, 1), 3) for _ in range(3)] for _ in range(count)]
+    labels = [
+        [round(1e-3 * (a + generator.gauss(0, 0.1)), 7), round(5e4 + 900 * (b - c + generator.gauss(0, 0.2))), round(abs(c) + generator.gauss(0, 0.1), 3)]
+        for a, b, c in features
+    ]
+    rows = [",".join(map(str, [x[0], y[1], x[1], y[0], x[2], y[2]])) for x, y in zip(features, labels, strict=True)]
+    path.write_text("\n".join(['a,bulk,b,trace,c,"per ""cent"""', *rows]))
+    return features, labels
+
+
+def train_on_blends(folder):
+    """Returns the model, the features and the labels."""
+    features, labels = write_blends(folder / "blends.csv")
+    return train(folder, folder / "blends.csv", [3], DENSE, epochs=20, options=sets(data__label=BLENDS)), features, labels
+
+
 def whistle_clips(folder):
     """The samples of each, with silence up to the model's window."""
     files = sorted(folder.glob("whistles/*/*.wav"))

@@ -1,7 +1,40 @@
 /* Carries out nn/distortion.h for a whole example, in passes that the compiler turns into vector code. */
 #include "nn/cpu/kernels/vector.h"
 
-enum { PIECE = 64 };
+enum { PIECE = 32 };
+
+INLINE float channel_of(uint32_t word, int channel) {
+    return (float)(int32_t)(word >> 8 * channel & 255);
+}
+
+/* As original_between, for a picture of three bytes a pixel, which are fetched as one word. That of the last pixel
+ * would end past the picture, so it starts a byte early. */
+INLINE void colours_between(Original from, const float *rows, const float *columns, float *restrict to) {
+    int width = from.shape.width, last = from.shape.height * width - 1, places[4][PIECE];
+    uint32_t shifts[4][PIECE], words[4][PIECE];
+    for (int i = 0; i < PIECE; i++) {
+        int y = (int)rows[i], x = (int)columns[i], at = y * width + x;
+        int right = x + 1 < width, below = y + 1 < from.shape.height ? width : 0;
+        UNROLLED for (int corner = 0; corner < 4; corner++) {
+            int pixel = at + (corner & 1 ? right : 0) + (corner & 2 ? below : 0);
+            places[corner][i] = TRIPLE * pixel - (pixel == last);
+            shifts[corner][i] = pixel == last ? 8 : 0;
+        }
+    }
+    for (int i = 0; i < PIECE; i++)
+        UNROLLED for (int corner = 0; corner < 4; corner++)
+            memcpy(&words[corner][i], from.bytes + places[corner][i], sizeof(uint32_t));
+    for (int i = 0; i < PIECE; i++) {
+        float down = rows[i] - (float)(int)rows[i], along = columns[i] - (float)(int)columns[i];
+        UNROLLED for (int channel = 0; channel < TRIPLE; channel++) {
+            float at[4];
+            UNROLLED for (int corner = 0; corner < 4; corner++) at[corner] =
+                channel_of(words[corner][i] >> shifts[corner][i], channel);
+            float upper = at[0] + along * (at[1] - at[0]), lower = at[2] + along * (at[3] - at[2]);
+            to[TRIPLE * i + channel] = upper + down * (lower - upper);
+        }
+    }
+}
 
 INLINE void resample(const Distortion *d, Original from, float *restrict image) {
     Shape shape = from.shape;
@@ -12,6 +45,13 @@ INLINE void resample(const Distortion *d, Original from, float *restrict image) 
             for (int i = 0; i < PIECE; i++) {
                 rows[i] = distortion_row(d, y, start + i, shape.height);
                 columns[i] = distortion_column(d, y, start + i, shape.width);
+            }
+            if (from.bytes && shape.channels == TRIPLE && shape.height > 1) {
+                float colours[TRIPLE * PIECE];
+                colours_between(from, rows, columns, colours);
+                memcpy(image, colours, (size_t)(TRIPLE * count) * sizeof *image);
+                image += (ptrdiff_t)TRIPLE * count;
+                continue;
             }
             for (int i = 0; i < count; i++)
                 for (int channel = 0; channel < shape.channels; channel++)
