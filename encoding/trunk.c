@@ -23,7 +23,8 @@ static bool starts_head(const Graph *graph, int index) {
     const Op *op = &graph->ops[index];
     if (graph->input.flat)
         return op->kind == OP_DENSE && (index + 1 == graph->op_count || (index && graph->ops[index + 1].input == 0));
-    return op->kind == OP_DENSE || index + 1 == graph->op_count || (op_type(op)->family == FAMILY_POOL && op->out.height * op->out.width == 1);
+    return op->kind == OP_DENSE || index + 1 == graph->op_count ||
+           (op_type(op)->family == FAMILY_POOL && op->out.height * op->out.width == 1);
 }
 
 /* Before a product, if no branch is open. Further members of an ensemble may still read the input. */

@@ -5,7 +5,7 @@
  *     for each neighbour:
  *         lead   = depthwise(logits)                own - other
  *         apart  = depthwise(ways)                  other - own + the neighbour's place
- *         excess = the sum of each pair of apart^2, less its limit
+ *         excess = the sum of each pair of apart^2, less CENTRES_APART
  *         margin = min(margin, max(lead, excess))
  *     scores = sigmoid(logits + threshold) where margin > 0, and else 0 */
 #pragma once
@@ -18,11 +18,10 @@ typedef struct {
     int tap;         /* in a 3x3 window, row by row */
     int place[2];    /* right, and down */
     bool loses_ties; /* it comes later */
-    double limit;
 } Neighbour;
 
 static inline Neighbour neighbour_at(int index) {
     int tap = index + (index >= OWN_TAP), right = tap % 3 - 1, down = tap / 3 - 1;
-    Neighbour neighbour = {tap, {right, down}, tap > OWN_TAP, (double)CENTRES_APART * (right * right + down * down)};
+    Neighbour neighbour = {tap, {right, down}, tap > OWN_TAP};
     return neighbour;
 }

@@ -41,8 +41,11 @@ static const char *margin_against(OnnxGraph *graph, int64_t classes, const char 
     double tie = other.loses_ties ? TIE : -TIE;
     Filter lead = {.outputs = classes, .inputs = 1, .side = 3, .biases = {tie, tie}},
            apart = {.outputs = 2 * classes, .inputs = 1, .side = 3, .biases = {other.place[0], other.place[1]}},
-           excess = {
-               .outputs = classes, .inputs = 2, .side = 1, .weights = {1, 1}, .biases = {-other.limit, -other.limit}};
+           excess = {.outputs = classes,
+                     .inputs = 2,
+                     .side = 1,
+                     .weights = {1, 1},
+                     .biases = {-(double)CENTRES_APART, -(double)CENTRES_APART}};
     lead.weights[OWN_TAP] = apart.weights[other.tap] = 1;
     lead.weights[other.tap] = apart.weights[OWN_TAP] = -1;
     const char *distances = convolve(graph, ways, apart),

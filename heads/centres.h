@@ -4,7 +4,7 @@
  * right, and down. A cell past the threshold reports that centre, unless one of its eight neighbours is surer and means
  * the same object. Neighbours that point away from each other mean two, so objects that touch are counted apart. */
 
-/* They do if their centres lie further apart than they do themselves, by this factor on the squares. */
+/* They do if the square of the distance of their centres is more than this, in cells. */
 #define CENTRES_APART 1.3f
 
 typedef struct {
@@ -32,7 +32,7 @@ static inline int centre_is_beaten(const CentreMap *map, int32_t y, int32_t x, i
         const float *other = map->read(map->source, (y + down) * map->width + x + right, map->room + 3 * map->classes);
         const float across = other[way] - own[way] + (float)right, along = other[way + 1] - own[way + 1] + (float)down;
         if ((place < 4 ? other[kind] >= own[kind] : other[kind] > own[kind]) &&
-            across * across + along * along <= CENTRES_APART * (float)(down * down + right * right))
+            across * across + along * along <= CENTRES_APART)
             return 1;
     }
     return 0;

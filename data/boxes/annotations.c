@@ -131,7 +131,8 @@ bool annotations_split_by_list(Annotations *all, const SourceFile *list, SplitKi
     bool ok = annotations_read_text(all->labelling.source, list, MOST_BOX_LIST_BYTES, &text, error);
     for (char *rest = text.bytes, *line; ok && (line = text_next_line(&rest));) {
         LabelledFile *picture = NULL;
-        ok = !*(line = text_trim(line)) || annotations_find(all, list, path_format("%s%s", folder, line).text, &picture, error);
+        ok = !*(line = text_trim(line)) ||
+             annotations_find(all, list, path_format("%s%s", folder, line).text, &picture, error);
         if (ok && picture && picture->split == SPLIT_COUNT)
             picture->split = split;
     }

@@ -131,7 +131,7 @@ Value margin_against(Translation &t, Value logits, Value ways, Neighbour other) 
     vector<int8_t> pairs(size_t(classes) * 2 * classes);
     for (int c = 0; c < 2 * classes; c++)
         pairs[c / 2 * 2 * classes + c] = 1;
-    const vector<Affine> lines(classes, {squares.grid.scale, -other.limit / squares.grid.scale});
+    const vector<Affine> lines(classes, {squares.grid.scale, -(double)CENTRES_APART / squares.grid.scale});
     Value excess = convolve(t, {false, false, window_of(1, 1, 1, 1), pairs.data(), lines.data()}, squares,
                             add_value(t, logits.shape, GRID_OF_MAPS));
     return apply(t, Code::MAXIMUM, {lead.number, excess.number}, add_value(t, logits.shape, GRID_OF_MAPS));

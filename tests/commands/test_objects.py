@@ -76,7 +76,7 @@ def test_a_search_takes_no_threshold_from_the_test_and_resumes(tmp_path):
 
 def test_a_search_starts_from_a_model(trained, out):
     folder, _ = trained
-    words = ["--from", folder / "model.safetensors", "--trials", 1, *SMALL, *sets(final__epochs=20)]
+    words = ["--from", folder / "model.safetensors", "--trials", 1, *SMALL, *sets(final__epochs=60)]
     words += sets(limits__parameters=30000)
     nas("run", "--data", write_yolo(out.parent / "data", make_scenes(40, 10, 10)), "--out", out, *words)
     result = read_json(out, "result.json")

@@ -104,8 +104,8 @@ static int check_case(const Case *drawn, double tolerance) {
         assert_ok(backend->train(tried, drawn->rows + i, &step, 1, &loss, &error) &&
                   backend->read_gradients(tried, got, &error) &&
                   reference_backend.read_gradients(&reference->base, expected, &error));
-        require(fabs(loss - expected_loss) <= tolerance / 10 * expected_loss, "loss %g, expected %g in %s", loss, expected_loss,
-                buffer_text(&drawn->description));
+        require(fabs(loss - expected_loss) <= tolerance / 10 * expected_loss, "loss %g, expected %g in %s", loss,
+                expected_loss, buffer_text(&drawn->description));
         if (reference->margin > 3e-6) {
             compare_gradients(drawn, reference, got, expected, tolerance);
             compared++;
