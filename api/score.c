@@ -168,11 +168,12 @@ static bool write_file(const char *path, const Buffer *content, Error *error) {
 static bool evaluate_data(Scoring *scoring, const nas_data *given, Buffer *json, Error *error) {
     if (!load(scoring, given, error))
         return false;
+    scoring->data.task.alarm = scoring->handle->model.task.task.alarm;
     nas_evaluate_options options = scoring->options;
     Buffer table = {0}, page = {0}, text = {0};
     Prediction *predictions = predict(scoring, error);
     json_auto_t *result = predictions ? describe(scoring, predictions, options.csv ? &table : NULL, error) : NULL;
-    free(predictions);
+    predictions_free(predictions, scoring->scored.count);
     if (result && options.html)
         evaluation_add_page(&page, result, scoring->handle->path.text, given->path ? given->path : ARRAYS_IN_MEMORY);
     bool ok = result && write_file(options.csv, &table, error) && write_file(options.html, &page, error);

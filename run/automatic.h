@@ -11,6 +11,7 @@ typedef struct {
     bool uneven;      /* a class is so rare that a plain training would lose it */
     bool tails_off;   /* but only as the last of many */
     bool mirrorable;  /* a picture's mirror image looks like its class */
+    bool turnable;    /* and so does an object that is turned */
     /* Whether an example keeps its class if it is moved so far. NULL if there is no data set. */
     bool (*is_movable)(const void *data, int shift);
     const void *data;
@@ -20,6 +21,7 @@ typedef struct {
     bool grouped;   /* examples have groups, which must stay together */
     bool validation_is_given; /* that split came with the data */
     bool pictures;            /* it has two axes */
+    double object_pixels;     /* the side of the smallest class of objects, or 0 */
     double speed;             /* of one worker, as in run/cost.h */
     double hop_seconds;       /* of a stream of events, */
     int hops_in_window;       /* and else 0 */
