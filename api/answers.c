@@ -44,11 +44,15 @@ static bool tell_answer(Answering *answering, Origin origin, const float *input,
     if (at >= 0)
         buffer_printf(&text, "[%lld]", (long long)at);
     buffer_add_text(&text, ": ");
-    json_auto_t *line = json_pack("{so so* so*}", "file", json_from_text(origin.file), "row",
-                                  row < 0 ? NULL : json_integer(row), "start", start < 0 ? NULL : json_integer(start));
-    json_object_update_new(line, model_head(model)->decode(&model->task.task, outputs, origin.original, &text));
-    bool ok = watch != WATCH_NORMALITY || add_channels(answering, input, *outputs, line, &text, error);
-    json_write(&json, line);
+    json_auto_t *answer = model_head(model)->decode(&model->task.task, outputs, origin.original, &text);
+    bool ok = watch != WATCH_NORMALITY || add_channels(answering, input, *outputs, answer, &text, error);
+    if (!answering->text_only) {
+        json_auto_t *line =
+            json_pack("{so so* so*}", "file", json_from_text(origin.file), "row", row < 0 ? NULL : json_integer(row),
+                      "start", start < 0 ? NULL : json_integer(start));
+        json_object_update(line, answer);
+        json_write(&json, line);
+    }
     if (ok)
         answering->tell(answering->context, buffer_text(&text), buffer_text(&json));
     buffer_free(&text);

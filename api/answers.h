@@ -6,11 +6,12 @@
 
 #include "heads/detector.h"
 
-/* Starts zeroed but for the first three. */
+/* Starts zeroed but for the first four. */
 typedef struct {
     Predictor *predictor;
     void (*tell)(void *context, const char *text, const char *json);
     void *context;
+    bool text_only;    /* `tell` then gets an empty text for the JSON */
     Detector detector; /* of the stream in hand */
     json_t *parts;     /* of the input, once an anomaly has been explained */
 } Answering;

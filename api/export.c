@@ -58,8 +58,8 @@ static bool tell_comparison(const Job *job, const Int8Model *int8, Error *error)
     if (!comparison_make(int8, data, data->splits[kind], &comparison, error))
         return false;
     const Model *model = int8->model;
-    if (model->data_fingerprint ? model->data_fingerprint == data->fingerprint
-                                : migration_was_trained_on(&model->front_end, data)) {
+    if (data->test_count || (model->data_fingerprint ? model->data_fingerprint == data->fingerprint
+                                                     : migration_was_trained_on(&model->front_end, data))) {
         tell(job,
              path_format("%s %s", kind == SPLIT_TEST ? "test" : "validation", comparison_scores(&comparison).text));
     } else {

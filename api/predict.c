@@ -137,10 +137,20 @@ char *nas_answers(const nas_model *model, const nas_data *data, nas_error *out) 
     return api_return_bytes(ok, &list, &error, out);
 }
 
+static int tell_of_files(const nas_model *model, const char *const *paths, Answering lines, nas_error *out) {
+    Error error;
+    bool take = lines.tell != NULL;
+    bool ok = api_need(model, &error) && api_need(paths, &error) && api_need(take, &error) &&
+              predict(model, &(Batch){.lines = lines}, NULL, paths, &error);
+    return api_return(ok, &error, out);
+}
+
 int nas_predict_files(const nas_model *model, const char *const *paths,
                       void (*take)(void *context, const char *text, const char *json), void *context, nas_error *out) {
-    Error error;
-    bool ok = api_need(model, &error) && api_need(paths, &error) && api_need(take, &error) &&
-              predict(model, &(Batch){.lines = {.tell = take, .context = context}}, NULL, paths, &error);
-    return api_return(ok, &error, out);
+    return tell_of_files(model, paths, (Answering){.tell = take, .context = context}, out);
+}
+
+int nas_predict_texts(const nas_model *model, const char *const *paths,
+                      void (*take)(void *context, const char *text, const char *json), void *context, nas_error *out) {
+    return tell_of_files(model, paths, (Answering){.tell = take, .context = context, .text_only = true}, out);
 }

@@ -58,6 +58,21 @@ class Inputs:
 
         return self.classes("photos", count, write)
 
+    def scenes(self, count: int) -> Path:
+        """Bright squares, with their boxes as YOLO has them."""
+
+        def make(path: Path, draw: np.random.Generator) -> None:
+            path.mkdir()
+            for index in range(count):
+                pixels, corners = draw.integers(0, 60, (96, 96, 3), np.uint8), draw.integers(0, 86, (5, 2))
+                for x, y in corners:
+                    pixels[y : y + 10, x : x + 10] = 220
+                Image.fromarray(pixels).save(path / f"{index}.png")
+                boxes = (f"0 {(x + 5) / 96} {(y + 5) / 96} {10 / 96} {10 / 96}\n" for x, y in corners)
+                (path / f"{index}.txt").write_text("".join(boxes))
+
+        return self.made(f"scenes-{count}", make)
+
     def clips(self, count: int) -> Path:
         def write(path: Path, label: int, draw: np.random.Generator) -> None:
             tone = np.sin(np.arange(RATE) * draw.uniform(0.1, 0.3)) * np.hanning(RATE) * 3000 * label
@@ -93,6 +108,9 @@ class Inputs:
         """Of 13 million MACs."""
         words: list[Word] = [command("nas-train"), ROOT / "networks/seed.json", "--data", self.arrays(200)]
         return self.made("pictures", lambda path, _: run([*words, "--out", path, *settings({"training.epochs": 1})]))
+
+    def object_model(self) -> Path:
+        return self.searched("objects", self.scenes(200), {"data.size": [96, 96], "final.epochs": 4})
 
     def table_model(self) -> Path:
         return self.searched("tables", self.table(30_000), {})

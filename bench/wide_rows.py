@@ -143,6 +143,18 @@ def photos(inputs: Inputs, count: int) -> list[Job]:
     return predicting(inputs, inputs.picture_model(), data, lambda: read_all(data, read_photo), 8)
 
 
+def read_scenes(folder: Path) -> Any:
+    with ThreadPoolExecutor(CORES) as pool:
+        return np.stack(list(pool.map(lambda path: np.asarray(Image.open(path)), folder.glob("*.png"))))
+
+
+@row("Find objects in {:,} PNG files", "`nas-predict`", 200, "Pillow, ONNX Runtime")
+def objects(inputs: Inputs, count: int) -> list[Job]:
+    data, model = inputs.scenes(count), inputs.object_model()
+    answer = runtime(inputs, model, 8)
+    return [[command("nas-predict"), model, data], lambda: np.argwhere(answer(read_scenes(data))).tolist()]
+
+
 @row("Predict {:,} clips of a second", "`nas-predict`", 200, "ONNX Runtime")
 def clips(inputs: Inputs, count: int) -> list[Job]:
     data, model = inputs.clips(count), inputs.sound_model()
@@ -213,6 +225,18 @@ def load_table(inputs: Inputs, count: int) -> list[Job]:
 def load_photos(inputs: Inputs, count: int) -> list[Job]:
     data = inputs.photos(count)
     return loading(data, {"data.size": [32, 32]}, lambda: read_all(data, read_photo))
+
+
+@row("Load and split {:,} PNG files with boxes", "`nas-run`", 200, "Pillow")
+def load_scenes(inputs: Inputs, count: int) -> list[Job]:
+    data = inputs.scenes(count)
+
+    def read() -> Any:
+        for path in data.glob("*.txt"):
+            np.array(path.read_text().split(), float)
+        return read_scenes(data)
+
+    return loading(data, {"data.size": [96, 96]}, read)
 
 
 @row("Load and split {:,} clips", "`nas-run`", 200, "PyTorch's spectrogram")

@@ -13,8 +13,9 @@ static const Command command = {
     .most_operands = INT32_MAX,
 };
 
-static void print_answer(void *arguments, const char *text, const char *json) {
-    if (((const Arguments *)arguments)->given[OPTION_JSON])
+static void print_answer(void *context, const char *text, const char *json) {
+    (void)context;
+    if (*json)
         puts(json);
     else
         print_text(text);
@@ -26,8 +27,8 @@ static bool run(const Arguments *arguments, Console *console, Error *error) {
     nas_error failure;
     nas_model *model =
         nas_model_open(arguments->operands[0], &(nas_listener){.hear = console_hear, .context = console}, &failure);
-    bool ok =
-        model && nas_predict_files(model, arguments->operands + 1, print_answer, (void *)arguments, &failure) == 0;
+    bool ok = model && (arguments->given[OPTION_JSON] ? nas_predict_files : nas_predict_texts)(
+                           model, arguments->operands + 1, print_answer, NULL, &failure) == 0;
     nas_model_close(model);
     return ok || program_fail(&failure, error);
 }

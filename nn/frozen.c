@@ -88,6 +88,7 @@ static bool run_front(const FrozenNetwork *network, const Dataset *piece, const 
     const FrozenDevice *frozen = (FrozenDevice *)network->table.device;
     const Backend *backend = frozen->own->backend;
     NetworkOptions options = {.batch = BATCH,
+                              .infers_only = true,
                               .threads = network->options.threads,
                               .precision = network->options.precision,
                               .memory_bytes = network->options.memory_bytes};

@@ -115,6 +115,9 @@ char *nas_answers(const nas_model *model, const nas_data *data, nas_error *error
 /* On files, folders or archives. `take` gets the line of nas-predict for each input, without and with --json. */
 int nas_predict_files(const nas_model *model, const char *const *paths,
                       void (*take)(void *context, const char *text, const char *json), void *context, nas_error *error);
+/* The same in less time, with an empty `json`. */
+int nas_predict_texts(const nas_model *model, const char *const *paths,
+                      void (*take)(void *context, const char *text, const char *json), void *context, nas_error *error);
 /* The scores on all examples of `data` as JSON, such as "accuracy" or "rmse", for the caller to free(). */
 char *nas_score(const nas_model *model, const nas_data *data, nas_error *error);
 

@@ -131,9 +131,10 @@ class Data:
         elif is_frame(examples):
             # A Series for each column would cost more than all the rest of predicting a row.
             columns = examples._iter_column_arrays()
-            self._take_table(columns, examples.shape, names or [str(name) for name in examples.columns.tolist()])
+            names = names or [str(name) for name in examples.columns.tolist()]
+            self._take_table(map(_column, names, columns), examples.shape, names)
         elif (array := _as_array(examples)).ndim == 2 and names is not None:
-            self._take_table(array.T, array.shape, names)
+            self._take_table(self._columns_of(array, names or [None] * array.shape[1]), array.shape, names)
         elif array.ndim == 1 and names is not None:
             raise InputError("examples: a table has two axes, also if it has only one row, as in `frame.iloc[[0]]`")
         else:
@@ -150,10 +151,18 @@ class Data:
             raise InputError(f"examples: the shape is {shape}, but 1 to {MOST_AXES} axes are needed, and none empty")
         self.pointer.shape = shape
 
-    def _take_table(self, columns: Iterable[Any], shape: tuple[int, ...], names: Sequence[str]) -> None:
+    def _columns_of(self, array: NDArray[Any], names: Sequence[str | None]) -> Iterable[tuple[Pointer, int, Pointer]]:
+        if (known := TYPES.get(array.dtype)) is None or not array.size:
+            return map(_column, names, array.T)
+        start, step = self._keep(ffi.from_buffer(np.ascontiguousarray(array.T))), len(array) * array.itemsize
+        return [(_name_to_c(names[at]), known, start + at * step) for at in range(array.shape[1])]
+
+    def _take_table(
+        self, columns: Iterable[tuple[Pointer, int, Pointer]], shape: tuple[int, ...], names: Sequence[str]
+    ) -> None:
         self._take_shape(shape)
         self.names = names
-        described = [_column(names[at] if names else None, cells) for at, cells in enumerate(columns)]
+        described = list(columns)
         self._kept += [described, table := ffi.new("nas_column[]", described)]
         self.pointer.type, self.pointer.examples = lib.NAS_COLUMN, table
 
