@@ -2,6 +2,7 @@
 #include "nn/cpu/network.h"
 
 #include "nn/centre_loss.h"
+#include "nn/value_loss.h"
 
 #include <math.h>
 #include <string.h>
@@ -75,11 +76,9 @@ static double squared_error(const CpuNetwork *network, Targets targets, const fl
     double loss = 0;
     for (int i = 0; i < count; i++) {
         float difference = outputs[i] - (targets.own[i] + targets.share * (targets.partner[i] - targets.own[i]));
-        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the loss's task always has a buffer for it */
-        gradient[i] = 2 * difference / (float)network->plan.batch / (float)count;
-        loss += difference * difference;
+        loss += value_loss(difference, count, network->plan.batch, gradient + i);
     }
-    return loss / count;
+    return loss;
 }
 
 static double centres(const Tile *tile, int place, const float *outputs, float *gradient) {

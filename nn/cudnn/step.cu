@@ -1,6 +1,7 @@
 /* The kernels at the two ends of the forward pass. */
 #include "nn/centre_loss.h"
 #include "nn/cudnn/sums.cuh"
+#include "nn/value_loss.h"
 
 static __global__ void advance(AdvanceArguments a, int count) {
     if (item() >= count)
@@ -85,8 +86,7 @@ static __global__ void squared_error(LossArguments a, int count) {
     const float *own = targets_at(a, item()), *other = targets_at(a, mixing.place);
     for (int i = 0, at = item() * a.classes; i < a.classes; i++, at++) {
         float difference = a.logits[at] - (own[i] + mixing.share * (other[i] - own[i]));
-        a.gradient[at] = 2 * difference / (float)a.batch / (float)a.classes;
-        a.losses[item()] += difference * difference / (float)a.classes;
+        a.losses[item()] += value_loss(difference, a.classes, a.batch, a.gradient + at);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "tests/nn/reference.h"
 
 #include "nn/centre_loss.h"
+#include "nn/value_loss.h"
 #include "tests/support/check.h"
 
 static size_t tensor_size(const Reference *net, int tensor) {
@@ -56,8 +57,10 @@ static double cross_entropy(const Reference *net, int label, double part, const 
 
 static double squared_error(const Reference *net, double target, double output, double *gradient) {
     double share = 1.0 / net->options.batch / net->graph->classes;
-    *gradient = 2 * (output - target) * share;
-    return (output - target) * (output - target) * share;
+    double off = output - target, size = hypot(off, ABSOLUTE_ROUNDING),
+           weight = (net->graph->classes > 1) * ABSOLUTE_WEIGHT;
+    *gradient = (2 * off + weight * off / size) * share;
+    return (off * off + weight * size) * share;
 }
 
 /* The cells' targets are the description's, which test_centres.c holds against the changed pictures. */
