@@ -13,8 +13,12 @@ enum { VALIDATED_WINDOWS = 8000 };
 enum { LEAST_SPECTRUM_ROWS = 32, POOLED_FREQUENCIES = 8 };
 /* Mild, since an object's size or shade may be its class. */
 #define OBJECTS_CROP 0.15
-#define OBJECTS_COLOUR 0.1
-#define OBJECTS_WEIGHT_DECAY 0.15
+#define OBJECTS_COLOUR 0.2
+/* Over the count of pictures, so that weights fade within a few epochs: boxes are often missing, and are learnt by
+ * heart. */
+#define OBJECTS_DECAY_PICTURES 120.0
+#define LEAST_OBJECTS_DECAY 0.05
+#define MOST_OBJECTS_DECAY 0.6
 #define OBJECTS_MUON_RATE 0.02
 /* A map moves with its picture anyway, and a longer shift only hides how the edges were labelled. */
 enum { OBJECTS_SHIFT = 2 };
@@ -98,7 +102,8 @@ static void settle_objects(Settler *settler, const Notifier *notifier) {
                turns ? "look like" : "do not look like");
     settle(settler, "training.turn", json_real(180 * turns));
     settle(settler, "training.keep", json_string(keep_names[KEEP_LAST]));
-    settle(settler, "training.weight_decay", json_real(OBJECTS_WEIGHT_DECAY));
+    double decay = OBJECTS_DECAY_PICTURES / fmax((double)settler->circumstances.examples, 1);
+    settle(settler, "training.weight_decay", json_real(fmin(fmax(decay, LEAST_OBJECTS_DECAY), MOST_OBJECTS_DECAY)));
     settle(settler, "search.baselines", json_array());
     settle(settler, "training.label_smoothing", json_real(0));
     if (settler->settings->training.optimizer == TRAINING_MUON)
