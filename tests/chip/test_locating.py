@@ -41,7 +41,10 @@ def locate(folder, inputs, most=64):
 def exported(tmp_path_factory):
     folder = tmp_path_factory.mktemp("objects")
     inputs = [b"".join(rows) for _, rows, _ in train_on_scenes(folder)]
-    assert "test F1: 100.00% in fp32, 100.00% in int8" in nas("export", folder, "--c", folder, "--data", folder / "data").stdout
+    assert (
+        "test F1: 100.00% in fp32, 100.00% in int8"
+        in nas("export", folder, "--c", folder, "--data", folder / "data").stdout
+    )
     return folder, inputs, locate(folder, inputs)
 
 

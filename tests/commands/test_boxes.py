@@ -115,7 +115,9 @@ def store_turned(path, rows, orientation):
     write_png(path, [b"".join(pixels[x, y] for x in range(width)) for y in range(height)])
     exif = b"eXIf" + b"MM\0*" + struct.pack(">IHHHIHHI", 8, 1, 0x112, 3, 1, orientation, 0, 0)
     png = path.read_bytes()
-    path.write_bytes(png[:33] + struct.pack(">I", len(exif) - 4) + exif + struct.pack(">I", zlib.crc32(exif)) + png[33:])
+    path.write_bytes(
+        png[:33] + struct.pack(">I", len(exif) - 4) + exif + struct.pack(">I", zlib.crc32(exif)) + png[33:]
+    )
     return stored, (width, height)
 
 
@@ -161,7 +163,10 @@ def test_a_bad_box_is_named_and_many_stop_the_run(tmp_path, line, cause):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ('<!DOCTYPE a [<!ENTITY x "red">]><annotation><object><name>&x;</name></object></annotation>', "never expanded"),
+        (
+            '<!DOCTYPE a [<!ENTITY x "red">]><annotation><object><name>&x;</name></object></annotation>',
+            "never expanded",
+        ),
         ('<!DOCTYPE a [<!ENTITY x SYSTEM "000.xml">]><annotation>&x;</annotation>', "never expanded"),
         ('<!DOCTYPE a SYSTEM "a.dtd"><annotation>&x;</annotation>', "never expanded"),
         ("<annotation>\n<object></annotation>", "line 2: mismatched tag"),

@@ -8,7 +8,17 @@ import pytest
 from datasets import write_png
 from harness import ROOT, events, nas, read_json, read_lines, sets
 from models import predictions
-from scenes import NAMES, SIDE, assert_same_centres, centres_in, make_scenes, save, train_on_scenes, voc_text, write_yolo
+from scenes import (
+    NAMES,
+    SIDE,
+    assert_same_centres,
+    centres_in,
+    make_scenes,
+    save,
+    train_on_scenes,
+    voc_text,
+    write_yolo,
+)
 
 SMALL = ["--workers", 1, "--backend", "cpu", *sets(limits__parameters=5000, training__epochs=3, final__models=1)]
 

@@ -25,9 +25,13 @@ def test_each_label_has_its_own_scale_and_scores(tmp_path, out):
         assert own["test_rmse"] == pytest.approx(math.dist(*zip(*pairs, strict=True)) / len(pairs) ** 0.5, rel=1e-3)
         assert own["test_rmse"] < 1.6 * noise
         assert float(rows[0][f"answer {BLENDS[at]}"]) == pytest.approx(pairs[0][1], rel=1e-4)
-    assert result["test_rmse"] == pytest.approx(math.prod(one["test_rmse"] for one in result["labels"]) ** (1 / 3), 1e-3)
+    assert result["test_rmse"] == pytest.approx(
+        math.prod(one["test_rmse"] for one in result["labels"]) ** (1 / 3), 1e-3
+    )
     again = json.loads(nas("eval", out, "--data", tmp_path / "blends.csv", "--json").stdout)
-    assert [one["rmse"] for one in again["labels"]] == pytest.approx([one["test_rmse"] for one in result["labels"]], 1e-4)
+    assert [one["rmse"] for one in again["labels"]] == pytest.approx(
+        [one["test_rmse"] for one in result["labels"]], 1e-4
+    )
     assert (out / "report.html").read_text().count("Predicted against true") == 2 * 3
 
 

@@ -151,7 +151,11 @@ def write_blends(path, count=600):
     generator = random.Random(1)
     features = [[round(generator.gauss(0, 1), 3) for _ in range(3)] for _ in range(count)]
     labels = [
-        [round(1e-3 * (a + generator.gauss(0, 0.1)), 7), round(5e4 + 900 * (b - c + generator.gauss(0, 0.2))), round(abs(c) + generator.gauss(0, 0.1), 3)]
+        [
+            round(1e-3 * (a + generator.gauss(0, 0.1)), 7),
+            round(5e4 + 900 * (b - c + generator.gauss(0, 0.2))),
+            round(abs(c) + generator.gauss(0, 0.1), 3),
+        ]
         for a, b, c in features
     ]
     rows = [",".join(map(str, [x[0], y[1], x[1], y[0], x[2], y[2]])) for x, y in zip(features, labels, strict=True)]
@@ -162,7 +166,11 @@ def write_blends(path, count=600):
 def train_on_blends(folder):
     """Returns the model, the features and the labels."""
     features, labels = write_blends(folder / "blends.csv")
-    return train(folder, folder / "blends.csv", [3], DENSE, epochs=20, options=sets(data__label=BLENDS)), features, labels
+    return (
+        train(folder, folder / "blends.csv", [3], DENSE, epochs=20, options=sets(data__label=BLENDS)),
+        features,
+        labels,
+    )
 
 
 def whistle_clips(folder):

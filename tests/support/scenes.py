@@ -8,12 +8,28 @@ from xml.sax.saxutils import escape
 from datasets import write_png
 from harness import nas, sets
 
-NAMES = ["<green> & \"odd\"", "red"]
+NAMES = ['<green> & "odd"', "red"]
 COLOURS = [(40, 220, 40), (230, 40, 40)]
 HEIGHT, WIDTH, SIDE = 32, 48, 6
 LAYERS = [
-    {"type": "conv", "filters": 8, "kernel": 3, "stride": 2, "padding": "same", "batch_norm": True, "activation": "relu"},
-    {"type": "conv", "filters": 14, "kernel": 3, "stride": 2, "padding": "same", "batch_norm": True, "activation": "relu"},
+    {
+        "type": "conv",
+        "filters": 8,
+        "kernel": 3,
+        "stride": 2,
+        "padding": "same",
+        "batch_norm": True,
+        "activation": "relu",
+    },
+    {
+        "type": "conv",
+        "filters": 14,
+        "kernel": 3,
+        "stride": 2,
+        "padding": "same",
+        "batch_norm": True,
+        "activation": "relu",
+    },
     {"type": "conv", "filters": 14, "kernel": 3, "padding": "same", "batch_norm": True, "activation": "relu"},
 ]
 
@@ -121,7 +137,15 @@ def train_on_scenes(folder, /, *options, epochs=120, **more):
     scenes = make_scenes(64, 16, 12)
     save(folder / "map.json", json.dumps({"input": [HEIGHT, WIDTH, 3], "classes": 2, "map": True, "layers": LAYERS}))
     data = write_voc(folder / "data", scenes)
-    words = ["--data", data, "--out", folder, "--final", *sets(final__epochs=epochs), *(options or ("--backend", "cpu"))]
+    words = [
+        "--data",
+        data,
+        "--out",
+        folder,
+        "--final",
+        *sets(final__epochs=epochs),
+        *(options or ("--backend", "cpu")),
+    ]
     nas("train", folder / "map.json", *words, **more)
     return scenes["test"]
 
