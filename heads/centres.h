@@ -24,12 +24,12 @@ typedef struct {
 
 /* Of equals, the first counts. */
 static inline int centre_is_beaten(const CentreMap *map, int32_t y, int32_t x, int32_t kind, const float *own) {
-    const int32_t way = map->classes + 2 * kind;
+    const int32_t way = map->classes + 2 * kind, cell_size = 3 * map->classes;
     for (int32_t place = 0; place < 9; place++) {
         const int32_t down = place / 3 - 1, right = place % 3 - 1;
         if (place == 4 || y + down < 0 || y + down >= map->height || x + right < 0 || x + right >= map->width)
             continue;
-        const float *other = map->read(map->source, (y + down) * map->width + x + right, map->room + 3 * map->classes);
+        const float *other = map->read(map->source, (y + down) * map->width + x + right, map->room + cell_size);
         const float across = other[way] - own[way] + (float)right, along = other[way + 1] - own[way + 1] + (float)down;
         if ((place < 4 ? other[kind] >= own[kind] : other[kind] > own[kind]) &&
             across * across + along * along <= CENTRES_APART)

@@ -22,7 +22,7 @@ static const BoxList *boxes_at(Cases cases, size_t index) {
 static void count_picture(const Task *task, const BoxList *boxes, const Matches *matches, Count *classes) {
     for (int i = 0; boxes && i < (int)boxes->count; i++)
         classes[(int)BOXES_OF(boxes)[i].kind].objects++;
-    for (size_t i = 0, count = matches_past(matches, map_threshold(task)); i < count; i++) {
+    for (size_t i = 0, count = matches_past(matches, map_threshold(task)); matches && i < count; i++) {
         classes[matches->items[i].centre.kind].found++;
         classes[matches->items[i].centre.kind].right += matches->items[i].box >= 0;
     }
