@@ -13,7 +13,7 @@ static bool request_of(const CpuNetwork *network, const Plan *plan, int index, P
     request->images = plan->phases[task->phase].images;
     request->batch = plan->batch / plan->threads;
     request->isa = ((const CpuDevice *)network->base.device)->isa;
-    request->bf16 = network->options.precision == PRECISION_BF16;
+    request->bf16 = network->options.precision == PRECISION_BF16 && request->isa.bf16;
     return true;
 }
 

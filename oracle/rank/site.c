@@ -212,7 +212,7 @@ static bool settle(Site *site, const char *key, Precision wanted, const char *la
     else if (wanted == PRECISION_TF32)
         return fail(error, ERROR_INPUT, "%s: tf32 needs a GPU", key);
     else if (wanted == PRECISION_BF16 && lacking_bf16)
-        return fail(error, ERROR_INPUT, "%s is bf16, but %s has no AVX-512 with bf16", key, lacking_bf16);
+        notify(notifier, "%s is bf16, but %s has no AVX-512 with bf16, and works in fp32", key, lacking_bf16);
     if (wanted == PRECISION_BF16 && settled != wanted)
         notify(notifier, "%s: GPUs use tf32 for bf16, which has the same range and three more bits", key);
     return settings_put(&site->settings, key, json_string(precision_names[settled]), error);
