@@ -11,7 +11,7 @@
 #include <string.h>
 
 /* The surrogate sees the best results and the latest, so that a proposal takes no longer as a search goes on. */
-enum { KEPT_BEST = 80, MOST_STUDENTS = 32, LATE_ROUNDS = 2 };
+enum { KEPT_BEST = 80, MOST_STUDENTS = 32, LATE_ROUNDS = 2, MOST_RANDOM_MOVES = 8 };
 
 typedef struct {
     Point point;
@@ -81,12 +81,13 @@ static bool choose_at_random(Guided *guided) {
     return false;
 }
 
-static void draw_move(Guided *guided, const Lesson *lesson, bool near_choice, Point *move) {
+/* Under tight limits a random point takes thousands of checks, so `draws_left` bounds those. */
+static void draw_move(Guided *guided, const Lesson *lesson, bool near_choice, int *draws_left, Point *move) {
     Random *random = &guided->random;
     size_t kind = random_below(random, 16);
     if (near_choice)
         copy_point(guided, &guided->choice, move);
-    else if (kind == 0)
+    else if (kind == 0 && (*draws_left)-- > 0)
         draw(guided, move);
     else if (kind < 5)
         copy_point(guided, lesson->students[random_below(random, 1 + random_below(random, lesson->count))], move);
@@ -99,9 +100,10 @@ static void draw_move(Guided *guided, const Lesson *lesson, bool near_choice, Po
 /* Returns the rating of the choice, which a better move replaces. */
 static double rate_moves(Guided *guided, const Lesson *lesson, size_t wanted, double rating) {
     size_t count = 0;
+    int draws_left = MOST_RANDOM_MOVES;
     for (size_t tries = 0; count < wanted && tries < 6 * wanted; tries++) {
         Point *move = &guided->moves[count];
-        draw_move(guided, lesson, isfinite(rating), move);
+        draw_move(guided, lesson, isfinite(rating), &draws_left, move);
         bool fresh = is_worth_trying(guided, move) && !move->inspection.wasteful;
         for (size_t i = 0; fresh && i < count; i++)
             fresh = guided->moves[i].inspection.identity != move->inspection.identity;

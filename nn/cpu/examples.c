@@ -57,8 +57,8 @@ static double cross_entropy(const CpuNetwork *network, Targets targets, const fl
     float top = logits[0], exponentials = 0, total = 0, mixed = weight > 0 ? other_weight / weight : 0;
     for (int i = 1; i < classes; i++)
         top = logits[i] > top ? logits[i] : top;
+    network->kernels->exponentials(logits, top, gradient, (size_t)classes);
     for (int i = 0; i < classes; i++) {
-        gradient[i] = expf(logits[i] - top);
         exponentials += gradient[i];
         total += logits[i] - top;
     }

@@ -130,6 +130,9 @@ typedef struct {
     void (*norm_backward)(size_t count, size_t period, float *const factors[4], const float *gradient, const float *x,
                           float *out);
 
+    /* y = exp(x - less) */
+    void (*exponentials)(const float *x, float less, float *y, size_t count);
+
     /* `argmax` holds, for a max pool, each output's place in its window. */
     void (*pool)(const Op *op, int images, const float *x, float *y, float *argmax);
     void (*pool_backward)(const Op *op, int images, const float *dy, const float *argmax, float *dx);

@@ -7,7 +7,7 @@ from emulator import BOARDS, emulate, link, measure_model, numbers_in
 from firmware import answers, assert_compiles_as_cpp, assert_within_predicted, needs_qemu, run_on_all
 from harness import nas
 from models import predictions
-from scenes import HEIGHT, WIDTH, assert_same_centres, centres_in, train_on_scenes
+from scenes import HEIGHT, WIDTH, assert_same_centres, centres_in, sample_with_scenes
 
 LOCATE_ALL = r"""
 #include "model.h"
@@ -40,7 +40,7 @@ def locate(folder, inputs, most=64):
 @pytest.fixture(scope="module")
 def exported(tmp_path_factory):
     folder = tmp_path_factory.mktemp("objects")
-    inputs = [b"".join(rows) for _, rows, _ in train_on_scenes(folder)]
+    inputs = [b"".join(rows) for _, rows, _ in sample_with_scenes(folder)]
     assert (
         "test F1: 100.00% in fp32, 100.00% in int8"
         in nas("export", folder, "--c", folder, "--data", folder / "data").stdout

@@ -5,7 +5,7 @@ import onnx
 import onnxruntime
 from harness import nas
 from models import predictions, train_on_blends
-from scenes import HEIGHT, WIDTH, assert_same_centres, centres_in, centres_of_maps, train_on_scenes
+from scenes import HEIGHT, WIDTH, assert_same_centres, centres_in, centres_of_maps, sample_with_scenes
 
 
 def outputs_of(model, path, inputs):
@@ -15,7 +15,7 @@ def outputs_of(model, path, inputs):
 
 
 def test_onnx_gives_the_centres(tmp_path):
-    pixels = np.frombuffer(b"".join(b"".join(rows) for _, rows, _ in train_on_scenes(tmp_path)), np.uint8)
+    pixels = np.frombuffer(b"".join(b"".join(rows) for _, rows, _ in sample_with_scenes(tmp_path)), np.uint8)
     scores, offsets = outputs_of(tmp_path, tmp_path / "m.onnx", pixels.reshape(-1, HEIGHT, WIDTH, 3))
     for *maps, line in zip(scores, offsets, predictions(tmp_path, tmp_path / "data/test"), strict=True):
         assert_same_centres(centres_of_maps(*maps), centres_in(line), 1e-3, 1e-4)

@@ -28,7 +28,7 @@ from models import (
     write_log,
     write_table,
 )
-from scenes import assert_same_centres, centres_in, centres_of_maps, train_on_scenes
+from scenes import assert_same_centres, centres_in, centres_of_maps, sample_with_scenes
 
 PYTHON = Path(f"{sys.prefix}-tensorflow/bin/python")
 pytestmark = pytest.mark.skipif(not PYTHON.exists(), reason="needs TensorFlow; run scripts/peers")
@@ -188,7 +188,7 @@ def test_the_score_of_an_anomaly(interpret, tmp_path, out):
 
 
 def test_the_centres_of_objects(interpret, tmp_path):
-    pixels = np.frombuffer(b"".join(b"".join(rows) for _, rows, _ in train_on_scenes(tmp_path)), np.uint8)
+    pixels = np.frombuffer(b"".join(b"".join(rows) for _, rows, _ in sample_with_scenes(tmp_path)), np.uint8)
     nas("export", tmp_path, "--tflite", tmp_path / "m.tflite")
     answer = interpret(tmp_path / "m.tflite", (pixels - 128).tobytes())
     for kernels in ("reference", "default"):

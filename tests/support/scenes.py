@@ -3,10 +3,11 @@
 import json
 import math
 import random
+import shutil
 from xml.sax.saxutils import escape
 
 from datasets import write_png
-from harness import nas, sets
+from harness import ROOT, nas, sets
 
 NAMES = ['<green> & "odd"', "red"]
 COLOURS = [(40, 220, 40), (230, 40, 40)]
@@ -147,6 +148,14 @@ def train_on_scenes(folder, /, *options, epochs=120, **more):
         *(options or ("--backend", "cpu")),
     ]
     nas("train", folder / "map.json", *words, **more)
+    return scenes["test"]
+
+
+def sample_with_scenes(folder):
+    """The same with the stored model, which such a training gave. It finds each object, whatever the processor."""
+    scenes = make_scenes(64, 16, 12)
+    write_voc(folder / "data", scenes)
+    shutil.copy(ROOT / "tests/samples/format-6/model.safetensors", folder)
     return scenes["test"]
 
 

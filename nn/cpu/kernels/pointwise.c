@@ -47,13 +47,22 @@ INLINE void fetch_ahead(Column column, const float *array) {
     UNROLLED for (size_t at = 0; at < column.rows * LANES; at += LINE_FLOATS) __builtin_prefetch(share + at, 0, 2);
 }
 
-/* 1 / (1 + 2^t), to about 2e-7. The power is split into a whole part, set as an exponent, and Taylor's series. */
-INLINE Vector logistic(Vector t) {
+/* To about 2e-7. The power is split into a whole part, set as an exponent, and Taylor's series. */
+INLINE Vector two_to_the(Vector t) {
     const float rounder = 0x1.8p23f;
     t = smaller(splat(100), larger(splat(-100), t));
     Vector shifted = t + rounder, r = (t - (shifted - rounder)) * (float)M_LN2;
     Vector series = 1 + r * (1 + r * (1.f / 2 + r * (1.f / 6 + r * (1.f / 24 + r * (1.f / 120 + r * (1.f / 720))))));
-    return 1 / (1 + series * (Vector)(((Bits)shifted + 127) << 23));
+    return series * (Vector)(((Bits)shifted + 127) << 23);
+}
+
+INLINE Vector logistic(Vector t) {
+    return 1 / (1 + two_to_the(t));
+}
+
+void KERNEL(exponentials)(const float *x, float less, float *y, size_t count) {
+    for (size_t i = 0; i < count; i += LANES)
+        store(y + i, two_to_the((load(x + i) - less) * (float)M_LOG2E), count - i);
 }
 
 INLINE Vector activate(Activation activation, Vector x) {

@@ -17,6 +17,7 @@ const Kernels KERNEL(kernels) = {
     .pointwise_backward = KERNEL(pointwise_backward),
     .deviation_sums = KERNEL(deviation_sums),
     .norm_backward = KERNEL(norm_backward),
+    .exponentials = KERNEL(exponentials),
     .pool = KERNEL(pool),
     .pool_backward = KERNEL(pool_backward),
     .gather = KERNEL(gather),

@@ -124,6 +124,7 @@ void KERNEL(pointwise_backward)(const Pointwise *op, const float *x, const float
 void KERNEL(deviation_sums)(size_t count, size_t period, const float *x, Sums sums);
 void KERNEL(norm_backward)(size_t count, size_t period, float *const factors[4], const float *gradient, const float *x,
                            float *out);
+void KERNEL(exponentials)(const float *x, float less, float *y, size_t count);
 void KERNEL(pool)(const Op *op, int images, const float *x, float *y, float *argmax);
 void KERNEL(pool_backward)(const Op *op, int images, const float *dy, const float *argmax, float *dx);
 void KERNEL(gather)(const Gather *gather, uint32_t row, Jitter jitter, float *image);
