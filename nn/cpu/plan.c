@@ -30,7 +30,7 @@ static TileRange tile_range(const Plan *plan, const StepTask *task) {
         Convolution c = convolution_of(task->op);
         Shape written = kind == PASS_DATA ? c.in : c.out;
         least = PIXELS_PER_PATCH * patches_count(&c, kind) / written.height / written.width;
-        least = fmin(exp2(ceil(log2(least))), fmin(16, 2 * TILE_BYTES / bytes));
+        least = fmin(exp2(fmax(ceil(log2(least)), 1)), fmin(16, 2 * TILE_BYTES / bytes));
     }
     least = fmax(fmin(least, share), 1);
     return (TileRange){least, fmin(fmax(TILE_BYTES / bytes, 1), share)};

@@ -7,7 +7,7 @@ from emulator import BOARDS, emulate, link, measure_model, numbers_in
 from firmware import answers, assert_compiles_as_cpp, assert_within_predicted, needs_qemu, run_on_all
 from harness import nas
 from models import predictions
-from scenes import HEIGHT, WIDTH, assert_same_centres, centres_in, sample_with_scenes
+from scenes import HEIGHT, WIDTH, assert_same_centres, centres_in, sample_with_scenes, train_on_scenes
 
 LOCATE_ALL = r"""
 #include "model.h"
@@ -72,6 +72,7 @@ def test_a_core_gives_the_centres_of_the_host(exported, core):
 
 @needs_qemu
 @pytest.mark.parametrize("level", ["-O2", "-Os"])
-def test_it_fits_in_the_predicted_memory(exported, level):
-    folder, *_ = exported
-    assert_within_predicted(folder, measure_model(folder, "cortex-m4", [level]), input_bytes=3 * HEIGHT * WIDTH)
+def test_it_fits_in_the_predicted_memory(tmp_path, level):
+    train_on_scenes(tmp_path, epochs=1)
+    nas("export", tmp_path, "--c", tmp_path)
+    assert_within_predicted(tmp_path, measure_model(tmp_path, "cortex-m4", [level]), input_bytes=3 * HEIGHT * WIDTH)
