@@ -20,6 +20,7 @@ import tlbo_nas
 import torch
 from common import BUILD, ROOT, Word, command, run, settings
 from numpy.lib.stride_tricks import sliding_window_view
+from optuna.storages.journal import JournalFileBackend, JournalStorage
 from PIL import Image
 from speed import torch_rate
 from step_timing import bench_words
@@ -321,7 +322,7 @@ def study(inputs: Inputs, count: int) -> Job:
     def peer() -> None:
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         (inputs.folder / "study").unlink(missing_ok=True)
-        storage = optuna.storages.JournalStorage(optuna.storages.journal.JournalFileBackend(f"{inputs.folder}/study"))
+        storage = JournalStorage(JournalFileBackend(f"{inputs.folder}/study"))
         made = optuna.create_study(storage=storage, sampler=optuna.samplers.RandomSampler(1))
         made.optimize(lambda trial: sum(trial.suggest_float(str(i), 0, 6) for i in range(7)), count)
 

@@ -125,7 +125,7 @@ static bool prepare(Depthwise *pass) {
                             .input_step = backward ? pixel : stride * pixel,
                             .output_step = backward ? stride * pixel : pixel,
                             .weight_step = (backward ? -stride : stride) * c->stride,
-                            .ahead = 2 * STRIP_PIXELS * pixel};
+                            .ahead = pixel * 2 * STRIP_PIXELS};
     list_strips(pass);
     pass->strip_list[pass->strips.count].slides = pass->slide_list + pass->slide_count;
     return true;
