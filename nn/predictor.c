@@ -40,10 +40,13 @@ bool predictor_open(Predictor *predictor, const Model *model, Error *error) {
 
 static Network *network_for(Predictor *predictor, size_t count, Error *error) {
     const Backend *backend = predictor->device->backend;
-    bool alone = count == 1;
-    Network **network = &predictor->networks[alone];
-    NetworkOptions options = {.batch = alone ? 1 : (int)predictor->batch,
-                              .threads = alone ? 1 : predictor->threads,
+    const int batches[COUNT_OF(predictor->networks)] = {1, PREDICTOR_LEAST_BATCH, (int)predictor->batch};
+    size_t size = 0;
+    while ((size_t)batches[size] < count)
+        size++;
+    Network **network = &predictor->networks[size];
+    NetworkOptions options = {.batch = batches[size],
+                              .threads = batches[size] > PREDICTOR_LEAST_BATCH ? predictor->threads : 1,
                               .infers_only = true,
                               .precision = PRECISION_FP32,
                               .memory_bytes = UNSET};

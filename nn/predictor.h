@@ -15,7 +15,7 @@ typedef struct {
     float *inputs;        /* room for a batch, as a Dataset holds them: see front_end_scale */
     float *probabilities; /* or a regression's standardized values */
     Device *device;
-    Network *networks[2]; /* for a batch and for a lone input, each made when it is first needed */
+    Network *networks[3]; /* for a lone input, the least batch and a whole one, each made when it is first needed */
 } Predictor;
 
 /* Close it whatever this returns. */
