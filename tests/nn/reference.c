@@ -58,7 +58,7 @@ static double cross_entropy(const Reference *net, int label, double part, const 
 static double squared_error(const Reference *net, double target, double output, double *gradient) {
     double share = 1.0 / net->options.batch / net->graph->classes;
     double off = output - target, size = hypot(off, ABSOLUTE_ROUNDING),
-           weight = (net->graph->classes > 1) * ABSOLUTE_WEIGHT;
+           weight = net->graph->classes > 1 ? ABSOLUTE_WEIGHT : 0;
     *gradient = (2 * off + weight * off / size) * share;
     return (off * off + weight * size) * share;
 }

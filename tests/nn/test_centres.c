@@ -84,7 +84,7 @@ TEST(a_box_is_claimed_once_and_the_threshold_parts_right_from_wrong) {
     static float outputs[CELLS][OUTPUTS_OF_A_CENTRE];
     const Boxes boxes = {{2, 0.5f}, {{0, 0.25f, 0.25f, 0.5f, 0.5f}, {0, 0.9f, 0.9f, 0.2f, 0.2f}}};
     for (int cell = 0; cell < CELLS; cell++)
-        outputs[cell][0] = cell == 17 ? 3 : cell == 21 ? 1 : cell == CELLS - 1 ? 2 : -9;
+        outputs[cell][0] = cell == 17 ? 3.f : cell == 21 ? 1.f : cell == CELLS - 1 ? 2.f : -9.f;
     Task task = map_task();
     const Head *head = head_of(HEAD_OBJECTS);
     Prediction prediction = head->predict(&task, (const float *)&boxes, *outputs);
